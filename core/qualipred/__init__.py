@@ -1,0 +1,1 @@
+"""Predict a face recognizer's error rates from image quality."""

@@ -1,0 +1,1 @@
+"""The case store, its audit trail, exports and the report."""

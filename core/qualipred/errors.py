@@ -1,0 +1,13 @@
+"""The one family of errors that the front ends print."""
+
+
+class QualipredError(Exception):
+    """A failure whose message names the file, the cause and the remedy."""
+
+
+class InputError(QualipredError):
+    """A file or an option cannot be used as given."""
+
+
+class Cancelled(QualipredError):
+    """The user stopped the work."""

@@ -1,0 +1,1 @@
+"""Error rates, reject curves and cross-validation."""

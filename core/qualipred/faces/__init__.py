@@ -1,0 +1,1 @@
+"""Detection, analysis, tracking and alignment of faces."""

@@ -1,0 +1,1 @@
+"""Wang and Ji's analysis of similarity scores."""

@@ -1,0 +1,1 @@
+"""Images and video to frames, with provenance."""

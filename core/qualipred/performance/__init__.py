@@ -1,0 +1,1 @@
+"""The quality-performance model and its profile file."""

@@ -1,0 +1,1 @@
+"""Assessors: built in, imported and unbiased."""

@@ -1,0 +1,1 @@
+"""Checks and policies for enrolment photos."""

@@ -1,0 +1,1 @@
+"""Whole jobs, as both front ends call them."""
