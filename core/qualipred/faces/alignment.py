@@ -14,6 +14,8 @@ ARCFACE_TEMPLATE = np.array(
     [[38.2946, 51.6963], [73.5318, 51.5014], [56.0252, 71.7366], [41.5493, 92.3655], [70.7299, 92.2041]]
 )
 """Where ArcFace models expect the landmarks in a 112 × 112 crop."""
+FACE_WIDTH = 76.0
+"""The width of a frontal face in that crop."""
 
 
 def similarity(points: NDArray, template: NDArray) -> NDArray[np.float64]:
@@ -26,6 +28,12 @@ def similarity(points: NDArray, template: NDArray) -> NDArray[np.float64]:
     shift = target.mean() - factor * centre
     entries = (factor.real, -factor.imag, shift.real, factor.imag, factor.real, shift.imag)
     return np.stack(entries, -1).reshape(*factor.shape, 2, 3)
+
+
+def face_size(landmarks: NDArray) -> NDArray[np.float64]:
+    """The width in pixels that each face (..., 5, 2) would have from the front."""
+    matrix = similarity(landmarks, ARCFACE_TEMPLATE)
+    return FACE_WIDTH / np.maximum(np.hypot(matrix[..., 0, 0], matrix[..., 1, 0]), 1e-6)
 
 
 def transform(points: NDArray, matrix: NDArray) -> NDArray[np.float64]:

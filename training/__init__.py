@@ -1,0 +1,1 @@
+"""Scripts that rebuild every fitted file in ``resources/``."""
