@@ -1,0 +1,182 @@
+"""The frames of any source, by their true numbers."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import pairwise
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from qualipred.errors import InputError
+from qualipred.media.frame import Frame
+from qualipred.media.images import StillFrame, count_pages
+from qualipred.media.sources import Source
+from qualipred.media.spans import Loss, Span
+
+if TYPE_CHECKING:
+    from qualipred.media.index import VideoIndex
+
+__all__ = ["Frame", "FrameReader", "Loss", "Span", "count_frames", "plan_spans", "read_frame", "read_frames"]
+
+PIXEL_ASPECT_RANGE = (0.25, 4.0)
+
+
+def video_index(source: Source) -> "VideoIndex":
+    # Imported here so that work on photos does not load FFmpeg.
+    from qualipred.media.index import index_video
+
+    return index_video(source.path, source.stream)
+
+
+def count_frames(source: Source) -> int:
+    if source.kind == "video":
+        return len(video_index(source))
+    return len(source.members) if source.kind == "sequence" else count_pages(source.path)
+
+
+def plan_spans(
+    source: Source, frames: int = 250, start_s: float | None = None, end_s: float | None = None
+) -> list[Span]:
+    """Cut a source at key frames into pieces of at least ``frames``, and trim them to a range of time.
+
+    Pictures have no time, so the range does not limit them.
+    """
+    if source.kind != "video":
+        count = count_frames(source)
+        return [Span(start, min(start + frames, count)) for start in range(0, count, frames)]
+    index = video_index(source)
+    cuts = [0]
+    for key_frame in index.entry_frames[1:].tolist():
+        if key_frame - cuts[-1] >= frames or key_frame == len(index):
+            cuts.append(key_frame)
+    if start_s is None and end_s is None:
+        return [index.span(start, stop) for start, stop in pairwise(cuts)]
+    if index.times is None:
+        raise InputError(f"{source.path} has no timestamps, so it cannot be limited to a range of time.")
+    wanted = (index.times >= (-np.inf if start_s is None else start_s)) & (
+        index.times <= (np.inf if end_s is None else end_s)
+    )
+    edges = np.union1d(cuts, np.flatnonzero(wanted[1:] != wanted[:-1]) + 1).tolist()
+    return [index.span(start, stop) for start, stop in pairwise(edges) if wanted[start]]
+
+
+def read_frames(
+    source: Source,
+    span: Span | None = None,
+    pixel_aspect: float | None = None,
+    lost: list[Loss] | None = None,
+) -> Generator[Frame, None, None]:
+    """Yield every frame of the span that decodes, and add the others to ``lost``.
+
+    The span may run past the end. ``pixel_aspect`` (a pixel's width over its height) overrides the file's.
+    """
+    if pixel_aspect is not None and not PIXEL_ASPECT_RANGE[0] <= pixel_aspect <= PIXEL_ASPECT_RANGE[1]:
+        raise InputError("The pixel aspect must be between {} and {}.".format(*PIXEL_ASPECT_RANGE))
+    count = count_frames(source)
+    start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))
+    if start < stop:
+        read = _read_video if source.kind == "video" else _read_stills
+        yield from read(source, start, stop, pixel_aspect, [] if lost is None else lost)
+
+
+def read_frame(source: Source, index: int, pixel_aspect: float | None = None) -> Frame:
+    with FrameReader(source, pixel_aspect) as reader:
+        return reader.frame(index)
+
+
+def _read_stills(
+    source: Source, start: int, stop: int, pixel_aspect: float | None, lost: list[Loss]
+) -> Iterator[Frame]:
+    for number in range(start, stop):
+        try:
+            if source.kind == "sequence":
+                frame = StillFrame(source.path / source.members[number], 0, number, pixel_aspect)
+                # A large picture is decoded on demand, and its damage must show here to spare the rest.
+                frame.grey()
+            else:
+                frame = StillFrame(source.path, number, number, pixel_aspect)
+        except InputError as error:
+            if source.kind == "image" and number == 0:
+                raise
+            lost.append(Loss(Span(number, number + 1), str(error).rstrip(".")))
+        else:
+            yield frame
+
+
+def _read_video(
+    source: Source, start: int, stop: int, pixel_aspect: float | None, lost: list[Loss]
+) -> Iterator[Frame]:
+    from qualipred.media.video import VideoDecoder
+
+    index = video_index(source)
+    lost += [loss for loss in index.losses if start <= min(loss.span.start, len(index) - 1) < stop]
+    cause = "the data is damaged and does not decode"
+    expected = start
+    with closing(VideoDecoder(source.path, source.stream, index, pixel_aspect)) as decoder:
+        for frame in decoder.frames(start, stop):
+            if frame.index > expected:
+                lost.append(Loss(index.span(expected, frame.index), cause))
+            expected = frame.index + 1
+            yield frame
+    if expected == 0 and stop == len(index):
+        from qualipred.media.signatures import EXPORT_ADVICE
+
+        raise InputError(f"Cannot read {source.path}: no frame decodes; it may be encrypted. {EXPORT_ADVICE}")
+    if expected < stop:
+        lost.append(Loss(index.span(expected, stop), cause))
+
+
+class FrameReader:
+    """Random access for a viewer: stepping forwards goes on decoding, and stepping back uses a cache."""
+
+    _CACHE_PIXELS = 100_000_000
+
+    def __init__(self, source: Source, pixel_aspect: float | None = None) -> None:
+        self.source = source
+        self._pixel_aspect = pixel_aspect
+        self._count = count_frames(source)
+        self._run: Generator[Frame, None, None] | None = None
+        self._next = 0
+        self._cache: dict[int, Frame] = {}
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._run is not None:
+            self._run.close()
+        self._run = None
+
+    def frame(self, index: int) -> Frame:
+        if not 0 <= index < self._count:
+            raise InputError(f"{self.source.path} has no frame {index}: it has {self._count} frames.")
+        if index not in self._cache:
+            self._decode_to(index)
+        if index not in self._cache:
+            raise InputError(f"Frame {index} of {self.source.path} is damaged and does not decode.")
+        # A copy, so that the converted pixels are freed with it and the cache holds only the decoder's.
+        return self._cache[index].fresh()
+
+    def _decode_to(self, index: int) -> None:
+        start, stop = index, index + 1
+        if self.source.kind == "video":
+            keys = video_index(self.source).entry_frames
+            start, stop = int(keys[np.searchsorted(keys, index, "right") - 1]), self._count
+        if self._run is None or not start <= self._next <= index or self.source.kind != "video":
+            self.close()
+            self._run = read_frames(self.source, Span(start, stop), self._pixel_aspect)
+        for frame in self._run:
+            self._cache.pop(frame.index, None)
+            self._cache[frame.index] = frame
+            while len(self._cache) > max(2, self._CACHE_PIXELS // (frame.width * frame.height)):
+                del self._cache[next(iter(self._cache))]
+            self._next = frame.index + 1
+            if frame.index >= index:
+                return
+        self.close()
