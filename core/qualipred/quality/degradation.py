@@ -64,13 +64,13 @@ def _motion_kernel(length: float, angle: float) -> NDArray[np.float32]:
 
 def _expose(image: NDArray, rng: Generator) -> NDArray:
     choice = rng.random()
-    if choice < 0.14:
-        return image * np.exp(rng.uniform(-2.4, -0.4))
-    if choice < 0.20:
+    if choice < 0.11:
+        return image * np.exp(rng.uniform(-2.2, -0.3))
+    if choice < 0.16:
         return image * rng.uniform(1.3, 2.4)
-    if choice < 0.28:
+    if choice < 0.22:
         # Back light: a dark face under veiling glare.
-        return image * rng.uniform(0.15, 0.6) + rng.uniform(15, 110)
+        return image * rng.uniform(0.2, 0.7) + rng.uniform(15, 110)
     return image * rng.uniform(0.75, 1.15)
 
 
@@ -109,7 +109,7 @@ def degrade(image: NDArray[np.uint8], landmarks: NDArray, rng: Generator) -> Deg
 
     image, landmarks = head_region(image, landmarks)
     native = float(face_size(landmarks))
-    size = min(native, np.exp(rng.uniform(np.log(30 - 16 * severity), np.log(120 - 50 * severity))))
+    size = min(native, np.exp(rng.uniform(np.log(34 - 20 * severity), np.log(120 - 50 * severity))))
     # A camera above the head foreshortens it.
     squash = rng.uniform(0.8, 1) if happens(0.15) else 1
     method = cv2.INTER_LINEAR if size > 0.4 * native and happens(0.3) else cv2.INTER_AREA
@@ -118,12 +118,14 @@ def degrade(image: NDArray[np.uint8], landmarks: NDArray, rng: Generator) -> Deg
         image, landmarks = _cut_by_edge(image, landmarks, rng)
 
     scene, mask = image.astype(np.float32), np.zeros(image.shape[:2], np.uint8)
-    if happens(0.18):
+    if happens(0.15):
         scene, mask = cover(scene, landmarks, rng)
     azimuth = elevation = np.nan
-    if happens(0.35):
+    if happens(0.3):
         azimuth, elevation = rng.uniform(-90, 90), rng.triangular(-40, 15, 70)
-        scene = relight(scene, landmarks, azimuth, elevation, rng.uniform(0.03, 0.3))
+        lit = relight(scene, landmarks, azimuth, elevation, rng.uniform(0.03, 0.3))
+        # The camera's own exposure makes up for some of the light that was lost.
+        scene = lit * ((scene.mean() + 1) / (lit.mean() + 1)) ** rng.uniform(0.2, 0.7)
 
     defocus = size * rng.uniform(0.004, 0.015 + 0.04 * severity) if happens(0.4) else 0.0
     if defocus:
@@ -138,7 +140,7 @@ def degrade(image: NDArray[np.uint8], landmarks: NDArray, rng: Generator) -> Deg
         )
 
     scene = _expose(scene, rng)
-    sigma = rng.uniform(1, 6 + 16 * severity) if happens(0.45) else 0.0
+    sigma = rng.uniform(1, 4 + 14 * severity) if happens(0.4) else 0.0
     if sigma:
         scene = scene + sigma * rng.standard_normal((*scene.shape[:2], rng.choice([1, 3])), np.float32)
     image = np.clip(scene + 0.5, 0, 255).astype(np.uint8)
@@ -148,7 +150,7 @@ def degrade(image: NDArray[np.uint8], landmarks: NDArray, rng: Generator) -> Deg
 
     shares = covered_shares(mask, landmarks)
     if size < 60 and happens(0.15):
-        zoom = rng.uniform(1.5, 4)
+        zoom = rng.uniform(1.5, min(4, 120 / size))
         method = int(rng.choice([cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC]))
         image, landmarks = rescale(image, landmarks, zoom, zoom, method)
     # Blurs add in variance; a pixel itself spreads a point by about half its width.

@@ -1,0 +1,155 @@
+"""Fit the analyser to stored views, cropped afresh each time as a detector or a tracker would crop them."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from qualipred.faces.alignment import similarity, transform, warp
+from qualipred.faces.analyser import CROP_PX, CROP_TEMPLATE, crop_tilt
+from qualipred.output import atomic_output
+from training.network import (
+    ANGLES,
+    DEGREES,
+    LEARNED,
+    POINT_PX,
+    RESOLUTION,
+    ROLL,
+    STATES,
+    TYPICAL_RESOLUTION_PX,
+    UTILITY,
+    Network,
+)
+from training.teachers import MIRRORED
+from training.views import View
+
+BATCH = 128
+MIDDLE = (CROP_PX - 1) / 2
+SIGNED = [LEARNED.index(name) for name in ("yaw", "roll", "light_azimuth")]
+IMPORTANCE = {
+    "utility": 5.0,
+    "yaw": 1.5,
+    "pitch": 1.5,
+    "light_azimuth": 1.2,
+    "light_elevation": 0.5,
+    "eyes_open": 1.5,
+}
+KNEE = 0.5
+"""Mated similarity beyond this is safe at any usual threshold, so it counts for less."""
+
+
+def _misplacement(count: int, rng: Generator) -> tuple[NDArray, NDArray, NDArray]:
+    """How far each crop is from the settled one (n, 3, 3), and which are rough or hold no upright face."""
+    kind = rng.random(count)
+    rough, wrong = kind < 0.27, kind > 0.96
+    spread = np.where(rough, 1, 0.24 * rng.random(count))
+    angle = rng.normal(0, 0.25, count) * spread
+    scale = np.exp(rng.normal(0, 0.2, count) * spread)
+    shift = rng.normal(0, 6.5, (count, 2)) * spread[:, None]
+    fault = np.where(wrong, rng.integers(4, size=count), -1)
+    angle[fault == 0] = np.pi + rng.normal(0, 0.3, count)[fault == 0]
+    angle[fault == 1] = (rng.choice([-1, 1], count) * rng.uniform(1.45, 2.5, count))[fault == 1]
+    scale[fault == 2] = rng.uniform(2.8, 5, count)[fault == 2]
+    away = rng.uniform(38, 60, count) * np.exp(2j * np.pi * rng.random(count))
+    shift[fault >= 2] = np.column_stack([away.real, away.imag])[fault >= 2]
+    matrices = np.tile(np.eye(3), (count, 1, 1))
+    cos, sin = scale * np.cos(angle), scale * np.sin(angle)
+    matrices[:, :2, :2] = np.stack([cos, -sin, sin, cos], 1).reshape(-1, 2, 2)
+    matrices[:, :2, 2] = MIDDLE + shift - matrices[:, :2, :2].sum(2) * MIDDLE
+    return matrices, rough, wrong
+
+
+def make_batch(views: list[View], rng: Generator) -> tuple[Tensor, ...]:
+    """Crops, tilts, targets and weights; the last two are laid out like the network's output."""
+    count = len(views)
+    landmarks = np.array([view.landmarks for view in views])
+    targets, weights = np.array([view.targets for view in views]), np.array([view.weights for view in views])
+    moves, rough, wrong = _misplacement(count, rng)
+    settled = np.concatenate([similarity(landmarks, CROP_TEMPLATE), np.tile([0, 0, 1], (count, 1, 1))], 1)
+    matrices = (moves @ settled)[:, :2]
+    tilt = crop_tilt(matrices)
+    targets[:, ROLL] -= np.degrees(tilt)
+    # As if the camera itself were tilted; a wrong crop is as likely to be upright as any.
+    tilt = np.where(wrong, 0, tilt) + rng.normal(0, np.where(rng.random(count) < 0.15, 0.35, 0.05))
+
+    mirror = rng.random(count) < 0.5
+    matrices[mirror, 0] = np.array([0, 0, CROP_PX - 1]) - matrices[mirror, 0]
+    landmarks[mirror] = landmarks[mirror][:, MIRRORED]
+    tilt[mirror] *= -1
+    targets[np.ix_(mirror, SIGNED)] *= -1
+    crops = np.stack(
+        [warp(view.grey, m, (CROP_PX, CROP_PX)) for view, m in zip(views, matrices, strict=True)]
+    )
+
+    targets[:, 0] = np.minimum(targets[:, 0], KNEE + 0.6 * (targets[:, 0] - KNEE)) / UTILITY
+    targets[:, ANGLES] /= DEGREES
+    targets[:, RESOLUTION] = np.log(np.maximum(targets[:, RESOLUTION], 1) / TYPICAL_RESOLUTION_PX)
+    points = (transform(landmarks, matrices) - CROP_TEMPLATE).reshape(count, 10) / POINT_PX
+    is_face = np.array([view.is_face for view in views]) & ~wrong
+    placed = np.array([view.landmarks_weight for view in views]) * is_face * np.where(rough, 0.4, 0.7)
+    weights *= (is_face * np.where(rough, 0.25, 1))[:, None] * [IMPORTANCE.get(name, 1) for name in LEARNED]
+    all_targets = np.column_stack([points, is_face, targets])
+    all_weights = np.column_stack([np.repeat(placed[:, None], 10, 1), np.ones(count), weights])
+    return tuple(
+        torch.from_numpy(part.astype(np.float32)) for part in (crops, tilt, all_targets, all_weights)
+    )
+
+
+def losses(raw: Tensor, targets: Tensor) -> Tensor:
+    """The loss of each output of each view."""
+    states = 11 + STATES.start
+    logistic = functional.binary_cross_entropy_with_logits(raw, targets.clamp(0, 1), reduction="none")
+    absolute = functional.smooth_l1_loss(raw, targets, reduction="none", beta=0.06)
+    # Squared, because a profile needs the expected similarity and not its median.
+    utility = (raw[:, 11:12] - targets[:, 11:12]) ** 2
+    return torch.cat(
+        [absolute[:, :10], logistic[:, 10:11], utility, absolute[:, 12:states], logistic[:, states:]], 1
+    )
+
+
+def fit(network: Network, views: list[View], steps: int, rate: float, checkpoint: Path) -> None:
+    """AdamW with a linear decay. A run that was stopped goes on from its checkpoint."""
+    network.to(memory_format=torch.channels_last).train()
+    groups = [
+        {"params": [p for p in network.parameters() if (p.ndim > 1) == decays], "weight_decay": 0.05 * decays}
+        for decays in (True, False)
+    ]
+    optimiser, first = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True), 0
+    if checkpoint.exists():
+        saved = torch.load(checkpoint)
+        network.load_state_dict(saved["network"])
+        optimiser.load_state_dict(saved["optimiser"])
+        first = saved["step"]
+    running, started = torch.zeros(11 + len(LEARNED)), time.monotonic()
+    for step in range(first, steps):
+        rng = np.random.default_rng([steps, step])
+        for group in optimiser.param_groups:
+            group["lr"] = rate * min((step + 1) / 150, 1, (steps - step) / (0.75 * steps))
+        crops, tilt, targets, weights = make_batch(
+            [views[at] for at in rng.integers(len(views), size=BATCH)], rng
+        )
+        loss = (losses(network(crops, tilt), targets) * weights).mean(0)
+        optimiser.zero_grad()
+        loss.sum().backward()
+        optimiser.step()
+        running = 0.99 * running + 0.01 * loss.detach()
+        if (step + 1) % 1000 == 0 or step + 1 == steps:
+            parts = " ".join(
+                f"{name} {value:.3f}" for name, value in zip(("face", *LEARNED), running[10:], strict=True)
+            )
+            print(
+                f"{step + 1}/{steps} {time.monotonic() - started:.0f}s points {running[:10].sum():.3f} {parts}",
+                flush=True,
+            )
+            with atomic_output(checkpoint) as temporary:
+                state = {
+                    "network": network.state_dict(),
+                    "optimiser": optimiser.state_dict(),
+                    "step": step + 1,
+                }
+                torch.save(state, temporary)

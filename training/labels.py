@@ -1,0 +1,137 @@
+"""Landmarks, pose, eyes and mouth for each clean image of the network part.
+
+They are model-labelled by YuNet and MediaPipe's face mesh, except where a set has labels of its own.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from training.data import images
+from training.teachers import EYES, INNER_LIPS, MIRRORED, MOUTH_CORNERS, FaceMesh, YuNet, five_points
+
+FILL = {
+    "lfw": 1.0,
+    "cfp": 0.55,
+    "london": 1.0,
+    "pointing04": 1.1,
+    "yaleb": 0.5,
+    "yaleb-full": 1.2,
+    "orl": 0.6,
+}
+"""How much of the detector's canvas each set's pictures take, to bring faces to a size that it likes."""
+SYMMETRIC_PAIRS = np.array([[33, 263], [133, 362], [61, 291], [234, 454], [58, 288], [70, 300], [129, 358]])
+FOREHEAD, CHIN = 10, 152
+
+
+@dataclass
+class Labelled:
+    """One clean image. Unknown values are NaN."""
+
+    path: str
+    set: str
+    subject: str
+    landmarks: NDArray
+    landmarks_weight: float
+    pose: NDArray
+    pose_weight: NDArray
+    light: NDArray
+    mesh: NDArray | None
+    is_reference: bool
+    eyes_open: float = np.nan
+    mouth_open: float = np.nan
+
+
+def mesh_pose(mesh: NDArray) -> NDArray:
+    """Yaw, pitch and roll in degrees, for a head pitched, then turned, then rolled in the picture."""
+    right = (mesh[SYMMETRIC_PAIRS[:, 1]] - mesh[SYMMETRIC_PAIRS[:, 0]]).sum(0)
+    right /= np.linalg.norm(right)
+    down = mesh[CHIN] - mesh[FOREHEAD]
+    down -= (down @ right) * right
+    back = np.cross(right, down)
+    return np.degrees([np.arcsin(right[2]), np.arctan2(-down[2], back[2]), np.arctan2(right[1], right[0])])
+
+
+def _openness(mesh: NDArray) -> tuple[float, float]:
+    def distance(pair: list[int]) -> float:
+        return float(np.linalg.norm(mesh[pair[0]] - mesh[pair[1]]))
+
+    lids = np.mean([distance([eye[4], eye[12]]) / distance([eye[0], eye[8]]) for eye in EYES])
+    lips = distance(INNER_LIPS) / distance(MOUTH_CORNERS)
+    return float(np.clip((lids - 0.08) / 0.14, 0, 1)), float(np.clip((lips - 0.02) / 0.2, 0, 1))
+
+
+def _profile_landmarks(fiducials: str) -> tuple[NDArray, float]:
+    """CFP's side-view fiducials as five points, and the sign of the yaw. Hidden points lie at the outline."""
+    points = np.array(fiducials.split(), float).reshape(-1, 2)
+    eye, bridge, nose, corner, lips = (
+        points[12:18].mean(0),
+        points[18],
+        points[21],
+        points[25],
+        points[[27, 29]].mean(0),
+    )
+    five = np.array([bridge + 0.3 * (bridge - eye), eye, nose, lips + 0.3 * (lips - corner), corner])
+    return (five[MIRRORED], 1) if nose[0] > points[0, 0] else (five, -1)
+
+
+def _label(row: pd.Series, yunet: YuNet, face_mesh: FaceMesh) -> Labelled | None:
+    light = row[["light_azimuth", "light_elevation"]].to_numpy(float)
+    if row["set"] == "london":
+        light = np.zeros(2)
+    known = (row["path"], row["set"], row["subject"])
+    if row["view"] == "profile":
+        points, side = _profile_landmarks(row["fiducials"])
+        return Labelled(
+            *known, points, 1, np.array([75 * side, 0, 0]), np.array([0.3, 0.05, 0.05]), light, None, False
+        )
+    image = cv2.imread(row["path"])
+    found = yunet.central_face(image, FILL[row["set"]])
+    if found is None:
+        return None
+    nominal = np.nan_to_num(np.array([row["yaw"], row["pitch"], 0.0]))
+    if abs(nominal[0]) > 60 or abs(nominal[1]) > 30:
+        return Labelled(*known, found, 0.15, nominal, np.array([0.6, 0.6, 0.3]), light, None, False)
+    mesh = face_mesh.fit(image, found)
+    points = 0.6 * five_points(mesh) + 0.4 * found
+    return Labelled(*known, points, 1, mesh_pose(mesh), np.ones(3), light, mesh, True, *_openness(mesh))
+
+
+def _share_yale_geometry(labelled: dict[int, Labelled], table: pd.DataFrame) -> None:
+    """A Yale subject keeps still while the lamps flash, so the well-lit pictures label the dark ones."""
+    for _, rows in table[table["family"] == "yale"].groupby(["set", "subject"]):
+        angle = np.hypot(rows["light_azimuth"], rows["light_elevation"])
+        lit = [labelled[index] for index in angle.sort_values().index if index in labelled][:5]
+        points, pose = np.median([x.landmarks for x in lit], 0), np.median([x.pose for x in lit], 0)
+        for index, row in rows.iterrows():
+            light = row[["light_azimuth", "light_elevation"]].to_numpy(float)
+            known = (row["path"], row["set"], row["subject"])
+            labelled[index] = Labelled(
+                *known, points, 0.7, pose, np.full(3, 0.5), light, None, angle[index] < 26
+            )
+
+
+def _adopt_nominal_scale(labelled: dict[int, Labelled], table: pd.DataFrame) -> None:
+    """The mesh understates large angles: stretch them towards the nominal ones of Pointing'04."""
+    level = np.median([x.pose[1] for x in labelled.values() if x.set == "london" and x.mesh is not None])
+    for index, item in labelled.items():
+        if item.mesh is None and not item.set.startswith("yale"):
+            continue
+        yaw, pitch, roll = item.pose
+        item.pose = np.array([np.clip(yaw + 0.0005 * yaw**3, -65, 65), 1.45 * (pitch - level), roll])
+        if item.set == "pointing04":
+            nominal = table.loc[index, ["yaw", "pitch"]].to_numpy(float)
+            item.pose[:2] = 0.8 * nominal + 0.2 * item.pose[:2]
+        item.is_reference &= bool(abs(item.pose[0]) < 35 and abs(item.pose[1]) < 25)
+
+
+def label_images() -> list[Labelled]:
+    table, yunet, face_mesh = images("network"), YuNet(), FaceMesh()
+    attempts = {index: _label(row, yunet, face_mesh) for index, row in table.iterrows()}
+    labelled = {index: item for index, item in attempts.items() if item is not None}
+    _share_yale_geometry(labelled, table)
+    _adopt_nominal_scale(labelled, table)
+    return list(labelled.values())
