@@ -1,0 +1,172 @@
+"""The default method: regions from trees, Jeffreys posteriors, a mixture on [q, logit r], and a correction."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qualipred.performance.arrays import Array, logit
+from qualipred.performance.correction import Correction, fit_corrections, pooled_errors
+from qualipred.performance.counts import Counts, Rate
+from qualipred.performance.em import Selection, smooth_mixture
+from qualipred.performance.mixture import Mixture
+from qualipred.performance.regions import Members, draw_members, draw_rates, totals, tree_regions
+from qualipred.performance.splines import Basis, fit_logistic
+from qualipred.progress import Progress
+
+_TREES = 12
+_DRAWS = 4000
+_RIDGE = 0.01
+_COMPONENTS = (2, 4, 8, 14)
+_MOST_MIXTURE_FEATURES = 5
+
+
+@dataclass(frozen=True)
+class RegionMixture:
+    """f(q, logit r) over the features that the trees found to matter."""
+
+    features: tuple[int, ...]
+    mixture: Mixture
+
+    def logits(self, quality: Array) -> Array:
+        return logit(self.mixture.given(quality[:, self.features]).mean_rate())
+
+
+@dataclass(frozen=True)
+class RateModel:
+    """FNMR or FMR at every operating point, from standardised quality."""
+
+    expectation: RegionMixture
+    basis: Basis
+    corrections: tuple[Correction, ...]
+    reach: float
+    """Standard errors to each end of the 95% interval: Student's t for the number of subjects."""
+
+    def estimate(self, quality: Array, points: Sequence[int], bounds: bool) -> Array:
+        terms = _terms(self.basis, quality, self.expectation.logits(quality))
+        if bounds:
+            return np.stack([self.corrections[point].interval(terms, self.reach) for point in points])
+        return np.stack([self.corrections[point].rate(terms)[None] for point in points])
+
+
+@dataclass(frozen=True)
+class DefaultModel:
+    fnmr: RateModel
+    fmr: RateModel
+    method: Literal["default"] = "default"
+
+    def estimate(self, quality: Array, rate: Rate, points: Sequence[int], bounds: bool = True) -> Array:
+        """(points, 3, n): the rate, its lower and its upper bound. Without ``bounds``, (points, 1, n)."""
+        return (self.fnmr if rate == "fnmr" else self.fmr).estimate(quality, points, bounds)
+
+
+@dataclass(frozen=True)
+class RateFit:
+    model: RateModel
+    selection: Selection
+    regions: list[Members]
+    fold_models: list[RateModel]
+    """Each fitted without the subjects of one fold."""
+
+
+@dataclass(frozen=True)
+class RegionDraws:
+    features: tuple[int, ...]
+    points: Array
+    """(draws, features + 1): q and the logit of the rate."""
+    trees: list[list[Members]]
+
+
+def draw_from_trees(quality: Array, errors: Array, trials: Array, rng: np.random.Generator) -> RegionDraws:
+    trees, importance = tree_regions(quality, errors / trials, _TREES, int(rng.integers(2**31)))
+    ranked = np.argsort(-importance, kind="stable")[:_MOST_MIXTURE_FEATURES]
+    features = sorted(int(index) for index in ranked if importance[index] >= 0.03 * importance.max())
+    regions = [members for tree in trees for members in tree]
+    draws = -(-_DRAWS // len(regions))
+    rates = draw_rates(totals(regions, errors), totals(regions, trials), 0.5, draws, rng)
+    points = np.column_stack([draw_members(regions, quality[:, features], draws, rng), logit(rates)])
+    return RegionDraws(tuple(features), points, trees)
+
+
+def fit_rate(
+    quality: Array,
+    counts: Counts,
+    rate: Rate,
+    main: int,
+    folds: NDArray[np.intp],
+    rng: np.random.Generator,
+    validate: bool,
+    progress: Progress,
+) -> RateFit:
+    """Fit one rate on standardised ``quality``. ``main`` is the operating point that the mixture describes."""
+    from scipy.special import stdtrit
+
+    used = np.flatnonzero(counts.of(rate)[1])
+    quality, counts, every_fold, folds = quality[used], counts[used], np.unique(folds), folds[used]
+    errors, trials, subjects = (
+        counts.of(rate)[0],
+        counts.of(rate)[1].astype(np.float64),
+        counts.subject_codes(),
+    )
+    pooled = pooled_errors(errors, main)
+
+    def expectation(draws: RegionDraws, components: int) -> RegionMixture:
+        return RegionMixture(draws.features, smooth_mixture(draws.points, components, _RIDGE, rng))
+
+    def corrected(
+        mixture: RegionMixture, logits: Array, rows: NDArray[np.bool_], instability: float
+    ) -> RateModel:
+        knots = int(np.clip(min(60 // quality.shape[1], rows.sum() // 50), 3, 10))
+        basis = Basis.at_quantiles(quality[rows], knots)
+        # The mixture's logit comes second, as a group of its own.
+        groups = np.r_[0, 1, basis.groups()[1:] + 1]
+        terms = _terms(basis, quality[rows], logits[rows])
+        corrections = fit_corrections(
+            terms, groups, errors[rows], trials[rows], subjects[rows], main, instability
+        )
+        reach = float(stdtrit(max(len(np.unique(subjects[rows])) - 1, 1), 0.975))
+        return RateModel(mixture, basis, corrections, reach)
+
+    stage, steps = f"Fitting {rate.upper()}", 2 * len(every_fold) + 1
+    mixtures: list[RegionMixture] = []
+    for fold in every_fold:
+        progress(stage, len(mixtures), steps)
+        rest = folds != fold
+        draws = draw_from_trees(quality[rest], pooled[rest], trials[rest], rng)
+        if not mixtures:
+            # BIC would count draws, whose number is arbitrary, so K is chosen on subjects held out.
+            held = ~rest if (~rest).any() else rest
+            candidates = [expectation(draws, components).logits(quality[held]) for components in _COMPONENTS]
+            scores = [
+                _likelihood(logits, pooled[held], trials[held], subjects[held]) for logits in candidates
+            ]
+            selection = Selection("Held-out log-likelihood", ("VVV",), _COMPONENTS, np.array([scores]))
+        mixtures.append(expectation(draws, selection.chosen[1]))
+    by_fold = np.array([mixture.logits(quality) for mixture in mixtures])
+    instability = float(by_fold.var(axis=0, ddof=1).mean())
+    out_of_fold = by_fold[np.searchsorted(every_fold, folds), np.arange(len(folds))]
+
+    draws = draw_from_trees(quality, pooled, trials, rng)
+    model = corrected(
+        expectation(draws, selection.chosen[1]), out_of_fold, np.ones(len(folds), bool), instability
+    )
+    fold_models = []
+    for index, fold in enumerate(every_fold if validate else ()):
+        progress(stage, len(every_fold) + 1 + index, steps)
+        fold_models.append(corrected(mixtures[index], by_fold[index], folds != fold, instability))
+    return RateFit(model, selection, [used[members] for members in draws.trees[0]], fold_models)
+
+
+def _terms(basis: Basis, quality: Array, logits: Array) -> Array:
+    terms = basis.expand(quality)
+    return np.concatenate([terms[:1], logits[None], terms[1:]])
+
+
+def _likelihood(logits: Array, errors: Array, trials: Array, subjects: NDArray[np.intp]) -> float:
+    """Binomial log-likelihood after a shift and a stretch, since the correction will make those anyway."""
+    terms = np.stack([np.ones(len(logits)), logits - logits.mean()])
+    fit = fit_logistic(terms, errors, trials, subjects, np.arange(2), np.array([1e-2, 1e-2]))
+    index = fit.coefficients @ terms
+    return float(errors @ index - trials @ np.logaddexp(0, index))

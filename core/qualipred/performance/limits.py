@@ -1,0 +1,105 @@
+"""What holds a face back: the predicted gain from mending each feature alone."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qualipred.performance.arrays import Array
+from qualipred.performance.profile import Profile
+from qualipred.quality.features import Feature
+
+_CANDIDATES = 21
+
+
+@dataclass(frozen=True)
+class Limit:
+    feature: Feature
+    value: float
+    mended_value: float
+    fnmr: float
+    """Predicted with this feature mended and the others as they are."""
+    gain: float
+    """How far that lowers the FNMR."""
+
+
+def with_summaries_following(
+    profile: Profile, before: Array, after: Array, held: Collection[int] = ()
+) -> Array:
+    """Move each summary feature of ``after``, unless ``held``, by what the change from ``before`` should do to it.
+
+    A learned utility already knows that a face is turned away. Left as it was, it would hide the gain from
+    turning the face back.
+    """
+    if profile.summaries is None:
+        return after
+    support, followed = profile.support, after.copy()
+    old, new = (
+        profile.summaries.expected(support.standardise(profile.prepare(q)[0])) for q in (before, after)
+    )
+    for index, column in enumerate(profile.summaries.columns):
+        if column not in held:
+            moved = after[:, column] + (new - old)[:, index] * support.scale[column]
+            low, high = (
+                np.minimum(support.low[column], after[:, column]),
+                np.maximum(support.high[column], after[:, column]),
+            )
+            followed[:, column] = moved.clip(low, high)
+    return followed
+
+
+def mended_values(profile: Profile, fmr: float | None = None) -> Array:
+    """Each feature's ideal value, or if it has none the one that most helps a typical face. NaN for a summary."""
+    support, values = profile.support, []
+    for column, feature in enumerate(profile.features):
+        if feature.summary:
+            values.append(np.nan)
+        elif feature.ideal is not None:
+            values.append(float(np.clip(feature.ideal, support.low[column], support.high[column])))
+        else:
+            # The ends of the range are the least certain, so the search stays inside them.
+            inset = 0.05 * (support.high[column] - support.low[column])
+            faces = np.tile(support.typical, (_CANDIDATES, 1))
+            faces[:, column] = np.linspace(
+                support.low[column] + inset, support.high[column] - inset, _CANDIDATES
+            )
+            rates = profile.expected(with_summaries_following(profile, support.typical[None], faces), fmr=fmr)
+            values.append(faces[rates.argmin(), column])
+    return np.array(values)
+
+
+def mending_gains(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> Array:
+    """The fall in FNMR (n, features) from mending each feature. It is 0 for a summary, and never negative."""
+    faces = np.atleast_2d(np.asarray(quality, dtype=np.float64))
+    now = profile.expected(faces, fmr=fmr)
+    gains = np.zeros(faces.shape) * now[:, None]
+    for column, value in enumerate(mended_values(profile, fmr)):
+        if np.isfinite(value):
+            mended = faces.copy()
+            mended[:, column] = value
+            gains[:, column] = now - profile.expected(
+                with_summaries_following(profile, faces, mended), fmr=fmr
+            )
+    return np.maximum(gains, 0)
+
+
+def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> list[Limit]:
+    """For one face, the features whose mending would take at least a twentieth off its FNMR, most first."""
+    face = np.asarray(quality, dtype=np.float64).ravel()
+    now, gains, mended = (
+        profile.expected(face, fmr=fmr)[0],
+        mending_gains(profile, face, fmr)[0],
+        mended_values(profile, fmr),
+    )
+    return [
+        Limit(
+            profile.features[column],
+            float(face[column]),
+            float(mended[column]),
+            float(now - gains[column]),
+            float(gains[column]),
+        )
+        for column in np.argsort(-gains)
+        if gains[column] > max(0.05 * now, 1e-3)
+    ]

@@ -1,0 +1,251 @@
+"""A profile: one recognizer's quality-performance model, and the JSON file that holds it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from pydantic import Field, TypeAdapter, ValidationError
+
+from qualipred.errors import InputError
+from qualipred.output import atomic_output
+from qualipred.performance.adjustment import Adjustment
+from qualipred.performance.arrays import Array
+from qualipred.performance.counts import RATES, OperatingPoints, Rate
+from qualipred.performance.default_model import DefaultModel
+from qualipred.performance.em import Selection
+from qualipred.performance.evidence import Validation
+from qualipred.performance.measures import MeasureModel
+from qualipred.performance.paper_model import PaperModel
+from qualipred.performance.regions import Regions
+from qualipred.performance.summaries import Summaries
+from qualipred.performance.support import Support, saturate
+from qualipred.quality.features import Feature
+from qualipred.shipped import resource
+
+FORMAT = "qualipred-profile"
+VERSION = 1
+DEFAULT_PROFILE = "mobilefacenet"
+MAX_PROFILE_BYTES = 64 << 20
+RATE_COLUMNS = ("fnmr", "fnmr_low", "fnmr_high", "fmr", "fmr_low", "fmr_high")
+_BLOCK = 2048
+"""Faces at a time, so that the working arrays stay in the processor's cache."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Rates with their 95% intervals. Outside the range the intervals are [0, 1]."""
+
+    fnmr: Array
+    fnmr_low: Array
+    fnmr_high: Array
+    fmr: Array
+    fmr_low: Array
+    fmr_high: Array
+    outside_range: NDArray[np.bool_]
+    clipped: NDArray[np.bool_]
+    """Where the paper's method gave a rate outside [0, 1]."""
+
+    @staticmethod
+    def from_rates(rates: Array, outside: NDArray[np.bool_]) -> "Prediction":
+        """Clip raw ``rates`` (FNMR or FMR, points, 3, n) and open their intervals where ``outside`` (n,)."""
+        clipped = ((rates[:, :, 0] < 0) | (rates[:, :, 0] > 1)).any(axis=0)
+        centre, low, high = rates.clip(0, 1).transpose(2, 0, 3, 1)
+        low = np.minimum(np.where(outside[:, None], 0, low), centre)
+        high = np.maximum(np.where(outside[:, None], 1, high), centre)
+        outside_range = np.repeat(outside[:, None], rates.shape[1], axis=1)
+        return Prediction(centre[0], low[0], high[0], centre[1], low[1], high[1], outside_range, clipped.T)
+
+    def __getitem__(self, index: Any) -> "Prediction":
+        return Prediction(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    def of(self, rate: Rate) -> Array:
+        """The rate, its lower and its upper bound, stacked."""
+        return np.stack([getattr(self, rate + end) for end in ("", "_low", "_high")])
+
+
+@dataclass(frozen=True)
+class Provenance:
+    name: str
+    recognizer: str
+    calibration: str = ""
+    """The data in a few words, to show beside every rate."""
+    assessor: str = "imported"
+    assessor_identity: str = ""
+    """Empty for a tool that Qualipred cannot identify."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Profile:
+    name: str
+    recognizer: str
+    calibration: str
+    assessor: str
+    assessor_identity: str
+    features: tuple[Feature, ...]
+    points: OperatingPoints
+    default_fmr: float
+    seed: int
+    validation: Validation | None = None
+    selection: Selection
+    support: Support
+    regions: Regions
+    summaries: Summaries | None = None
+    model: Annotated[DefaultModel | PaperModel, Field(discriminator="method")]
+    measures: tuple[MeasureModel, ...] = ()
+    adjustment: Adjustment | None = None
+
+    @property
+    def method(self) -> str:
+        return self.model.method
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def point(self, fmr: float | None = None) -> int:
+        return self.points.index(self.default_fmr if fmr is None else fmr)
+
+    def threshold(self, fmr: float | None = None) -> float:
+        return self.points.thresholds[self.point(fmr)]
+
+    def check_assessor(self, identity: str) -> None:
+        """Refuse features that were measured by another assessor than the profile's."""
+        if self.assessor_identity and identity and identity != self.assessor_identity:
+            raise InputError(
+                f"The profile '{self.name}' was calibrated with the assessor {self.assessor_identity}, but these "
+                f"faces were measured by {identity}. Measure them again, or calibrate the profile again."
+            )
+
+    def predict(self, quality: ArrayLike, fmr: float | None = None) -> Prediction:
+        """Predict at one operating point from (n, features). A face with a missing value gets NaN."""
+        return self._predict(quality, [self.point(fmr)])[:, 0]
+
+    def roc(self, quality: ArrayLike) -> Prediction:
+        """Predict at every operating point: arrays of (n, points), along which FMR rises and FNMR falls."""
+        return self._predict(quality, range(len(self.points)))
+
+    def expected(self, quality: ArrayLike, rate: Rate = "fnmr", fmr: float | None = None) -> Array:
+        """One rate of ``predict`` without its interval, at a fraction of the cost."""
+        values, known = self.prepare(quality)
+        return np.where(known, self.estimate(values, rate, [self.point(fmr)], False)[0, 0].clip(0, 1), np.nan)
+
+    def prepare(self, quality: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
+        """Saturated values (n, features), with typical ones standing in for missing, and which rows were whole."""
+        values = np.atleast_2d(np.asarray(quality, dtype=np.float64))
+        if values.shape[1] != len(self.features):
+            raise InputError(f"The profile '{self.name}' needs the features {', '.join(self.feature_names)}.")
+        finite = np.isfinite(values)
+        return saturate(np.where(finite, values, self.support.typical), self.features), finite.all(axis=1)
+
+    def model_inputs(self, values: Array) -> Array:
+        """Prepared values as the model takes them. The paper's is not standardised, as its forms depend on scale."""
+        return self.support.standardise(values) if self.method == "default" else values.clip(-1e30, 1e30)
+
+    def estimate(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool = True) -> Array:
+        """From prepared values to (points, 3 or 1, n), before clipping and whatever the range."""
+        return np.concatenate(
+            [self._rates(block, rate, points, bounds) for block in _blocks(values)], axis=-1
+        )
+
+    def _predict(self, quality: ArrayLike, points: Sequence[int]) -> Prediction:
+        values, known = self.prepare(quality)
+        rates = np.array([self.estimate(values, rate, points) for rate in RATES])
+        rates[..., ~known] = np.nan
+        outside = np.concatenate([self.support.outside(block) for block in _blocks(values)])
+        return Prediction.from_rates(rates, outside | ~known)
+
+    def _rates(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool) -> Array:
+        """(points, 3 or 1, n). Going out from the profile's own operating point, no rate may turn back."""
+        main = self.point()
+        span = range(min(*points, main), max(*points, main) + 1)
+        rates = self.model.estimate(self.model_inputs(values), rate, span, bounds)
+        if self.adjustment:
+            rates = self.adjustment.apply(rates, rate, span)
+        looser, stricter = (np.minimum, np.maximum) if rate == "fnmr" else (np.maximum, np.minimum)
+        middle = main - span.start
+        for index in range(middle + 1, len(span)):
+            looser(rates[index], rates[index - 1], out=rates[index])
+        for index in reversed(range(middle)):
+            stricter(rates[index], rates[index + 1], out=rates[index])
+        return rates[[point - span.start for point in points]]
+
+
+def _blocks(values: Array) -> list[Array]:
+    return [values[start : start + _BLOCK] for start in range(0, max(len(values), 1), _BLOCK)]
+
+
+@cache
+def _schema() -> TypeAdapter[Profile]:
+    return TypeAdapter(Profile)
+
+
+def profile_to_json(profile: Profile) -> str:
+    """One line for each top-level field, so that the head of the file can be read by eye."""
+    content = {"format": FORMAT, "version": VERSION, **json.loads(_schema().dump_json(profile))}
+    lines = (
+        f"{json.dumps(key)}: {json.dumps(value, separators=(',', ':'))}" for key, value in content.items()
+    )
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
+def profile_from_json(text: str | bytes, source: object = "The profile") -> Profile:
+    try:
+        content = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{source} is not a profile: it is not valid JSON ({error}).") from error
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{source} is not a Qualipred profile. Make one with 'calibrate' or 'train'.")
+    if content.get("version") != VERSION:
+        raise InputError(
+            f"{source} has format version {content.get('version')}. Update Qualipred to open it."
+        )
+    try:
+        profile = _schema().validate_python(content)
+        # A trial prediction touches every array, so a damaged one fails here and not in mid-run.
+        with np.errstate(all="raise", under="ignore"):
+            if not np.isfinite(profile.roc(profile.support.typical).of("fnmr")).all():
+                raise ValueError("it predicts no number")
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(
+            f"{source} is damaged at {'.'.join(map(str, problem['loc']))}: {problem['msg']}."
+        ) from error
+    except (ValueError, IndexError, TypeError, ArithmeticError, InputError) as error:
+        raise InputError(f"{source} is damaged: its parts do not fit together ({error}).") from error
+    return profile
+
+
+def save_profile(profile: Profile, path: Path, inputs: Iterable[Path] = ()) -> None:
+    with atomic_output(path, inputs) as temporary:
+        temporary.write_text(profile_to_json(profile), encoding="utf-8")
+
+
+def shipped_profiles() -> list[str]:
+    return sorted(path.stem for path in resource("profiles").glob("*.json"))
+
+
+def profile_path(name_or_path: str | Path) -> Path:
+    """The file that a shipped profile's name, or a path, stands for."""
+    if (name := str(name_or_path).lower()) in shipped_profiles():
+        return resource("profiles") / f"{name}.json"
+    if not Path(name_or_path).is_file():
+        shipped = ", ".join(shipped_profiles()) or "none"
+        raise InputError(
+            f"There is no profile '{name_or_path}'. Give a profile's file, or one of: {shipped}."
+        )
+    return Path(name_or_path)
+
+
+def load_profile(name_or_path: str | Path = DEFAULT_PROFILE) -> Profile:
+    path = profile_path(name_or_path)
+    try:
+        if path.stat().st_size > MAX_PROFILE_BYTES:
+            raise InputError(f"{path} is not a profile: it is larger than {MAX_PROFILE_BYTES >> 20} MB.")
+        return profile_from_json(path.read_bytes(), path)
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error

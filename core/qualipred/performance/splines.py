@@ -1,0 +1,115 @@
+"""Penalised logistic regression on piecewise-linear splines, with its uncertainty taken by subject."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qualipred.performance.arrays import Array, expit, logit, rounded
+
+
+@dataclass(frozen=True)
+class Basis:
+    """A constant, each input, and a hinge max(x − knot, 0) at each of its knots."""
+
+    knots: Array
+    """(inputs, knots)."""
+
+    @staticmethod
+    def at_quantiles(inputs: Array, count: int) -> "Basis":
+        return Basis(rounded(np.quantile(inputs, (np.arange(count) + 0.5) / count * 0.96 + 0.02, axis=0).T))
+
+    def expand(self, inputs: Array) -> Array:
+        """From (n, inputs) to (terms, n)."""
+        width, count = self.knots.shape
+        terms = np.empty((1 + width * (1 + count), len(inputs)))
+        terms[0], terms[1 : 1 + width] = 1, inputs.T
+        hinges = terms[1 + width :].reshape(width, count, len(inputs))
+        np.subtract(terms[1 : 1 + width, None], self.knots[:, :, None], out=hinges)
+        np.maximum(hinges, 0, out=hinges)
+        return terms
+
+    def groups(self) -> NDArray[np.intp]:
+        """Terms that share a penalty: each input's slope has its own, and so have its bends."""
+        width, count = self.knots.shape
+        return np.concatenate([np.arange(1 + width), np.repeat(np.arange(width), count) + 1 + width])
+
+
+@dataclass(frozen=True)
+class LogisticFit:
+    coefficients: Array
+    covariance: Array
+    penalties: Array
+    """For each group: the precision of a normal prior on its coefficients."""
+
+
+def fit_logistic(
+    terms: Array,
+    errors: Array,
+    trials: Array,
+    subjects: NDArray[np.intp],
+    groups: NDArray[np.intp],
+    penalties: Array | None = None,
+    start: Array | None = None,
+    adapt: int = 0,
+    offset: Array | float = 0.0,
+) -> LogisticFit:
+    """Fit errors out of trials (n,) on ``terms`` (p, n), whose first row is the constant.
+
+    For ``adapt`` steps each group's penalty moves towards the maximum of the marginal likelihood (MacKay's
+    update), which removes an input that does not matter. The covariance is that of a bootstrap by subject in its
+    linear limit, H⁻¹JH⁻¹ with J from each subject's gradient, plus the prior's share for smoothing bias.
+    """
+    from scipy.sparse import csr_array
+
+    size, count = terms.shape
+    penalties = (
+        np.where(np.arange(groups.max() + 1) == 0, 1e-4, 4.0) if penalties is None else penalties.copy()
+    )
+    coefficients = np.zeros(size) if start is None else start.copy()
+    if start is None:
+        coefficients[0] = logit(errors.sum() / trials.sum()) - np.mean(offset)
+    subjects = np.unique(subjects, return_inverse=True)[1] if np.bincount(subjects).min() == 0 else subjects
+    people = subjects.max() + 1
+    # Single precision halves the cost of the two products that take all the time, and only steers the steps.
+    light = np.ascontiguousarray(terms.T, dtype=np.float32)
+    by_subject = csr_array((np.ones(count, np.float32), (subjects, np.arange(count))))
+    order = by_subject.indices
+
+    def loss(index: Array, values: Array, ridge: Array) -> float:
+        softplus = np.maximum(index, 0) + np.log1p(np.exp(-np.abs(index)))
+        return float(trials @ softplus - errors @ index + 0.5 * ridge @ values**2)
+
+    # Trials of one subject are not independent. The dispersion says how many of them count as one.
+    dispersion, index = 1.0, coefficients @ terms + offset
+    for step in range(adapt + 25):
+        rate = expit(index)
+        residual = errors - trials * rate
+        weighted = light * np.sqrt(trials * rate * (1 - rate)).astype(np.float32)[:, None]
+        information = (weighted.T @ weighted).astype(np.float64)
+        information += np.diag(1e-6 * np.diagonal(information))
+        by_subject.data = residual[order].astype(np.float32)
+        gradients = (by_subject @ light).astype(np.float64)
+        scatter = gradients.T @ gradients * people / max(people - 1, 1)
+        inverse = np.linalg.inv(information + np.diag(dispersion * penalties[groups]))
+        if step or start is not None:
+            dispersion = max(float((inverse * scatter).sum() / (inverse * information).sum()), 0.5)
+            if step <= adapt and step > 0:
+                freedom = np.bincount(groups, (inverse * information).sum(axis=1))
+                wanted = (freedom + 1e-6) / (np.bincount(groups, coefficients**2) + 1e-10)
+                penalties[1:] = np.clip(wanted, 0.05, 1e4)[1:]
+        ridge = dispersion * penalties[groups]
+        inverse = np.linalg.inv(information + np.diag(ridge))
+        gradient = terms @ residual - ridge * coefficients
+        move = inverse @ gradient
+        shift, before = move @ terms, loss(index, coefficients, ridge)
+        length = 1.0
+        while length > 1e-4 and loss(index + length * shift, coefficients + length * move, ridge) > before:
+            length /= 2
+        coefficients, index = coefficients + length * move, index + length * shift
+        if step >= max(adapt, 1) and move @ gradient < 0.5 * dispersion:
+            break
+    # Few subjects estimate J poorly, so it is drawn towards what independent trials would give.
+    trust = people / (people + (inverse * information).sum())
+    middle = trust * scatter + (1 - trust) * max(dispersion, 1) * information + dispersion * np.diag(ridge)
+    return LogisticFit(coefficients, inverse @ middle @ inverse, penalties)

@@ -1,0 +1,115 @@
+"""The quality-performance surface over two features (Dutta et al., figure 10)."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qualipred.errors import InputError
+from qualipred.performance.arrays import Array
+from qualipred.performance.counts import RATES
+from qualipred.performance.limits import with_summaries_following
+from qualipred.performance.mixture import Mixture
+from qualipred.performance.paper_model import PaperModel
+from qualipred.performance.profile import Prediction, Profile
+
+_DRAWS = 8
+"""For each component of f(q), when averaging over the other features."""
+_NEGLIGIBLE = 2e-3
+
+
+@dataclass(frozen=True)
+class Surface:
+    x: Array
+    y: Array
+    prediction: Prediction
+    """Arrays of (len(y), len(x))."""
+
+
+def surface(
+    profile: Profile,
+    x: str,
+    y: str,
+    fmr: float | None = None,
+    through: ArrayLike | None = None,
+    size: int = 48,
+    x_range: tuple[float, float] | None = None,
+    y_range: tuple[float, float] | None = None,
+) -> Surface:
+    """Predict on a grid of two features.
+
+    By default each cell averages over the other features as they occur with those two values. A slice ``through``
+    one face keeps that face's other features, and passes exactly through its own prediction.
+    """
+    axes = _axes(profile, x, y)
+    low, high = profile.support.limits()
+    xs, ys = (
+        np.linspace(*(given or (low[axis], high[axis])), size)
+        for axis, given in zip(axes, (x_range, y_range), strict=True)
+    )
+    start = profile.support.typical if through is None else np.asarray(through, dtype=np.float64)
+    cells = np.tile(start, (size * size, 1))
+    cells[:, axes[0]], cells[:, axes[1]] = np.tile(xs, size), np.repeat(ys, size)
+    if through is not None:
+        flat = profile.predict(with_summaries_following(profile, start[None], cells, held=axes), fmr)
+    elif len(profile.features) == len(set(axes)):
+        flat = profile.predict(cells, fmr)
+    else:
+        flat = _averaged(profile, profile.prepare(cells)[0], list(dict.fromkeys(axes)), fmr)
+    return Surface(xs, ys, Prediction(*(getattr(flat, f.name).reshape(size, size) for f in fields(flat))))
+
+
+def components(profile: Profile, x: str, y: str, fmr: float | None = None) -> Mixture:
+    """The mixture's components in the plane of two features, in their own units."""
+    axes = _axes(profile, x, y)
+    if isinstance(profile.model, PaperModel):
+        return profile.model.mixtures[profile.point(fmr)].marginal(axes)
+    fitted = profile.model.fnmr.expectation
+    count, width, kept = len(fitted.mixture.weights), len(profile.features), len(fitted.features)
+    # Along a feature that the mixture left out, every component is as wide as the data.
+    means, covariances = np.zeros((count, width)), np.tile(np.eye(width), (count, 1, 1))
+    means[:, fitted.features] = fitted.mixture.means[:, :kept]
+    covariances[np.ix_(range(count), fitted.features, fitted.features)] = fitted.mixture.covariances[
+        :, :kept, :kept
+    ]
+    scale = profile.support.scale
+    whole = Mixture(
+        fitted.mixture.weights, means * scale + profile.support.typical, covariances * np.outer(scale, scale)
+    )
+    return whole.marginal(axes)
+
+
+def _axes(profile: Profile, x: str, y: str) -> list[int]:
+    for name in (x, y):
+        if name not in profile.feature_names:
+            raise InputError(
+                f"The profile has no feature '{name}'. It has {', '.join(profile.feature_names)}."
+            )
+    return [profile.feature_names.index(name) for name in (x, y)]
+
+
+def _averaged(profile: Profile, cells: Array, axes: list[int], fmr: float | None) -> Prediction:
+    """Integrate the other features out over f(q), with the same draws in every cell so that the map is smooth."""
+    support = profile.support
+    rest = [axis for axis in range(cells.shape[1]) if axis not in axes]
+    standard = support.standardise(cells)
+    conditional = support.density.marginal(axes + rest).given(standard[:, axes])
+    noise = np.random.default_rng(0).normal(size=(len(conditional.weights), _DRAWS // 2, len(rest)))
+    noise = np.concatenate([noise, -noise], axis=1)
+    offsets = (
+        noise
+        / noise.std(axis=1, keepdims=True)
+        @ np.linalg.cholesky(conditional.covariances).transpose(0, 2, 1)
+    )
+    component, cell = np.nonzero(conditional.weights > _NEGLIGIBLE)
+    draws = np.repeat(standard[cell, None], _DRAWS, axis=1)
+    draws[:, :, rest] = conditional.means[component, :, cell][:, None] + offsets[component]
+    values = profile.prepare(draws.reshape(-1, cells.shape[1]) * support.scale + support.typical)[0]
+    weights, owner = np.repeat(conditional.weights[component, cell], _DRAWS), np.repeat(cell, _DRAWS)
+    rates = np.array(
+        [
+            [[np.bincount(owner, weights * each) / np.bincount(owner, weights) for each in drawn.clip(0, 1)]]
+            for drawn in (profile.estimate(values, rate, [profile.point(fmr)])[0] for rate in RATES)
+        ]
+    )
+    return Prediction.from_rates(rates, support.outside(cells, axes))[:, 0]

@@ -1,0 +1,36 @@
+"""Rates in plain words, so that the window, the report and the command line say the same."""
+
+from qualipred.performance.counts import percent
+from qualipred.performance.profile import Profile
+
+NO_ESTIMATE = "No validated estimate"
+
+
+def plain_percent(rate: float) -> str:
+    """A rate to the precision that a prediction deserves, and never a flat 0 or 100."""
+    if rate < 0.001:
+        return "<0.1"
+    if rate > 0.99:
+        return ">99"
+    return f"{100 * rate:.1f}" if rate < 0.0095 else f"{100 * rate:.0f}"
+
+
+def missed(fnmr: float, low: float, high: float, outside_range: bool = False) -> str:
+    """'Missed 4% of the time (2–7%)'."""
+    if outside_range or fnmr != fnmr:
+        return NO_ESTIMATE
+    below, above = plain_percent(low), plain_percent(high)
+    interval = "" if below == above else f" ({below.replace('<0.1', '0')}–{above.replace('>99', '100')}%)"
+    return f"Missed {plain_percent(fnmr)}% of the time{interval}"
+
+
+def caveat(profile: Profile, fmr: float | None = None) -> str:
+    """What the rates mean and do not mean. It belongs wherever they are shown."""
+    local = f", then recalibrated on {profile.adjustment.sample}" if profile.adjustment else ""
+    return (
+        f"The miss rate (FNMR) is the share of faces of this quality that {profile.recognizer}, set to a false match "
+        f"rate of {percent(profile.points.fmrs[profile.point(fmr)])}, fails to match to a good photo of the same "
+        f"person. It was calibrated on {profile.calibration or 'data that the profile does not describe'}{local}. "
+        "It is not evidence of identity. The false match rate (FMR) is for one comparison: it is neither the error "
+        "of a database search nor the chance of having the wrong person."
+    )

@@ -1,0 +1,74 @@
+"""Where a table starts in a file that a person or a spreadsheet saved, and how it is punctuated."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+SEPARATORS = ",;\t|"
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    """A space stands for any run of white space."""
+    header_line: int
+    """How many lines come before the header."""
+    header: list[str]
+    decimal: str
+
+
+def column_key(name: str) -> str:
+    """The spelling under which 'Probe Subject' and 'probe_subject' are one column."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.fullmatch(cell.strip()) is not None
+
+
+def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
+    """The index of the header: the row with most expected names, else the first as full as the data."""
+    keys = {column_key(name) for name in expected}
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        return 0
+    usual = Counter(count for count in filled if count).most_common(1)[0][0]
+    # A matrix has an empty corner, so its header may be one cell short.
+    wide = [index for index, count in enumerate(filled) if count >= max(usual - 1, min(2, max(filled)))]
+    named = {index: len(keys & {column_key(cell) for cell in rows[index]}) for index in range(len(rows))}
+    best = max(named, key=lambda index: (named[index], index in wide))
+    return best if named[best] or not wide else wide[0]
+
+
+def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
+    """Choose the separator under which the header has the expected names and the rows agree with it."""
+    keys = {column_key(name) for name in expected}
+    candidates = []
+    for separator in SEPARATORS + " ":
+        rows = [_split(line, separator) for line in lines]
+        start = find_header(rows, expected)
+        header, body = rows[start], [row for row in rows[start + 1 :] if any(row)]
+        width = max((index + 1 for index, cell in enumerate(header) if cell), default=0)
+        agreeing = sum(len(row) >= width and not any(row[width:]) for row in body) / max(len(body), 1)
+        named = len(keys & {column_key(cell) for cell in header})
+        merit = (width > 1 and separator != " ", named, agreeing > 0.5, width)
+        if separator == " " and not any(map(is_number, [cell for row in body for cell in row])):
+            continue
+        candidates.append((merit, separator, start, header[:width], body))
+    _, separator, start, header, body = max(candidates, key=lambda candidate: candidate[0])
+    figures = [cell for row in body for cell in row if is_number(cell)]
+    commas = separator == ";" and any("," in cell for cell in figures)
+    return Layout(separator, start, header, "," if commas and not any("." in c for c in figures) else ".")
+
+
+def _split(line: str, separator: str) -> list[str]:
+    text = " ".join(line.split()) if separator == " " else line
+    try:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        # A very wide row under the wrong separator is one cell, longer than the csv module allows.
+        cells = [text]
+    return [cell.strip() for cell in cells]

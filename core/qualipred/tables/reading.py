@@ -1,0 +1,241 @@
+"""The one reader of tables: delimited text as people and spreadsheets save it, and Excel workbooks."""
+
+import csv
+import gzip
+import io
+import warnings
+import zipfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qualipred.errors import InputError
+from qualipred.tables.layout import Layout, column_key, find_header, find_layout
+from qualipred.tables.writing import FORMULA_START
+
+MAX_FILE_BYTES = 8 << 30
+MAX_WORKBOOK_BYTES = 1 << 30
+"""Of a workbook once unpacked."""
+MISSING = (
+    "",
+    "nan",
+    "-nan",
+    "na",
+    "n/a",
+    "#n/a",
+    "null",
+    "none",
+    "-",
+    "–",
+    "—",
+    "#div/0!",
+    "#value!",
+    "#num!",
+)
+_HEAD_LINES = 60
+
+
+class TableFile:
+    """A table whose header has been found, so that a caller can decide what kind it is before reading it."""
+
+    def __init__(self, path: Path, expected: Collection[str] = ()) -> None:
+        self.path = path
+        with _explained(path):
+            if path.stat().st_size > MAX_FILE_BYTES:
+                raise InputError(f"{path} is larger than {MAX_FILE_BYTES >> 30} GB, the limit for a table.")
+            if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+                raise InputError(
+                    f"{path} is a kind of workbook that cannot be read. Save it as .xlsx or CSV."
+                )
+            self._open: Callable[[], IO[str]]
+            if path.suffix.lower() in (".xlsx", ".xlsm"):
+                text = _sheet_as_text(path, expected)
+                self._open = lambda: io.StringIO(text, newline="")
+            elif path.suffix.lower() == ".gz":
+                self._open = lambda: gzip.open(path, "rt", encoding="utf-8-sig", newline="")  # noqa: SIM115
+            else:
+                self._open = lambda: path.open(encoding="utf-8-sig", newline="")
+            with self._open() as stream:
+                lines = list(islice(stream, _HEAD_LINES))
+        if any("\0" in line for line in lines):
+            raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
+        self.layout: Layout = find_layout(lines, expected) if lines else Layout(",", 0, [], ".")
+        if not self.layout.header:
+            raise InputError(f"{path} is empty.")
+        spelling = {column_key(name): name for name in expected}
+        self.columns = [spelling.get(column_key(name), _unguarded(name)) for name in self.layout.header]
+
+    def require(self, names: Collection[str]) -> None:
+        if missing := [name for name in names if name not in self.columns]:
+            raise InputError(
+                f"{self.path} has no column {', '.join(map(repr, missing))}. "
+                f"Its columns are: {listed([name for name in self.columns if name], 30)}."
+            )
+
+    def read(self, text: Collection[str] = (), names: Sequence[str] | None = None) -> pd.DataFrame:
+        """The rows, indexed by line number. ``text`` columns are categorical; others are numbers if they can be.
+
+        ``names`` are for a file with no header, whose first row is data.
+        """
+        columns = [name or f"column {index + 1}" for index, name in enumerate(names or self.columns)]
+        if (repeated := pd.Index(columns).duplicated()).any():
+            raise InputError(f"{self.path} has two columns named '{columns[repeated.argmax()]}'. Rename one.")
+        skipped = self.layout.header_line + (names is None)
+        # Spare columns take trailing separators, and show rows that have more cells than the header.
+        spare = ["\0spare 1", "\0spare 2"]
+        with _explained(self.path), self._open() as stream, warnings.catch_warnings():
+            warnings.simplefilter("ignore", (pd.errors.DtypeWarning, pd.errors.ParserWarning))  # type: ignore[arg-type]
+            for _ in range(skipped):
+                stream.readline()
+            frame = pd.read_csv(
+                stream,
+                sep=r"\s+" if self.layout.separator == " " else self.layout.separator,
+                header=None,
+                names=columns + spare,
+                index_col=False,
+                dtype={name: "category" for name in [*columns, *spare] if name in text or name in spare},
+                decimal=self.layout.decimal,
+                keep_default_na=False,
+                na_values={name: [""] if name in text else ["", "nan", "NaN"] for name in columns + spare},
+                skipinitialspace=True,
+                skip_blank_lines=False,
+            )
+        frame.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(frame))
+        if (overfull := frame[spare].notna().any(axis=1)).any():
+            raise InputError(
+                f"{self.path}, line {overfull.idxmax()}: there are more cells than the header has columns. "
+                f"Put quotes round any cell that contains '{self.layout.separator}'."
+            )
+        frame = frame.drop(columns=spare)
+        if (blank := frame.isna().all(axis=1)).any():
+            frame = frame[~blank]
+        for name in columns:
+            if name in text:
+                frame[name] = _tidy_labels(frame[name])
+            elif frame[name].dtype.kind not in "fiu":
+                values, bad = _parse_numbers(frame[name], self.layout.decimal)
+                frame[name] = (
+                    _tidy_labels(frame[name].astype("category")).astype(str) if bad.any() else values
+                )
+        return frame
+
+
+def read_table(
+    path: Path, required: Collection[str] = (), optional: Collection[str] = (), text: Collection[str] = ()
+) -> pd.DataFrame:
+    """Read a table, indexed by line number.
+
+    Columns named in any argument are matched whatever their case and spacing, and come back spelled as
+    asked. ``text`` columns stay text, so that '007' and 'NA' survive. Others are numbers if they can be.
+    """
+    table = TableFile(path, [*required, *optional, *text])
+    table.require(required)
+    frame = table.read(text)
+    return frame.astype({name: str for name in text if name in frame})
+
+
+def numbers(frame: pd.DataFrame, column: str, path: Path) -> NDArray[np.float64]:
+    """A column that must be numeric, with NaN for empty cells."""
+    if frame[column].dtype.kind in "fiu":
+        return frame[column].to_numpy(np.float64)
+    values, bad = _parse_numbers(frame[column], ".")
+    if bad.any():
+        line = bad.idxmax()
+        cell = str(frame[column][line])
+        problem = (
+            "could have a decimal comma or a thousands separator. Write numbers with a point and no separator"
+            if _parse_numbers(pd.Series([cell]), ",")[0].notna().all()
+            else "is not a number"
+        )
+        raise InputError(f"{path}, line {line}: column '{column}' is not numeric: '{cell[:60]}' {problem}.")
+    return values.to_numpy(np.float64)
+
+
+def listed(names: Sequence[object], most: int = 5) -> str:
+    """The first few names, for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(str(name)[:120] for name in names[:most]) + rest
+
+
+def _parse_numbers(column: pd.Series, decimal: str) -> tuple[pd.Series, pd.Series]:
+    """The values, and which cells are neither a number nor a way of writing 'missing'."""
+    cells = column.astype(object).fillna("").astype(str).str.strip().str.lower().str.replace("−", "-")
+    missing = cells.isin(MISSING)
+    cells = cells.str.replace(r"^'|(?<=\d)[\s'’](?=\d{3}\b)", "", regex=True)
+    percent = cells.str.endswith("%")
+    cells = cells.str.rstrip("% \u00a0\u202f")
+    # 1,234 alone is ambiguous. The file's decimal mark settles it, or else another cell such as 0,5.
+    has_comma = cells.str.contains(",", regex=False)
+    grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
+    if decimal == "," or (has_comma & ~grouped).any():
+        dotted = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}(\.\d{3})+,\d*")
+        cells = cells.mask(dotted, cells.str.replace(".", "", regex=False)).str.replace(",", ".")
+    elif cells.str.contains(".", regex=False).any():
+        cells = cells.str.replace(",", "")
+    values = pd.to_numeric(cells.mask(missing), errors="coerce").astype(np.float64)
+    return values.mask(percent, values / 100), values.isna() & ~missing
+
+
+def _unguarded(cell: str) -> str:
+    """Undo the apostrophe with which ``write_table`` keeps a spreadsheet from running text."""
+    return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_START) else cell
+
+
+def _tidy_labels(column: pd.Series) -> pd.Series:
+    """Trim the labels of a categorical column, at a cost that depends on the labels and not on the rows."""
+    labels = [_unguarded(str(label).strip()) for label in column.cat.categories]
+    recoded, unique = pd.factorize(np.array([*labels, ""], dtype=object))
+    codes = recoded.astype(np.int32)[column.cat.codes.to_numpy()]
+    return pd.Series(pd.Categorical.from_codes(codes, unique), index=column.index)
+
+
+def _sheet_as_text(path: Path, expected: Collection[str]) -> str:
+    """The visible sheet that has most of the expected columns, as CSV."""
+    import openpyxl
+
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InputError(f"{path} unpacks to more than 1 GB, the limit for a workbook. Save it as CSV.")
+    keys = {column_key(name) for name in expected}
+
+    def rows(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> Iterator[list[str]]:
+        sheet.reset_dimensions()
+        for row in sheet.iter_rows(values_only=True):
+            yield ["" if cell is None else str(cell).replace("\n", " ") for cell in row]
+
+    def merit(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> tuple[bool, int, bool]:
+        head = list(islice(rows(sheet), _HEAD_LINES))
+        header = head[find_header(head, expected)] if head else []
+        return sheet.sheet_state == "visible", len(keys & set(map(column_key, header))), len(head) > 3
+
+    text = io.StringIO()
+    with path.open("rb") as stream, warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        try:
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+            csv.writer(text).writerows(rows(max(book.worksheets, key=merit)))
+        except (KeyError, ValueError, SyntaxError, TypeError) as error:
+            raise zipfile.BadZipFile from error
+    return text.getvalue()
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from error
+    except zipfile.BadZipFile as error:
+        raise InputError(f"{path} is not an Excel workbook, or is damaged or password-protected.") from error
+    except (pd.errors.ParserError, EOFError) as error:
+        raise InputError(
+            f"{path} is not a regular table: {str(error).split('C error: ')[-1].strip()}."
+        ) from error
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error

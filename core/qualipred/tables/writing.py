@@ -1,0 +1,39 @@
+"""The one writer of tables: atomic, and safe to open in a spreadsheet."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from qualipred.errors import InputError
+from qualipred.output import atomic_output
+
+FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
+_SHEET_ROWS = 1_048_575
+
+
+def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Write UTF-8 CSV, or by the suffix tab-separated text or an Excel workbook."""
+    suffix = path.suffix.lower()
+    if suffix == ".xlsx" and len(frame) > _SHEET_ROWS:
+        raise InputError(f"{len(frame):,} rows do not fit in a worksheet. Write {path.stem}.csv instead.")
+    safe = frame.rename(columns=_guarded)
+    for name in safe.columns:
+        if safe[name].dtype.kind == "O":
+            changed = {cell: _guarded(cell) for cell in safe[name].unique() if _guarded(cell) is not cell}
+            if changed:
+                cells = safe[name].astype(object)
+                safe[name] = cells.mask(cells.isin(changed), cells.map(changed))
+    with atomic_output(path, inputs) as temporary:
+        if suffix == ".xlsx":
+            printable = safe.replace(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", "\ufffd", regex=True)
+            with temporary.open("wb") as stream:
+                printable.to_excel(stream, index=False, engine="openpyxl")
+        else:
+            separator = "\t" if suffix == ".tsv" else ","
+            safe.to_csv(temporary, index=False, sep=separator, encoding="utf-8", errors="backslashreplace")
+
+
+def _guarded(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula. ``read_table`` takes it off."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip("'").startswith(FORMULA_START) else cell
