@@ -1,10 +1,12 @@
 """FFmpeg, confined to the one file that it is given."""
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import av
+import av.logging
 from av.container import InputContainer
 from av.stream import Disposition
 
@@ -21,6 +23,7 @@ _FORMATS = (
     *("yuv4mpegpipe", "rm", "wtv", "mxg", "ifv", "hxvs", "nc", "sdr2", "lvf", "iv8"),
 )
 _MAX_DEMUX_ERRORS = 100
+_LOG_LEVEL_LOCK = threading.Lock()
 
 
 class _Nameless:
@@ -39,7 +42,7 @@ class _Nameless:
 
 
 @contextmanager
-def open_container(path: Path, decode: bool = True) -> Iterator[InputContainer]:
+def open_container(path: Path, decode: bool = True, skip_bytes: int = 0) -> Iterator[InputContainer]:
     """With ``decode`` off no decoder runs, which makes it safe outside a worker process."""
     demuxer = identify(path).demuxer
     options = {
@@ -47,6 +50,7 @@ def open_container(path: Path, decode: bool = True) -> Iterator[InputContainer]:
         "protocol_whitelist": "none",
         "max_pixels": str(MAX_VIDEO_PIXELS),
         "fflags": "-genpts",
+        "skip_initial_bytes": str(skip_bytes),
     }
     if not decode:
         options |= {"codec_whitelist": "none", "probesize": str(1 << 20)}
@@ -88,7 +92,20 @@ def demux(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Pack
             yield None
 
 
-def new_decoder(stream: av.VideoStream, threads: int = 1) -> av.VideoCodecContext:
+@contextmanager
+def logged_errors() -> Iterator[list[tuple[int, str, str]]]:
+    """Collect this thread's FFmpeg errors as (level, component, message)."""
+    with _LOG_LEVEL_LOCK, av.logging.Capture() as errors:
+        level = av.logging.get_level()
+        av.logging.set_skip_repeated(False)
+        av.logging.set_level(av.logging.ERROR)
+        try:
+            yield errors
+        finally:
+            av.logging.set_level(level)
+
+
+def new_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
     template = stream.codec_context
     decoder = av.CodecContext.create(template.codec.name, "r")
     assert isinstance(decoder, av.VideoCodecContext)
@@ -99,6 +116,6 @@ def new_decoder(stream: av.VideoStream, threads: int = 1) -> av.VideoCodecContex
         decoder.codec_tag = template.codec_tag
     if template.pix_fmt:
         decoder.pix_fmt = template.pix_fmt
-    decoder.thread_count = threads
+    decoder.thread_count = 1
     decoder.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
     return decoder

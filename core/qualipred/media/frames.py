@@ -10,6 +10,7 @@ import numpy as np
 from qualipred.errors import InputError
 from qualipred.media.frame import Frame
 from qualipred.media.images import StillFrame, count_pages
+from qualipred.media.signatures import EXPORT_ADVICE
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
 
@@ -106,21 +107,24 @@ def _read_stills(
 def _read_video(
     source: Source, start: int, stop: int, pixel_aspect: float | None, lost: list[Loss]
 ) -> Iterator[Frame]:
+    from qualipred.media.index import UNREADABLE
     from qualipred.media.video import VideoDecoder
 
     index = video_index(source)
     lost += [loss for loss in index.losses if start <= min(loss.span.start, len(index) - 1) < stop]
     cause = "the data is damaged and does not decode"
-    expected = start
+    known = {loss.span.start for loss in index.losses}
+    expected, damaged = start, False
     with closing(VideoDecoder(source.path, source.stream, index, pixel_aspect)) as decoder:
         for frame in decoder.frames(start, stop):
             if frame.index > expected:
                 lost.append(Loss(index.span(expected, frame.index), cause))
-            expected = frame.index + 1
+            elif damaged and frame.index in index.jumps and frame.index not in known:
+                gap = index.span(frame.index - 1, frame.index + 1)
+                lost.append(Loss(Span(frame.index, frame.index, gap.start_s, gap.end_s), UNREADABLE))
+            expected, damaged = frame.index + 1, frame.damaged
             yield frame
     if expected == 0 and stop == len(index):
-        from qualipred.media.signatures import EXPORT_ADVICE
-
         raise InputError(f"Cannot read {source.path}: no frame decodes; it may be encrypted. {EXPORT_ADVICE}")
     if expected < stop:
         lost.append(Loss(index.span(expected, stop), cause))

@@ -26,12 +26,12 @@ warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 def read_image(path: Path | str, page: int = 0) -> Pixels:
-    with _opened(Path(path), page) as image:
+    with opened_image(Path(path), page) as image:
         return _to_bgr(image)
 
 
 def count_pages(path: Path) -> int:
-    with _opened(path) as image:
+    with opened_image(path) as image:
         pages = 1
         while image.format in _PAGED_FORMATS and pages <= MAX_PAGES:
             try:
@@ -53,7 +53,7 @@ class StillFrame(Frame):
     def __init__(self, path: Path, page: int = 0, index: int = 0, pixel_aspect: float | None = None) -> None:
         self._path = path
         self._stored: Pixels | None = None
-        with _opened(path, page) as image:
+        with opened_image(path, page) as image:
             width, height = image.size
             self._drafts = (
                 image.format in ("JPEG", "MPO")
@@ -76,21 +76,21 @@ class StillFrame(Frame):
         scale = size[0] / self.width
         if not self._drafts or scale > 0.5:
             return resized(self.stored(), size)
-        with _opened(self._path) as image:
+        with opened_image(self._path) as image:
             image.draft(None, (max(1, int(image.width * scale)), max(1, int(image.height * scale))))
             return resized(_to_bgr(image), size)
 
     def _make_grey(self) -> Pixels:
         if not self._drafts:
             return super()._make_grey()
-        with _opened(self._path) as image:
+        with opened_image(self._path) as image:
             image.draft("L", None)
             ImageOps.exif_transpose(image, in_place=True)
             return resized(np.asarray(image), (self.width, self.height))
 
 
 @contextmanager
-def _opened(path: Path, page: int = 0) -> Iterator[Image.Image]:
+def opened_image(path: Path, page: int = 0) -> Iterator[Image.Image]:
     too_large = (
         f"Cannot read {path}: it declares more than {MAX_PIXELS // 10**6} megapixels. Reduce it first."
     )

@@ -7,7 +7,7 @@ decode keeps its number, so damage never shifts the frames after it.
 from array import array
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import av
@@ -20,6 +20,7 @@ from qualipred.media.containers import (
     MAX_VIDEO_PIXELS,
     UNTIMED_FORMATS,
     demux,
+    logged_errors,
     new_decoder,
     open_container,
     video_streams,
@@ -29,10 +30,12 @@ from qualipred.media.spans import Loss, Span
 from qualipred.media.truncation import missing_end
 
 MISSING = -(2**63)
+UNREADABLE = "part of the file is unreadable"
 Integers = NDArray[np.int64]
 
 # These store a presentation time for every frame. In the others only the decoder knows the order.
 _ORDERED_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")
+_MAX_PACKETS_TO_FIRST_FRAME = 500
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class VideoIndex:
     codec: str
     width: int
     height: int
+    turns: int
+    """Quarter turns anticlockwise that make the picture upright."""
     size: Integers
     position: Integers
     seek_time: Integers
@@ -56,9 +61,22 @@ class VideoIndex:
     times: NDArray[np.float64] | None
     """By frame: seconds since the first."""
     losses: tuple[Loss, ...]
+    first_stamp_s: float | None
+    metadata: dict[str, str]
 
     def __len__(self) -> int:
         return int(self.entry_frames[-1])
+
+    @cached_property
+    def jumps(self) -> frozenset[int]:
+        """The frames before which time leaps or runs backwards. At a steady rate, one missing frame shows."""
+        if self.times is None or len(self.times) < 3:
+            return frozenset()
+        steps = np.diff(self.times)
+        usual = float(np.median(steps))
+        steady = np.mean(np.abs(steps - usual) < usual / 4) > 0.9
+        limit = 1.75 * usual if steady else max(1.0, 5 * usual)
+        return frozenset((np.flatnonzero((steps > limit) | (steps < -limit)) + 1).tolist())
 
     def span(self, start: int, stop: int) -> Span:
         if self.times is None or stop <= start:
@@ -91,9 +109,13 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
     with open_container(path) as container:
         stream = select_stream(path, container, stream_number)
         name = container.format.name.split(",")[0]
-        (size, position, pts, dts, key, corrupt, hidden), breaks = _list_packets(container, stream)
+        codec = stream.codec_context
+        width, height, reorders = codec.width, codec.height, codec.has_b_frames
+        (size, position, pts, dts, key, corrupt, hidden), breaks, turns = _list_packets(container, stream)
         if not len(size):
             raise InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
+        if name == "avi":
+            breaks += _restore_avi_times(stream, position, dts)
         losses = []
         shown = hidden == 0
         if not key.any():
@@ -102,7 +124,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
             shown[:first_key] = False
             cause = f"the file starts between key frames, so its first {first_key} frames cannot be decoded"
             losses.append(Loss(Span(0, 0), cause))
-        if not stream.codec_context.has_b_frames:
+        if not (reorders or codec.has_b_frames):
             order = np.arange(len(size))
         elif name in _ORDERED_FORMATS and (pts != MISSING).all():
             order = _order_by_time(pts, dts, key)
@@ -113,38 +135,75 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
         number, entries, entry_frames = _number_frames(order, shown, key)
         if not entry_frames[-1]:
             raise InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
-        times = None
+        times = first_stamp_s = None
         if name not in UNTIMED_FORMATS and stream.time_base:
             # AVI and ASF store one time for each place in the stream, whichever frame is shown there.
             stamps = dts[shown] if name in ("avi", "asf") else pts[order[shown[order]]]
             times = _seconds(stamps, float(stream.time_base), float(stream.guessed_rate or 25))
+            first_stamp_s = None if stamps[0] == MISSING else float(int(stamps[0]) * stream.time_base)
         for packet in sorted(set(breaks) - {len(size)}):
             frame = int(shown[:packet].sum())
-            losses.append(Loss(Span(frame, frame), "part of the container is unreadable"))
+            between = [None] if times is None else times[max(0, frame - 1) : frame + 1].tolist() or [None]
+            losses.append(Loss(Span(frame, frame, between[0], between[-1]), UNREADABLE))
         cut = missing_end(path, name, stream, len(size))
         if cut is not None or len(size) in breaks:
             end, end_s = int(entry_frames[-1]), None if times is None else float(times[-1])
-            losses.append(Loss(Span(end, end + (cut or 0), end_s), "the file is cut short"))
+            losses.append(
+                Loss(Span(end, end + (cut or 0), end_s), "the file is cut short or unreadable from there")
+            )
         seek_time = np.where(dts == MISSING, pts, dts) if name == "avi" else pts
         return VideoIndex(
-            *(name, stream.codec_context.name, stream.codec_context.width, stream.codec_context.height),
-            *(size, position, seek_time, corrupt > 0),
-            *(number, entries, entry_frames, times, tuple(losses)),
+            *(name, codec.name, width, height),
+            *(turns, size, position, seek_time, corrupt > 0),
+            *(number, entries, entry_frames, times, tuple(losses), first_stamp_s),
+            {key.lower(): text for key, text in (container.metadata | stream.metadata).items()},
         )
 
 
-def _list_packets(container: InputContainer, stream: av.VideoStream) -> tuple[Integers, list[int]]:
+def _list_packets(container: InputContainer, stream: av.VideoStream) -> tuple[Integers, list[int], int]:
+    """Return the packets' fields, the places before which data was skipped, and the picture's turns."""
     rows = array("q")
     breaks = []
-    for packet in demux(container, stream):
-        if packet is None:
+    turns = None
+    stream.codec_context.thread_count = 1
+    stream.codec_context.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
+    with logged_errors() as errors:
+        for packet in demux(container, stream):
+            if packet is None or errors:
+                # A demuxer that skips to the next readable place says so only in the log.
+                if packet is None or any(name == container.format.name for _, name, _ in errors):
+                    breaks.append(len(rows) // 7)
+                errors.clear()
+            if packet is None:
+                continue
+            position, pts, dts = packet.pos, packet.pts, packet.dts
+            rows.extend((packet.size, -1 if position is None else position))
+            rows.extend((MISSING if pts is None else pts, MISSING if dts is None else dts))
+            rows.extend((packet.is_keyframe, packet.is_corrupt, packet.is_discard))
+            if turns is None and len(rows) < 7 * _MAX_PACKETS_TO_FIRST_FRAME:
+                # PyAV shows the rotation flag only on frames from the stream's own decoder.
+                with suppress(av.FFmpegError):
+                    turns = next((round(frame.rotation / 90) % 4 for frame in stream.decode(packet)), None)
+        if any(name == container.format.name for _, name, _ in errors):
             breaks.append(len(rows) // 7)
-            continue
-        position, pts, dts = packet.pos, packet.pts, packet.dts
-        rows.extend((packet.size, -1 if position is None else position))
-        rows.extend((MISSING if pts is None else pts, MISSING if dts is None else dts))
-        rows.extend((packet.is_keyframe, packet.is_corrupt, packet.is_discard))
-    return np.array(rows, np.int64).reshape(-1, 7).T.copy(), breaks
+        if turns is None:
+            with suppress(av.FFmpegError):
+                turns = next((round(frame.rotation / 90) % 4 for frame in stream.decode(None)), None)
+    return np.array(rows, np.int64).reshape(-1, 7).T.copy(), breaks, turns or 0
+
+
+def _restore_avi_times(stream: av.VideoStream, position: Integers, dts: Integers) -> list[int]:
+    """FFmpeg counts AVI's frames as it finds them. The file's own index shows those that it passed over."""
+    chunk_header = 8
+    listed = np.array(
+        [(entry.pos + chunk_header, entry.timestamp) for entry in stream.index_entries if entry.size]
+    )
+    if len(listed) <= len(position) or not np.isin(position, listed[:, 0]).all():
+        return []
+    listed = listed[np.argsort(listed[:, 0])]
+    places = np.searchsorted(listed[:, 0], position)
+    dts[:] = listed[places, 1]
+    return (np.flatnonzero(np.diff(places) > 1) + 1).tolist()
 
 
 def _order_by_time(pts: Integers, dts: Integers, key: Integers) -> Integers:

@@ -30,8 +30,6 @@ class Loss:
         else:
             where = f"frame {span.start}" if len(span) == 1 else f"frames {span.start} to {span.stop - 1}"
         if span.start_s is not None:
-            where += f" (from {span.start_s:.2f} s" + (
-                "" if span.end_s is None else f" to {span.end_s:.2f} s"
-            )
-            where += ")"
+            end = "" if span.end_s in (None, span.start_s) else f" to {span.end_s:.2f} s"
+            where += f" (from {span.start_s:.2f} s{end})"
         return f"Lost {where}: {self.cause}."

@@ -18,7 +18,8 @@ def missing_end(path: Path, container: str, stream: av.VideoStream, packets: int
         head = file.read(4096)
         if container == "mov":
             # The count includes frames that an edit list hides, so the boxes decide whether any are missing.
-            return max(0, stream.frames - packets) if _last_box_end(file, size) > size else None
+            end, fragmented = _last_box_end(file, size), stream.frames < packets
+            return max(0, stream.frames - packets) if end > size or (fragmented and end < size) else None
         if container == "avi":
             return max(0, stream.frames - packets) if _last_riff_end(file, size) > size else None
         if container == "dhav":

@@ -1,110 +1,20 @@
 """Decode any run of a video's frames, with the same pixels wherever the run starts."""
 
-import threading
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, VideoReformatter
 
-from qualipred.media.containers import demux, new_decoder, open_container
-from qualipred.media.frame import Frame, Pixels, displayed_size, resized
+from qualipred.errors import InputError
+from qualipred.media.concealment import GroupDecoder
+from qualipred.media.containers import demux, open_container
 from qualipred.media.index import MISSING, VideoIndex, select_stream
+from qualipred.media.video_frame import Geometry, VideoFrame
 
-_PLANAR_FORMATS = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)} | {"gray"}
-# FFmpeg's AVPictureType: switching pictures and sprites are named for how they are predicted.
-_PICTURE_TYPES = ("", "I", "P", "B", "P", "I", "P", "B")
-_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 _SEEK_BEYOND_PACKETS = 50
-
-
-class _Converters(threading.local):
-    """Setting up a converter costs more than using it, so each thread keeps one for each size."""
-
-    def __init__(self) -> None:
-        self.by_size: dict[tuple[int, int], VideoReformatter] = {}
-
-    def to_bgr(self, picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
-        if size not in self.by_size:
-            if len(self.by_size) > 8:
-                self.by_size.clear()
-            self.by_size[size] = VideoReformatter()
-        converted = self.by_size[size].reformat(picture, *size, "bgr24", threads=1)
-        return np.asarray(converted.to_ndarray(), np.uint8)
-
-
-_converters = _Converters()
-
-
-def _plane(picture: av.VideoFrame, number: int) -> Pixels:
-    plane = picture.planes[number]
-    return np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[: plane.height, : plane.width]
-
-
-@dataclass(frozen=True)
-class Geometry:
-    pixel_aspect: float
-    turns: int
-    """Quarter turns anticlockwise that make the picture upright."""
-
-
-class VideoFrame(Frame):
-    def __init__(
-        self, picture: av.VideoFrame, geometry: Geometry, index: int, time_s: float | None, damaged: bool
-    ) -> None:
-        self._picture = picture
-        self.geometry = geometry
-        size = displayed_size(picture.width, picture.height, geometry.pixel_aspect)
-        kind = _PICTURE_TYPES[picture.pict_type]
-        super().__init__(*self._turned(size), index, time_s, kind, damaged, bool(picture.interlaced_frame))
-
-    def luma(self) -> Pixels:
-        picture = self._picture
-        if picture.format.name not in _PLANAR_FORMATS:
-            return self.grey()
-        rows = _plane(picture, 0)
-        return np.rot90(rows, self.geometry.turns) if self.geometry.turns else rows
-
-    def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
-        picture = self._picture
-        right, bottom = min(right, self.width), min(bottom, self.height)
-        plain = picture.format.name in ("yuv420p", "yuvj420p") and self.geometry == Geometry(1, 0)
-        if not plain or (left | top | right | bottom) & 1 or not (0 <= left < right and 0 <= top < bottom):
-            return super().crop(left, top, right, bottom)
-        # Padded to whole blocks, which the converter's vector code needs to write every column.
-        part = av.VideoFrame(-((left - right) // 16) * 16, bottom - top, picture.format.name)
-        part.colorspace, part.color_range = picture.colorspace, picture.color_range
-        for number, step in enumerate((1, 2, 2)):
-            values = _plane(picture, number)[top // step : bottom // step, left // step : right // step]
-            _plane(part, number)[:, : values.shape[1]] = values
-        return np.ascontiguousarray(_converters.to_bgr(part, (part.width, part.height))[:, : right - left])
-
-    def stored(self) -> Pixels:
-        return self._upright_bgr((self._picture.width, self._picture.height))
-
-    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
-        return (size[1], size[0]) if self.geometry.turns % 2 else size
-
-    def _upright_bgr(self, size: tuple[int, int]) -> Pixels:
-        return np.ascontiguousarray(np.rot90(_converters.to_bgr(self._picture, size), self.geometry.turns))
-
-    def _make_bgr(self, size: tuple[int, int]) -> Pixels:
-        if size[0] >= self.width:
-            return resized(self.stored(), size)
-        return self._upright_bgr(self._turned(size))
-
-    def _make_grey(self) -> Pixels:
-        name = self._picture.format.name
-        if name not in _PLANAR_FORMATS:
-            return super()._make_grey()
-        full = name.startswith(("yuvj", "gray")) or self._picture.color_range == ColorRange.JPEG
-        grey = self.luma().copy() if full else np.asarray(cv2.LUT(self.luma(), _FULL_RANGE), np.uint8)
-        return resized(grey, (self.width, self.height))
 
 
 class VideoDecoder:
@@ -138,39 +48,35 @@ class VideoDecoder:
         bound = int(index.entries[group + 2]) if group + 2 < len(index.entries) else len(index.number)
         numbers = index.number[first:bound]
         last = first + int(np.flatnonzero((numbers >= low) & (numbers < high))[-1])
-        decoder = new_decoder(self._stream)
+        # Frames are predicted from those decoded before them and inherit their errors, so a frame waits
+        # until all of those have been seen.
+        awaited = np.maximum.accumulate(numbers[: last + 1 - first]).tolist()
+        decoder = GroupDecoder(self._stream)
+        packets: Iterable[tuple[int, av.Packet]] = self._packets(first, last + 1)
+        if index.container == "hevc" and last + 1 == len(index.number):
+            packets = list(packets)
+            decoder.check_last(packets)
         geometry = None
-        # Frames are predicted from those decoded before them, and inherit their errors.
-        damaged_from = last + 1
-        for place, packet in chain(self._packets(first, last + 1), [(last + 1, None)]):
-            if packet is not None:
-                packet.pts = packet.dts = place
-                if index.corrupt[place]:
-                    damaged_from = min(damaged_from, place)
-            try:
-                pictures = decoder.decode(packet)
-            except av.FFmpegError:
-                damaged_from = min(damaged_from, place)
+        waiting: deque[tuple[int, VideoFrame]] = deque()
+        for origin, picture in decoder.decode(packets, index.corrupt):
+            if not first <= origin <= last:
                 continue
-            for picture in pictures:
-                origin = picture.pts
-                if origin is None or not first <= origin <= last:
-                    continue
-                if picture.is_corrupt:
-                    damaged_from = min(damaged_from, origin)
-                number = int(index.number[origin])
-                if low <= number < high:
-                    low = number + 1
-                    geometry = geometry or self._geometry(decoder, picture)
-                    time_s = None if index.times is None else float(index.times[number])
-                    yield VideoFrame(picture, geometry, number, time_s, origin >= damaged_from)
+            number = int(index.number[origin])
+            if low <= number < high:
+                low = number + 1
+                geometry = geometry or self._geometry(decoder.context, picture)
+                time_s = None if index.times is None else float(index.times[number])
+                waiting.append((origin, VideoFrame(picture, geometry, number, time_s)))
+            while waiting and awaited[waiting[0][0] - first] <= number:
+                yield decoder.judged(*waiting.popleft())
+        yield from (decoder.judged(*entry) for entry in waiting)
 
     def _geometry(self, decoder: av.VideoCodecContext, picture: av.VideoFrame) -> Geometry:
         header = self._stream.codec_context
         resized_midway = (picture.width, picture.height) != (header.width, header.height)
         declared = decoder.sample_aspect_ratio if resized_midway else self._stream.sample_aspect_ratio
         aspect = float(declared) if declared and 0.25 <= declared <= 4 else 1.0
-        return Geometry(self._pixel_aspect or aspect, round(picture.rotation / 90) % 4)
+        return Geometry(self._pixel_aspect or aspect, self._index.turns)
 
     def _rewind(self) -> None:
         self._resources.close()
@@ -211,14 +117,20 @@ class VideoDecoder:
                 entry -= 1
             if not entry or (by_time and index.seek_time[entry] == MISSING):
                 break
+            container, stream = self._container, self._stream
             try:
-                if by_time:
+                if index.container == "dhav":
+                    # FFmpeg cannot seek in Dahua's format, but can open it at any key frame.
+                    skipped = open_container(self._path, skip_bytes=int(index.position[entry]))
+                    container = self._resources.enter_context(skipped)
+                    stream = select_stream(self._path, container, 0)
+                elif by_time:
                     self._container.seek(int(index.seek_time[entry]), stream=self._stream)
                 else:
                     self._container.seek(int(index.position[entry]), unsupported_byte_offset=True)
-            except av.FFmpegError:
+            except (av.FFmpegError, InputError):
                 break
-            self._demuxed = filter(None, demux(self._container, self._stream))
+            self._demuxed = filter(None, demux(container, stream))
             for packet in self._demuxed:
                 if packet.pos is None:
                     continue

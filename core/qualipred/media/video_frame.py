@@ -1,0 +1,99 @@
+"""A decoded picture, converted only as far as it is asked for."""
+
+import threading
+from dataclasses import dataclass
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, VideoReformatter
+
+from qualipred.media.frame import Frame, Pixels, displayed_size, resized
+
+_PLANAR_FORMATS = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)} | {"gray"}
+# FFmpeg's AVPictureType: switching pictures and sprites are named for how they are predicted.
+_PICTURE_TYPES = ("", "I", "P", "B", "P", "I", "P", "B")
+_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+
+
+class _Converters(threading.local):
+    """Setting up a converter costs more than using it, so each thread keeps one for each size."""
+
+    def __init__(self) -> None:
+        self.by_size: dict[tuple[int, int], VideoReformatter] = {}
+
+    def to_bgr(self, picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
+        if size not in self.by_size:
+            if len(self.by_size) > 8:
+                self.by_size.clear()
+            self.by_size[size] = VideoReformatter()
+        converted = self.by_size[size].reformat(picture, *size, "bgr24", threads=1)
+        return np.asarray(converted.to_ndarray(), np.uint8)
+
+
+_converters = _Converters()
+
+
+def plane_pixels(picture: av.VideoFrame, number: int) -> np.ndarray:
+    plane = picture.planes[number]
+    depth = np.uint8 if picture.format.components[0].bits <= 8 else np.uint16
+    return np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]
+
+
+@dataclass(frozen=True)
+class Geometry:
+    pixel_aspect: float
+    turns: int
+    """Quarter turns anticlockwise that make the picture upright."""
+
+
+class VideoFrame(Frame):
+    def __init__(self, picture: av.VideoFrame, geometry: Geometry, index: int, time_s: float | None) -> None:
+        self._picture = picture
+        self.geometry = geometry
+        size = displayed_size(picture.width, picture.height, geometry.pixel_aspect)
+        kind = _PICTURE_TYPES[picture.pict_type]
+        super().__init__(*self._turned(size), index, time_s, kind, False, bool(picture.interlaced_frame))
+
+    def luma(self) -> Pixels:
+        picture = self._picture
+        if picture.format.name not in _PLANAR_FORMATS:
+            return self.grey()
+        rows = plane_pixels(picture, 0)
+        return np.rot90(rows, self.geometry.turns) if self.geometry.turns else rows
+
+    def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
+        picture = self._picture
+        right, bottom = min(right, self.width), min(bottom, self.height)
+        plain = picture.format.name in ("yuv420p", "yuvj420p") and self.geometry == Geometry(1, 0)
+        if not plain or (left | top | right | bottom) & 1 or not (0 <= left < right and 0 <= top < bottom):
+            return super().crop(left, top, right, bottom)
+        # Padded to whole blocks, which the converter's vector code needs to write every column.
+        part = av.VideoFrame(-((left - right) // 16) * 16, bottom - top, picture.format.name)
+        part.colorspace, part.color_range = picture.colorspace, picture.color_range
+        for number, step in enumerate((1, 2, 2)):
+            values = plane_pixels(picture, number)[top // step : bottom // step, left // step : right // step]
+            plane_pixels(part, number)[:, : values.shape[1]] = values
+        return np.ascontiguousarray(_converters.to_bgr(part, (part.width, part.height))[:, : right - left])
+
+    def stored(self) -> Pixels:
+        return self._upright_bgr((self._picture.width, self._picture.height))
+
+    def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
+        return (size[1], size[0]) if self.geometry.turns % 2 else size
+
+    def _upright_bgr(self, size: tuple[int, int]) -> Pixels:
+        return np.ascontiguousarray(np.rot90(_converters.to_bgr(self._picture, size), self.geometry.turns))
+
+    def _make_bgr(self, size: tuple[int, int]) -> Pixels:
+        if size[0] >= self.width:
+            return resized(self.stored(), size)
+        return self._upright_bgr(self._turned(size))
+
+    def _make_grey(self) -> Pixels:
+        name = self._picture.format.name
+        if name not in _PLANAR_FORMATS:
+            return super()._make_grey()
+        full = name.startswith(("yuvj", "gray")) or self._picture.color_range == ColorRange.JPEG
+        grey = self.luma().copy() if full else np.asarray(cv2.LUT(self.luma(), _FULL_RANGE), np.uint8)
+        return resized(grey, (self.width, self.height))
