@@ -1,0 +1,74 @@
+"""When, where and at what scale the detector searches footage."""
+
+import numpy as np
+
+from qualipred.faces.boxes import Rectangle
+from qualipred.faces.change import ChangeDetector, covering_rectangles
+from qualipred.media.frame import Frame
+
+SEARCH_INTERVAL_S = 0.2
+_CAREFUL_EVERY = 10
+"""Every so many searches, whatever changed in between is searched again at full size."""
+_LEAST_SCALE = 0.5
+_FULL_SCALE_PIXELS = 192 * 192
+_REGION_MARGIN_PX = 64
+
+
+class SearchSchedule:
+    def __init__(self, exhaustive: bool = False, region: Rectangle | None = None) -> None:
+        self._exhaustive = exhaustive
+        self._region = region
+        self._change = ChangeDetector()
+        self._skimmed = np.empty((0, 0), bool)
+        self._searches = 0
+        self._searched_s: float | None = None
+
+    def due(self, frame: Frame, following: Frame | None) -> bool:
+        """Whether waiting for the following frame would leave too long a gap, or one of unknown length."""
+        if self._exhaustive or following is None or not continues(frame, following):
+            return True
+        if self._searched_s is None or frame.time_s is None or following.time_s is None:
+            return True
+        return (
+            not 0
+            <= frame.time_s - self._searched_s
+            < following.time_s - self._searched_s
+            <= (SEARCH_INTERVAL_S + 1e-3)
+        )
+
+    def restart(self) -> None:
+        """Search all of the next frame."""
+        self._change = ChangeDetector()
+        self._searches = 0
+        self._searched_s = None
+
+    def searches(self, frame: Frame) -> list[tuple[Rectangle, float]]:
+        """The rectangles to search in this frame, each with its scale."""
+        whole = Rectangle(0, 0, frame.width, frame.height)
+        self._searched_s = frame.time_s
+        careful = self._exhaustive or self._searches % _CAREFUL_EVERY == 0
+        self._searches += 1
+        if self._exhaustive:
+            rectangles = [whole]
+        else:
+            cells = self._change.changed_cells(frame)
+            skimmed = cells | self._skimmed if self._skimmed.shape == cells.shape else cells
+            self._skimmed = np.zeros_like(cells) if careful else skimmed
+            rectangles = covering_rectangles(skimmed if careful else cells, frame)
+        if self._region:
+            limit = Rectangle(*(edge & ~1 for edge in self._region.grown(_REGION_MARGIN_PX)))
+            rectangles = [rectangle.within(limit) for rectangle in rectangles]
+        return [(part, 1 if careful else _skim_scale(part)) for part in rectangles if part.area]
+
+
+def continues(frame: Frame, following: Frame) -> bool:
+    """Whether the second is the very next frame, with the same geometry."""
+    return (following.index, following.width, following.height) == (
+        frame.index + 1,
+        frame.width,
+        frame.height,
+    )
+
+
+def _skim_scale(rectangle: Rectangle) -> float:
+    return 1 if rectangle.area <= _FULL_SCALE_PIXELS else _LEAST_SCALE

@@ -1,0 +1,130 @@
+"""Faces of any size in any part of a frame: propose on a reduced pyramid, then confirm close up."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qualipred.faces.analyser import Analyser, Analysis
+from qualipred.faces.boxes import Rectangle, distinct, overlaps
+from qualipred.faces.detection import COARSEST_STRIDE, NO_DETECTIONS, Detections, Detector
+from qualipred.media.frame import Frame, resized
+
+SURE_SCORE = 0.8
+"""A detection this strong is a face, whatever the analyser makes of it."""
+LIKELY_SCORE = 0.6
+"""One this strong is a face if the analyser agrees."""
+FACE_CONFIDENCE = 0.5
+"""The analyser's confidence from which it takes a crop for a face."""
+
+# Tiles bound the memory. A face too tall for their overlap is at least 24 px wide on the next level.
+_TILE_PX = 1088
+_TILE_OVERLAP_PX = 128
+_LEVEL_RATIO = 4
+_LAST_LEVEL_PX = 256
+_CLOSE_UP_FACE_PX = 64
+_CLOSE_UP_CONTEXT = 2.2
+
+
+@dataclass(frozen=True)
+class Proposals:
+    detections: Detections
+    final: NDArray[np.bool_]
+    """Whether a closer look would tell no more."""
+
+    def __getitem__(self, which: NDArray) -> "Proposals":
+        return Proposals(self.detections[which], self.final[which])
+
+
+def propose(frame: Frame, detector: Detector, searches: list[tuple[Rectangle, float]]) -> Proposals:
+    """Search each rectangle at its scale, and at smaller ones for the faces that fill it."""
+    parts, finals = [], [np.empty(0, bool)]
+    for area, scale in searches:
+        picture = _pixels(frame, area, scale)
+        while True:
+            for tile in _tiles(picture.shape[1], picture.shape[0]):
+                found = detector.detect(picture[tile.top : tile.bottom, tile.left : tile.right])
+                if len(found):
+                    found = found.placed(tile.left, tile.top).placed(area.left, area.top, scale)
+                    seen = Rectangle(*(round(edge / scale) for edge in tile)).shifted(area.left, area.top)
+                    clear = (found.scores >= SURE_SCORE) | (scale == 1)
+                    suits = found.boxes[:, 2] * scale <= _LAST_LEVEL_PX
+                    parts.append(found)
+                    finals.append(clear & suits & _uncut(found.boxes, seen, frame, 4 / scale))
+            if min(picture.shape[:2]) <= _LAST_LEVEL_PX:
+                break
+            height, width = (side // _LEVEL_RATIO for side in picture.shape[:2])
+            picture = resized(picture[: height * _LEVEL_RATIO, : width * _LEVEL_RATIO], (width, height))
+            scale /= _LEVEL_RATIO
+    proposals = Proposals(Detections.concatenate(parts), np.concatenate(finals))
+    sure = proposals.final & (proposals.detections.scores >= SURE_SCORE)
+    return proposals[distinct(proposals.detections.boxes, proposals.detections.scores + sure)]
+
+
+def confirm(frame: Frame, detector: Detector, proposals: Proposals) -> Detections:
+    """The proposals that are likely faces, after a closer look at those that need one."""
+    closer = [close_up(frame, detector, box) for box in proposals.detections.boxes[~proposals.final]]
+    found = Detections.concatenate([proposals.detections[proposals.final], *closer])
+    return found[found.scores >= LIKELY_SCORE].distinct()
+
+
+def close_up(frame: Frame, detector: Detector, box: NDArray) -> Detections:
+    """The face at about this box, if there is one, from a small piece of the frame at a size that suits."""
+    scale = 0.5 ** max(0, math.ceil(math.log2(max(box[2], 1) / _CLOSE_UP_FACE_PX)))
+    side = math.ceil(max(*box[2:], 24) * scale * _CLOSE_UP_CONTEXT / COARSEST_STRIDE) * COARSEST_STRIDE
+    left, top = (int(edge) & ~1 for edge in box[:2] + box[2:] / 2 - side / scale / 2)
+    area = Rectangle(left, top, left + round(side / scale), top + round(side / scale))
+    area = area.within(Rectangle(0, 0, frame.width, frame.height))
+    if min(area.width, area.height) * scale < 8:
+        return NO_DETECTIONS
+    found = detector.detect(_pixels(frame, area, scale)).placed(area.left, area.top, scale)
+    agreement = overlaps(found.boxes, box[None])[:, 0]
+    return found[np.argsort(-agreement * found.scores)[:1]] if (agreement > 0.2).any() else NO_DETECTIONS
+
+
+def analyse(frame: Frame, analyser: Analyser, found: Detections) -> Analysis:
+    """Analyse each detection. Where the analyser strays, as onto a face in front, YuNet's points stand."""
+    if not len(found):
+        return Analysis.empty()
+    faces = analyser.from_boxes(frame.grey(), found.boxes)
+    strayed = overlaps(faces.boxes, found.boxes).diagonal() < 0.5
+    if not strayed.any():
+        return faces
+    held = analyser.at_landmarks(frame.grey(), found.landmarks[strayed])
+    order = np.argsort(np.argsort(strayed, kind="stable"))
+    return Analysis.concatenate([faces[~strayed], held])[order]
+
+
+def credible(found: Detections, faces: Analysis) -> NDArray[np.bool_]:
+    return (found.scores >= SURE_SCORE) | (faces.confidence >= FACE_CONFIDENCE)
+
+
+def _pixels(frame: Frame, area: Rectangle, scale: float) -> NDArray[np.uint8]:
+    if area.width == frame.width and area.height == frame.height:
+        return frame.bgr(scale)
+    size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
+    return resized(frame.crop(*area), size)
+
+
+def _tiles(width: int, height: int) -> Iterator[Rectangle]:
+    for top, bottom in _overlapping_runs(height):
+        for left, right in _overlapping_runs(width):
+            yield Rectangle(left, top, right, bottom)
+
+
+def _overlapping_runs(length: int) -> list[tuple[int, int]]:
+    count = max(1, math.ceil((length - _TILE_OVERLAP_PX) / (_TILE_PX - _TILE_OVERLAP_PX)))
+    step = max(1, math.ceil((length - _TILE_OVERLAP_PX) / count / COARSEST_STRIDE)) * COARSEST_STRIDE
+    return [(n * step, min(length, (n + 1) * step + _TILE_OVERLAP_PX)) for n in range(count)]
+
+
+def _uncut(boxes: NDArray, seen: Rectangle, frame: Frame, margin: float) -> NDArray[np.bool_]:
+    """Whether each box keeps clear of those edges of ``seen`` that are not the frame's own."""
+    low, high = np.array(seen[:2]), np.array(seen[2:])
+    clear_low = (boxes[:, :2] >= low + margin) | (low <= 0)
+    clear_high = (boxes[:, :2] + boxes[:, 2:] <= high - margin) | (
+        high + margin >= (frame.width, frame.height)
+    )
+    return (clear_low & clear_high).all(1)

@@ -1,0 +1,69 @@
+"""Every face of one picture, from a crowd in a large photo to a crop that is all face."""
+
+import math
+
+import cv2
+import numpy as np
+
+from qualipred.faces.analyser import Analyser, Analysis
+from qualipred.faces.boxes import Rectangle, areas, distinct
+from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
+from qualipred.faces.search import LIKELY_SCORE, SURE_SCORE, analyse, confirm, credible, propose
+from qualipred.media.frame import Frame, resized
+
+_FULL_SCALE_PIXELS = 1_000_000
+_LEAST_SCALE = 0.5
+_CROP_SHAPES = (0.5, 1.5)
+_CROP_LEAST_PX = 12
+_CROP_SEARCH_PX = 96
+_CROP_CONFIDENCE = 0.8
+
+
+def find_faces(frame: Frame, detector: Detector, analyser: Analyser, exhaustive: bool = False) -> Analysis:
+    """The faces of a still, largest first."""
+    return find_scored_faces(frame, detector, analyser, exhaustive)[0]
+
+
+def find_scored_faces(
+    frame: Frame, detector: Detector, analyser: Analyser, exhaustive: bool = False
+) -> tuple[Analysis, np.ndarray]:
+    """As ``find_faces``, with the detector's score for each: NaN where the whole picture is the box."""
+    scale = math.sqrt(_FULL_SCALE_PIXELS / (frame.width * frame.height))
+    scale = 1 if exhaustive else min(1, max(_LEAST_SCALE, scale))
+    whole = Rectangle(0, 0, frame.width, frame.height)
+    found = confirm(frame, detector, propose(frame, detector, [(whole, scale)]))
+    faces = analyse(frame, analyser, found)
+    kept = credible(found, faces)
+    faces, scores = faces[kept], found.scores[kept]
+    shaped = _CROP_SHAPES[0] <= frame.width / frame.height <= _CROP_SHAPES[1]
+    if not (scores >= SURE_SCORE).any() and shaped and min(frame.width, frame.height) >= _CROP_LEAST_PX:
+        filling, score = _filling_face(frame, detector, analyser)
+        faces, scores = Analysis.concatenate([faces, filling]), np.concatenate([scores, score])
+    if len(faces) < 2:
+        return faces, scores
+    kept = distinct(faces.boxes, faces.confidence, 0.5)
+    order = kept[np.argsort(-areas(faces.boxes[kept]), kind="stable")]
+    return faces[order], scores[order]
+
+
+def _filling_face(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[Analysis, np.ndarray]:
+    """YuNet needs some room round a face. Failing that, the analyser judges the whole picture."""
+    found = _detect_with_border(frame, detector)
+    faces = analyse(frame, analyser, found)
+    kept = credible(found, faces)
+    if kept.any():
+        return faces[kept], found.scores[kept]
+    whole = np.array([[0.0, 0.0, frame.width, frame.height]])
+    faces = analyser.from_boxes(frame.grey(), whole)
+    kept = (faces.confidence >= _CROP_CONFIDENCE) & (areas(faces.boxes) >= areas(whole) / 5)
+    return faces[kept], np.full(kept.sum(), np.nan)
+
+
+def _detect_with_border(frame: Frame, detector: Detector) -> Detections:
+    scale = _CROP_SEARCH_PX / max(frame.width, frame.height)
+    border = _CROP_SEARCH_PX // 3
+    small = resized(frame.grey(), (round(frame.width * scale), round(frame.height * scale)))
+    framed = cv2.copyMakeBorder(small, *[border] * 4, cv2.BORDER_CONSTANT, value=[float(small.mean())])
+    found = detector.detect(np.asarray(cv2.cvtColor(framed, cv2.COLOR_GRAY2BGR), np.uint8))
+    found = found[(found.scores >= LIKELY_SCORE) & (found.boxes[:, 3] >= _CROP_SEARCH_PX / 2)]
+    return found[[0]].placed(-border / scale, -border / scale, scale) if len(found) else NO_DETECTIONS

@@ -1,0 +1,147 @@
+"""The pieces that a scan is cut into, and what each gives. They depend only on the file and the settings."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from qualipred.errors import InputError
+from qualipred.media.sources import Source
+from qualipred.media.spans import Loss, Span
+
+
+@dataclass(frozen=True)
+class ScanSettings:
+    exhaustive: bool = False
+    start_s: float | None = None
+    end_s: float | None = None
+    region: tuple[int, int, int, int] | None = None
+    """x, y, w, h: only faces whose middle lies inside are kept."""
+    pixel_aspect: float | None = None
+    sequence: bool = False
+    assessor: str = "builtin"
+    models_dir: Path | None = None
+    gpu: bool = False
+    workers: int | None = None
+    """Local processes: by default one for each core, up to four. With 0, all runs in this process."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do the work."""
+
+    def __post_init__(self) -> None:
+        times = [time for time in (self.start_s, self.end_s) if time is not None]
+        if not all(math.isfinite(time) and time >= 0 for time in times) or times != sorted(times):
+            raise InputError("A range of time starts at 0 or later, and does not end before it starts.")
+        if self.region and (min(self.region[:2]) < 0 or min(self.region[2:]) <= 0):
+            raise InputError("A region is X,Y,W,H in pixels from the top left, with W and H above 0.")
+        if self.pixel_aspect is not None and not 0.25 <= self.pixel_aspect <= 4:
+            raise InputError("The pixel aspect must be between 0.25 and 4.")
+
+    def identity(self) -> dict[str, object]:
+        """The settings that change what is found, as JSON values."""
+        return {
+            "exhaustive": self.exhaustive,
+            "start_s": self.start_s,
+            "end_s": self.end_s,
+            "region": self.region and list(self.region),
+            "pixel_aspect": self.pixel_aspect,
+            "sequence": self.sequence,
+            "assessor": self.assessor,
+        }
+
+
+@dataclass(frozen=True)
+class Unit:
+    source: Source
+    span: Span | None
+    """None stands for the whole file: a picture with all its pages, or a file that cannot be cut up."""
+    settings: ScanSettings
+
+    @property
+    def key(self) -> str:
+        """Names the unit among those of its file, wherever that file lies."""
+        frames = None if self.span is None else [self.span.start, self.span.stop]
+        settings = self.settings
+        return json.dumps(
+            [self.source.stream, frames, settings.exhaustive, settings.region, settings.pixel_aspect]
+        )
+
+
+@dataclass(frozen=True)
+class FaceRows:
+    """Parallel arrays with a row for each face, in order of frame."""
+
+    frame: NDArray[np.int64]
+    time_s: NDArray[np.float64]
+    picture_type: NDArray[np.str_]
+    damaged: NDArray[np.bool_]
+    repeated: NDArray[np.bool_]
+    track: NDArray[np.int64]
+    """Counts within the unit."""
+    boxes: NDArray[np.float32]
+    landmarks: NDArray[np.float32]
+    confidence: NDArray[np.float32]
+    detector_score: NDArray[np.float32]
+    """NaN where the face was followed and the detector did not look."""
+    features: NDArray[np.float32]
+
+    @classmethod
+    def empty(cls, features: int = 0) -> "FaceRows":
+        kinds = (np.int64, np.float64, "U1", bool, bool, np.int64)
+        shapes = ((4,), (5, 2), (), (), (features,))
+        arrays: list[NDArray] = [np.empty(0, kind) for kind in kinds]
+        return cls(*arrays, *(np.empty((0, *shape), np.float32) for shape in shapes))
+
+    @classmethod
+    def concatenate(cls, parts: "Sequence[FaceRows]") -> "FaceRows":
+        """Join one part or more."""
+        filled = [part for part in parts if len(part)] or parts[:1]
+        return cls(*(np.concatenate([getattr(part, f.name) for part in filled]) for f in fields(cls)))
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def __getitem__(self, which: NDArray | slice) -> "FaceRows":
+        return FaceRows(*(getattr(self, field.name)[which] for field in fields(self)))
+
+
+@dataclass(frozen=True)
+class UnitResult:
+    unit: Unit
+    faces: FaceRows
+    examined: tuple[Span, ...] = ()
+    """The runs of frames that were decoded and searched. What no unit examined was not looked at."""
+    damaged: tuple[Span, ...] = ()
+    """Examined frames in which the decoder concealed errors."""
+    losses: tuple[Loss, ...] = ()
+    error: str = ""
+    """Why the unit could not be read, or not to its end. A resumed scan tries such a unit again."""
+    feature_names: tuple[str, ...] = ()
+    assessor_identity: str = ""
+    detector: str = ""
+
+    @property
+    def problems(self) -> list[str]:
+        """A message for each thing that could not be read, naming the file."""
+        path = self.unit.source.path
+        messages = [f"{path}: {loss}" for loss in self.losses]
+        for span in self.damaged:
+            messages.append(f"{path}: frames {span.start} to {span.stop - 1} hold concealed errors.")
+        return [*messages, self.error] if self.error else messages
+
+
+class UnitStore(Protocol):
+    """Where finished units are kept, so that a stopped scan goes on where it was."""
+
+    def begin(self, sources: Sequence[Source], settings: ScanSettings) -> None:
+        """Called once, before any other."""
+
+    def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:
+        """Those of the units that need not be scanned again."""
+
+    def add(self, results: Sequence[UnitResult]) -> None:
+        """Keep these, all or none."""

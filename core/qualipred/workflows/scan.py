@@ -1,0 +1,145 @@
+"""Find and measure every face of the inputs, on as many processes or machines as there are."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+from qualipred.errors import InputError
+from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult, UnitStore
+from qualipred.media.sources import Source, find_sources
+from qualipred.progress import Progress, silent
+from qualipred.workflows.executors import Crash, Executor, Task, open_executor
+
+_PLAN = "qualipred.workflows.scan_unit:plan_units"
+_SCAN = "qualipred.workflows.scan_unit:scan_units"
+_STAGE = "Finding faces"
+_TICK_S = 0.1
+# Pictures travel in batches, since a small one takes less time than a message and a transaction.
+_BATCH_PICTURES = 32
+_BATCH_BYTES = 2_000_000
+
+
+def scan(
+    inputs: Iterable[Path | str],
+    settings: ScanSettings | None = None,
+    store: UnitStore | None = None,
+    progress: Progress = silent,
+) -> Generator[UnitResult, None, None]:
+    """Yield each unit's result as it comes, those that ``store`` already has included.
+
+    ``progress`` is called ten times a second. Closing the generator stops the workers.
+    """
+    settings = settings or ScanSettings()
+    inputs = [Path(given).absolute() if settings.scheduler else Path(given) for given in inputs]
+    sources = find_sources(inputs, settings.sequence)
+    if not sources:
+        raise InputError(f"There are no pictures or footage in {', '.join(map(str, inputs)) or 'the input'}.")
+    yield from scan_sources(sources, settings, store, progress)
+
+
+def scan_sources(
+    sources: Sequence[Source],
+    settings: ScanSettings,
+    store: UnitStore | None = None,
+    progress: Progress = silent,
+) -> Generator[UnitResult, None, None]:
+    with closing(open_executor(settings.workers, settings.scheduler)) as executor:
+        if store:
+            store.begin(sources, settings)
+        yield from _Scan(sources, settings, executor, store).run(progress)
+
+
+class _Scan:
+    def __init__(
+        self, sources: Sequence[Source], settings: ScanSettings, executor: Executor, store: UnitStore | None
+    ) -> None:
+        self._settings = settings
+        self._executor = executor
+        self._store = store
+        self._bytes = {source: _size(source) for source in sources}
+        self._shares: dict[Source, float] = dict(self._bytes)
+        self._running = 0
+        self._retried: set[Unit] = set()
+        self._done = 0.0
+
+    def run(self, progress: Progress) -> Iterator[UnitResult]:
+        total = sum(self._bytes.values())
+        for result in self._results():
+            if result is None:
+                progress(_STAGE, self._done, total)
+            else:
+                self._done += self._shares[result.unit.source]
+                yield result
+        progress(_STAGE, total, total)
+
+    def _results(self) -> Iterator[UnitResult | None]:
+        """Results, with None whenever it is time to report progress."""
+        pictures = []
+        for source in self._bytes:
+            if source.kind == "image":
+                pictures.append(Unit(source, None, self._settings))
+            else:
+                self._submit(_PLAN, source, self._settings)
+        yield from self._enqueue(pictures)
+        while self._running:
+            yield None
+            for task, outcome in self._executor.collect(_TICK_S):
+                self._running -= 1
+                if isinstance(outcome, Crash):
+                    yield from self._keep(self._after_crash(task, outcome))
+                elif task.function == _SCAN:
+                    yield from self._keep(outcome)
+                elif isinstance(outcome, UnitResult):
+                    yield from self._keep([outcome])
+                else:
+                    self._shares[outcome[0].source] /= len(outcome)
+                    yield from self._enqueue(outcome)
+
+    def _submit(self, function: str, *arguments: object) -> None:
+        self._executor.submit(Task(function, arguments))
+        self._running += 1
+
+    def _enqueue(self, units: list[Unit]) -> Iterable[UnitResult]:
+        """Submit what is still to do, and return what is already done."""
+        finished = self._store.finished(units) if self._store and units else {}
+        batch: list[Unit] = []
+        for unit in units:
+            if unit not in finished:
+                batch.append(unit)
+                full = sum(self._bytes[member.source] for member in batch) >= _BATCH_BYTES
+                if unit.span is not None or full or len(batch) == _BATCH_PICTURES:
+                    self._submit(_SCAN, batch)
+                    batch = []
+        if batch:
+            self._submit(_SCAN, batch)
+        return [replace(result, unit=unit) for unit, result in finished.items()]
+
+    def _after_crash(self, task: Task, crash: Crash) -> list[UnitResult]:
+        """Try each unit once more on its own, since its neighbour or the system may have been to blame."""
+        planning = task.function == _PLAN
+        units = [Unit(task.arguments[0], None, self._settings)] if planning else task.arguments[0]
+        failed = []
+        for unit in units:
+            if unit not in self._retried:
+                self._retried.add(unit)
+                self._submit(task.function, *(task.arguments if planning else ([unit],)))
+                continue
+            part = "" if unit.span is None else f"frames {unit.span.start} to {unit.span.stop - 1} of "
+            message = f"Cannot read {part}{unit.source.path}: {crash.cause}. Export the file again."
+            failed.append(UnitResult(unit, FaceRows.empty(), error=message))
+        return failed
+
+    def _keep(self, results: list[UnitResult]) -> list[UnitResult]:
+        if self._store and results:
+            self._store.add(results)
+        return results
+
+
+def _size(source: Source) -> int:
+    """Bytes, as the measure of how much work a source is."""
+    size = 1
+    for path in source.files:
+        with suppress(OSError):
+            size += path.stat().st_size
+    return size
