@@ -1,0 +1,120 @@
+"""Measure one enrolment photo for every check."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from qualipred.faces.alignment import face_size
+from qualipred.faces.analyser import Analyser, Analysis
+from qualipred.faces.detection import Detector
+from qualipred.faces.stills import find_faces
+from qualipred.media.frame import Frame
+from qualipred.performance.profile import Profile
+from qualipred.quality.assessor import Assessor
+from qualipred.quality.builtin import BuiltinAssessor
+from qualipred.screening.checks import Region
+from qualipred.screening.photometry import background, face_photometry, framing
+from qualipred.screening.verdict import Box
+
+_UNDO = {180: cv2.ROTATE_180, 90: cv2.ROTATE_90_COUNTERCLOCKWISE, -90: cv2.ROTATE_90_CLOCKWISE}
+"""How to right a photo that lies at each clockwise angle."""
+_SURE = 0.9
+_OVERVIEW_PX = 160
+_FRONTAL_ONLY = (
+    "eye_distance_px",
+    "light_balance",
+    "glare",
+    "eyes_open",
+    "eyes_covered",
+    "mouth_open",
+    "mouth_covered",
+    "occlusion",
+)
+_FRONTAL_DEGREES = 35
+
+
+def _plausibility(faces: Analysis) -> float:
+    """A network can take an inverted face for an upright one, but never for a recognizable one."""
+    return float(np.max(faces.confidence * np.clip(faces.output("utility") / 0.4, 0.2, 1), initial=0))
+
+
+def _regions(faces: Analysis, frame: Frame) -> dict[Region, list[Box]]:
+    points, size = faces.landmarks[0], float(face_size(faces.landmarks[0]))
+
+    def around(group: NDArray) -> list[Box]:
+        start, stop = group.min(0) - 0.14 * size, group.max(0) + 0.14 * size
+        return [(*start.tolist(), *(stop - start).tolist())]  # type: ignore[list-item]
+
+    boxes = [tuple(box) for box in faces.boxes.tolist()]
+    return {
+        "picture": boxes if len(boxes) > 1 else [(0, 0, frame.width, frame.height)],
+        "face": boxes[:1],
+        "eyes": around(points[:2]),
+        "mouth": around(points[3:]),
+    }
+
+
+@dataclass
+class PortraitMeter:
+    detector: Detector
+    analyser: Analyser
+    assessor: Assessor
+    """The one that the profile was calibrated with."""
+    profile: Profile
+
+    def __post_init__(self) -> None:
+        self._builtin = BuiltinAssessor()
+
+    def measure(self, frame: Frame) -> tuple[dict[str, float], dict[Region, list[Box]]]:
+        """Each check's value for the largest face, and where to mark failures."""
+        rotation, upright, faces = self._find_upright(frame)
+        whole: dict[Region, list[Box]] = {"picture": [(0, 0, frame.width, frame.height)]}
+        if not len(faces):
+            return {"faces": 0}, whole
+        values = {"faces": float(len(faces)), "rotation": float(rotation), **self._values(upright, faces[:1])}
+        if abs(values["yaw"]) > _FRONTAL_DEGREES:
+            values = {name: value for name, value in values.items() if name not in _FRONTAL_ONLY}
+        for part, state in (("eyes_covered", "eyes_open"), ("mouth_covered", "mouth_open")):
+            if values.get(part, 0) > 0.5:
+                del values[state]
+        return values, whole if rotation else _regions(faces, frame)
+
+    def _find_upright(self, frame: Frame) -> tuple[int, Frame, Analysis]:
+        best = (0, frame, find_faces(frame, self.detector, self.analyser))
+        # Another way up has to be clearly better, or a poor upright photo would be called inverted.
+        needed = max(0.5, 1.5 * _plausibility(best[2]))
+        for rotation, undo in _UNDO.items():
+            if needed > _SURE:
+                break
+            turned = Frame.from_array(np.asarray(cv2.rotate(frame.bgr(), undo), np.uint8))
+            faces = find_faces(turned, self.detector, self.analyser)
+            if _plausibility(faces) > needed:
+                best, needed = (rotation, turned, faces), _plausibility(faces)
+        return best
+
+    def _values(self, frame: Frame, face: Analysis) -> dict[str, float]:
+        landmarks = face.landmarks[0]
+        # The checks look no closer than a face of 230 px, so a large JPEG need not be decoded in full.
+        scale = 2.0 ** np.clip(np.ceil(np.log2(230 / face_size(landmarks))), -3, 0)
+        bgr = frame.bgr(scale)
+        shrink = _OVERVIEW_PX / max(frame.width, frame.height)
+        overview = Frame.from_array(bgr).bgr(shrink / scale)
+        values = face_photometry(bgr, (landmarks + 0.5) * scale - 0.5, overview)
+        values |= framing(landmarks, frame.width, frame.height) | background(overview, landmarks * shrink)
+        names = [feature.name for feature in self._builtin.features]
+        features = dict(zip(names, self._builtin.assess(frame, face)[0].tolist(), strict=True))
+        for name in ("yaw", "pitch", "roll", "eye_distance_px", "eyes_open", "mouth_open", "occlusion"):
+            values[name] = features[name]
+        for name in ("eyes_covered", "mouth_covered"):
+            values[name] = float(face.output(name)[0])
+        values["sharpness"] = min(values["sharpness"], features["sharpness"])
+        return values | {"fnmr": self._fnmr(frame, face)}
+
+    def _fnmr(self, frame: Frame, face: Analysis) -> float:
+        """The prediction, or its upper bound of 1 where the profile has no validated estimate."""
+        names = [feature.name for feature in self.assessor.features]
+        columns = [names.index(feature.name) for feature in self.profile.features]
+        prediction = self.profile.predict(self.assessor.assess(frame, face)[:, columns])
+        return 1.0 if prediction.outside_range[0] else float(prediction.fnmr[0])
