@@ -7,7 +7,7 @@ from pathlib import Path
 
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult, UnitStore
-from qualipred.media.sources import Source, find_sources
+from qualipred.media.sources import Source, find_sources, natural_key
 from qualipred.progress import Progress, silent
 from qualipred.workflows.executors import Crash, Executor, Task, open_executor
 
@@ -31,11 +31,20 @@ def scan(
     ``progress`` is called ten times a second. Closing the generator stops the workers.
     """
     settings = settings or ScanSettings()
-    inputs = [Path(given).absolute() if settings.scheduler else Path(given) for given in inputs]
-    sources = find_sources(inputs, settings.sequence)
-    if not sources:
-        raise InputError(f"There are no pictures or footage in {', '.join(map(str, inputs)) or 'the input'}.")
-    yield from scan_sources(sources, settings, store, progress)
+    yield from scan_sources(list_sources(inputs, settings), settings, store, progress)
+
+
+def list_sources(inputs: Iterable[Path | str], settings: ScanSettings) -> list[Source]:
+    # A cluster's workers have working folders of their own.
+    paths = [Path(given).absolute() if settings.scheduler else Path(given) for given in inputs]
+    if not (sources := find_sources(paths, settings.sequence)):
+        raise InputError(f"There are no pictures or footage in {', '.join(map(str, paths)) or 'the input'}.")
+    return sources
+
+
+def list_problems(results: Iterable[UnitResult]) -> list[str]:
+    """Each message once, in an order that does not depend on which worker finished first."""
+    return sorted({problem for result in results for problem in result.problems}, key=natural_key)
 
 
 def scan_sources(
