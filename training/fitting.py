@@ -142,10 +142,8 @@ def fit(network: Network, views: list[View], steps: int, rate: float, checkpoint
             parts = " ".join(
                 f"{name} {value:.3f}" for name, value in zip(("face", *LEARNED), running[10:], strict=True)
             )
-            print(
-                f"{step + 1}/{steps} {time.monotonic() - started:.0f}s points {running[:10].sum():.3f} {parts}",
-                flush=True,
-            )
+            elapsed_s = time.monotonic() - started
+            print(f"{step + 1}/{steps} {elapsed_s:.0f}s points {running[:10].sum():.3f} {parts}", flush=True)
             with atomic_output(checkpoint) as temporary:
                 state = {
                     "network": network.state_dict(),

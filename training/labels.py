@@ -61,7 +61,8 @@ def _openness(mesh: NDArray) -> tuple[float, float]:
 
     lids = np.mean([distance([eye[4], eye[12]]) / distance([eye[0], eye[8]]) for eye in EYES])
     lips = distance(INNER_LIPS) / distance(MOUTH_CORNERS)
-    return float(np.clip((lids - 0.08) / 0.14, 0, 1)), float(np.clip((lips - 0.02) / 0.2, 0, 1))
+    # The mesh cannot tell narrow eyes from closed ones, so it labels only those that are plainly open.
+    return 1.0 if lids > 0.23 else np.nan, float(np.clip((lips - 0.02) / 0.2, 0, 1))
 
 
 def _profile_landmarks(fiducials: str) -> tuple[NDArray, float]:

@@ -10,8 +10,8 @@ from training.teachers import EYES
 
 def close_eyes(image: NDArray, mesh: NDArray, rng: Generator) -> NDArray:
     """Fill each eye with the skin around it and draw the line of the lashes."""
-    closed, reach, dark = image.copy(), rng.uniform(0.06, 0.3), rng.uniform(0.2, 0.75)
-    arch = rng.uniform(0, 0.5)
+    closed, reach, dark = image.copy(), rng.uniform(0.03, 0.25), rng.triangular(0.1, 0.8, 0.95)
+    arch, thickness = rng.uniform(-0.15, 0.5), rng.uniform(0.05, 0.15)
     for eye in EYES:
         outline = mesh[eye, :2]
         width = float(np.linalg.norm(outline[0] - outline[8]))
@@ -24,12 +24,18 @@ def close_eyes(image: NDArray, mesh: NDArray, rng: Generator) -> NDArray:
         corners = [(outline * 8).astype(np.int32)]
         cv2.fillPoly(lid, corners, 255, cv2.LINE_8, 3)
         cv2.polylines(lid, corners, True, 255, max(2, round(2 * reach * width)), cv2.LINE_8, 3)
-        skin = cv2.inpaint(region, lid, 3, cv2.INPAINT_TELEA) * rng.uniform(0.95, 1.15)
+        skin = cv2.inpaint(region, lid, 3, cv2.INPAINT_TELEA) * rng.uniform(0.85, 1.15)
         alpha = cv2.GaussianBlur(lid, (0, 0), 0.04 * width + 0.1)[..., None] / 255
         lashes = np.zeros_like(lid)
         line = (1 - arch) * outline[[0, *range(15, 7, -1)]] + arch * outline[:9]
         cv2.polylines(
-            lashes, [(line * 8).astype(np.int32)], False, 255, max(1, round(0.07 * width)), cv2.LINE_AA, 3
+            lashes,
+            [(line * 8).astype(np.int32)],
+            False,
+            255,
+            max(1, round(thickness * width)),
+            cv2.LINE_AA,
+            3,
         )
         shade = 1 - dark * cv2.GaussianBlur(lashes, (0, 0), 0.03 * width + 0.1)[..., None] / 255
         region[:] = np.clip((skin * alpha + region * (1 - alpha)) * shade, 0, 255)

@@ -77,7 +77,7 @@ class ViewMaker:
         self._references: dict[str, dict[int, NDArray]] = defaultdict(dict)
         for index, item in enumerate(labelled):
             if analyser and item.landmarks_weight < 0.2:
-                # The first analyser learned side views from CFP's fiducials, and places them better than YuNet.
+                # The first analyser learned side views from CFP's fiducials, and beats YuNet on them.
                 grey = cv2.cvtColor(self._read(item.path), cv2.COLOR_BGR2GRAY)
                 item.landmarks = analyser.from_landmarks(grey, item.landmarks[None]).landmarks[0]
                 item.landmarks_weight = 0.3
@@ -160,8 +160,10 @@ class ViewMaker:
         if not np.isnan(lamp[0]):
             light = np.full(2, np.nan) if np.hypot(*light) > 15 else lamp
         legible = float(np.clip((resolution - 12) / 25, 0.05, 1))
+        utility, trust = self._utility(index, image, landmarks)
         known = {
-            "utility": self._utility(index, image, landmarks),
+            # Undegraded faces differ less from one another, and would be drowned out.
+            "utility": (utility, trust * (1.6 if kind >= 0.7 else 1)),
             **{
                 name: (item.pose[at], item.pose_weight[at])
                 for at, name in enumerate(("yaw", "pitch", "roll"))
