@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
 from qualipred.performance.arrays import Array, expit, logit
-from qualipred.performance.profile import Profile
+from qualipred.performance.counts import OperatingPoints
+from qualipred.performance.profile import Prediction, Profile
 
 
 @dataclass(frozen=True)
@@ -29,18 +30,21 @@ def interpolate_rows(at: Array, xs: Array, ys: Array) -> Array:
 
 
 def adaptive_thresholds(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> AdaptiveThresholds:
-    """Read each face's predicted ROC at ``fmr``, which may lie between the profile's operating points.
+    return thresholds_from_roc(
+        profile.roc(quality), profile.points, profile.default_fmr if fmr is None else fmr
+    )
+
+
+def thresholds_from_roc(roc: Prediction, points: OperatingPoints, fmr: float) -> AdaptiveThresholds:
+    """Read each face's predicted ROC at ``fmr``, which may lie between the operating points.
 
     A face outside the range has no validated ROC, so it gets the stricter of that and the fixed threshold.
     """
-    fmr = profile.default_fmr if fmr is None else fmr
-    points = profile.points
     if len(points) < 2 or not points.fmrs[0] <= fmr <= points.fmrs[-1]:
         raise InputError(
             f"An adaptive threshold needs operating points on both sides of FMR {fmr:g}, "
             f"and the profile has {', '.join(f'{known:g}' for known in points.fmrs)}."
         )
-    roc = profile.roc(quality)
     outside = roc.outside_range[:, 0]
     similarities = np.broadcast_to(points.similarities, roc.fmr.shape)
     fixed = np.interp(logit(fmr), logit(points.fmrs), points.similarities)

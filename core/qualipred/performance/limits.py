@@ -49,24 +49,32 @@ def with_summaries_following(
     return followed
 
 
+def _sweep(profile: Profile, column: int, fmr: float | None) -> tuple[Array, Array]:
+    """Values of one feature, and a typical face's FNMR at each. The ends of its range are too uncertain to use."""
+    support = profile.support
+    faces = np.tile(support.typical, (_CANDIDATES, 1))
+    faces[:, column] = (
+        support.low[column] + np.linspace(0.05, 0.95, _CANDIDATES) * (support.high - support.low)[column]
+    )
+    followed = with_summaries_following(profile, support.typical[None], faces, held=[column])
+    return faces[:, column], profile.expected(followed, fmr=fmr)
+
+
+def influence(profile: Profile, fmr: float | None = None) -> Array:
+    """How far each feature, over its range, moves a typical face's FNMR."""
+    return np.array([np.ptp(_sweep(profile, column, fmr)[1]) for column in range(len(profile.features))])
+
+
 def mended_values(profile: Profile, fmr: float | None = None) -> Array:
     """Each feature's ideal value, or if it has none the one that most helps a typical face. NaN for a summary."""
-    support, values = profile.support, []
+    mended = np.full(len(profile.features), np.nan)
     for column, feature in enumerate(profile.features):
-        if feature.summary:
-            values.append(np.nan)
-        elif feature.ideal is not None:
-            values.append(float(np.clip(feature.ideal, support.low[column], support.high[column])))
-        else:
-            # The ends of the range are the least certain, so the search stays inside them.
-            inset = 0.05 * (support.high[column] - support.low[column])
-            faces = np.tile(support.typical, (_CANDIDATES, 1))
-            faces[:, column] = np.linspace(
-                support.low[column] + inset, support.high[column] - inset, _CANDIDATES
-            )
-            rates = profile.expected(with_summaries_following(profile, support.typical[None], faces), fmr=fmr)
-            values.append(faces[rates.argmin(), column])
-    return np.array(values)
+        if feature.ideal is not None:
+            mended[column] = np.clip(feature.ideal, profile.support.low[column], profile.support.high[column])
+        elif not feature.summary:
+            values, rates = _sweep(profile, column, fmr)
+            mended[column] = values[rates.argmin()]
+    return mended
 
 
 def mending_gains(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> Array:

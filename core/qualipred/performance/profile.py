@@ -25,6 +25,7 @@ from qualipred.performance.regions import Regions
 from qualipred.performance.summaries import Summaries
 from qualipred.performance.support import Support, saturate
 from qualipred.quality.features import Feature
+from qualipred.quality.unbiased import UnbiasedAssessor
 from qualipred.shipped import resource
 
 FORMAT = "qualipred-profile"
@@ -98,6 +99,7 @@ class Profile:
     model: Annotated[DefaultModel | PaperModel, Field(discriminator="method")]
     measures: tuple[MeasureModel, ...] = ()
     adjustment: Adjustment | None = None
+    unbiased: UnbiasedAssessor | None = None
 
     @property
     def method(self) -> str:

@@ -18,6 +18,7 @@ class Layout:
     """How many lines come before the header."""
     header: list[str]
     decimal: str
+    first_row: list[str]
 
 
 def column_key(name: str) -> str:
@@ -61,7 +62,8 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
     _, separator, start, header, body = max(candidates, key=lambda candidate: candidate[0])
     figures = [cell for row in body for cell in row if is_number(cell)]
     commas = separator == ";" and any("," in cell for cell in figures)
-    return Layout(separator, start, header, "," if commas and not any("." in c for c in figures) else ".")
+    decimal = "," if commas and not any("." in cell for cell in figures) else "."
+    return Layout(separator, start, header, decimal, body[0] if body else [])
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -65,7 +65,7 @@ class TableFile:
                 lines = list(islice(stream, _HEAD_LINES))
         if any("\0" in line for line in lines):
             raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
-        self.layout: Layout = find_layout(lines, expected) if lines else Layout(",", 0, [], ".")
+        self.layout: Layout = find_layout(lines, expected) if lines else Layout(",", 0, [], ".", [])
         if not self.layout.header:
             raise InputError(f"{path} is empty.")
         spelling = {column_key(name): name for name in expected}

@@ -1,0 +1,65 @@
+"""``qualipred predict``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qualipred.cli import table_options as shared
+from qualipred.cli.console import say, show_table
+from qualipred.output import check_output
+
+app = typer.Typer()
+
+
+_SHOWN = 20
+
+
+@app.command()
+def predict(
+    quality: shared.QualityFile,
+    profile: Annotated[str, typer.Option(help="A shipped profile's name, or a file.")] = "mobilefacenet",
+    out: Annotated[Path | None, typer.Option(help="The table of predictions to write.")] = None,
+    fmr: Annotated[
+        float | None, typer.Option(help="The operating point. By default the profile's own.")
+    ] = None,
+    roc: Annotated[bool, typer.Option("--roc", help="Add both rates at every operating point.")] = False,
+    mode: Annotated[bool, typer.Option("--mode", help="Add the most probable value of each rate.")] = False,
+    adaptive: Annotated[
+        bool, typer.Option("--adaptive", help="Add the threshold that holds the FMR.")
+    ] = False,
+    gains: Annotated[bool, typer.Option("--gains", help="Add the gain from mending each feature.")] = False,
+    reference: Annotated[
+        str | None, typer.Option(help="The reference image, if the profile models it.")
+    ] = None,
+    pairs: Annotated[
+        Path | None, typer.Option(help="A table of probe and reference, for such a profile.")
+    ] = None,
+    image_column: shared.ImageColumn = None,
+) -> None:
+    """Predict error rates from quality values alone."""
+    from qualipred.performance.profile import load_profile, profile_path
+    from qualipred.performance.wording import caveat, missed
+    from qualipred.quality.imported import read_quality
+    from qualipred.tables.writing import write_table
+    from qualipred.workflows.predict import Extras, predict_table
+
+    inputs = [quality, profile_path(profile), *filter(None, [pairs])]
+    if out:
+        check_output(out, inputs)
+    model, table = load_profile(profile), read_quality(quality, image_column)
+    frame, notes = predict_table(model, table, fmr, Extras(roc, mode, adaptive, gains), reference, pairs)
+    if out:
+        write_table(frame, out, inputs)
+    else:
+        rows = [
+            [row.image, missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != "ok"), row.status]
+            for row in frame.head(_SHOWN).itertuples()
+        ]
+        show_table(["Image", "Prediction", "Status"], rows)
+        if len(frame) > _SHOWN:
+            say(f"These are the best {_SHOWN}. Use --out to write them all.")
+    counted = ", ".join(
+        f"{count:,} {status}" for status, count in frame["status"].value_counts(sort=False).items()
+    )
+    shared.report_import([f"{len(frame):,} rows: {counted}.", caveat(model, fmr)], notes)

@@ -1,0 +1,59 @@
+"""Telling a list that was cut by score from one whose pairs were chosen without regard to it.
+
+A search returns the best k candidates, or those above a threshold. Its non-mated scores are the upper tail alone,
+so an FMR computed from them is far too high. A random sample of pairs is as incomplete, and harmless.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SAMPLED_PROBES = 2000
+
+
+def find_cut(
+    probe: NDArray[np.integer],
+    similarity: NDArray[np.float64],
+    mated: NDArray[np.bool_],
+    references: int,
+    enrolled: NDArray[np.bool_],
+    ranked: bool,
+) -> str | None:
+    """The reason to think that the list was cut, or None. ``enrolled`` marks probes whose subject has a reference."""
+    rows = np.bincount(probe, minlength=len(enrolled))
+    if np.median(rows) >= 0.95 * references - 1:
+        return None
+    sampled = probe % -(-len(rows) // _SAMPLED_PROBES) == 0
+    impostors = sampled & ~mated & ~np.isnan(similarity)
+    scores, owners = similarity[impostors], probe[impostors]
+    if len(scores) < 30:
+        return None
+    # A scale that ends at 0 or ±1, or on which many scores are the lowest, has an edge of its own.
+    lowest, tenth, below, above, high = np.quantile(scores, [0, 0.1, 0.45, 0.55, 0.99])
+    sharp = tenth - lowest < 2 * (above - below) or tenth == lowest
+    if sharp and (np.abs(lowest - np.array([-1, 0])).min() < 0.02 * (high - lowest)):
+        return None
+    lost = int((enrolled & (np.bincount(probe[mated], minlength=len(rows)) == 0)).sum())
+    usual = int(np.bincount(rows).argmax())
+    if np.mean(rows == usual) > 0.9:
+        few_lost = 0 < lost < 0.5 * enrolled.sum() and usual <= 3
+        if ranked or few_lost or ((not sharp or lost) and _crowded_at_the_bottom(scores, owners)):
+            return f"each probe has only its best {usual} of {references:,} references"
+    # Cutting at a threshold also removes the mated scores below it, and leaves some probes with more rows.
+    if (
+        sharp
+        and rows.std() > 0.02 * rows.mean()
+        and not (similarity[mated] < lowest - (tenth - lowest)).any()
+    ):
+        return f"the scores stop abruptly at {abs(lowest):.4g}, and most pairs are absent"
+    return None
+
+
+def _crowded_at_the_bottom(scores: NDArray[np.float64], owners: NDArray[np.integer]) -> bool:
+    """In a whole sample a probe's lowest scores thin out. In a top-k list they are the closest together."""
+    order = np.lexsort((scores, owners))
+    _, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
+    starts, sizes, gaps = starts[sizes >= 3], sizes[sizes >= 3], np.diff(scores[order])
+    if len(starts) < 10:
+        return False
+    excess = 0.9 * gaps[starts + (sizes - 1) // 2] - gaps[starts]
+    return bool(excess.mean() > 2.5 * excess.std() / np.sqrt(len(excess)))
