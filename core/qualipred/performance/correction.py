@@ -15,6 +15,7 @@ from qualipred.performance.splines import Basis, LogisticFit, fit_logistic
 _LEAST_SLOPE = 0.1
 """The curve never levels, so that the best faces stay in order where errors are too rare to count."""
 _MOST_DIRECTIONS = 16
+_LEAST_FREEDOM = 0.15
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,26 @@ def pooled_errors(errors: NDArray[np.int64], point: int) -> Array:
     return errors @ (weights / weights.sum())
 
 
+def useful_terms(
+    terms: Array,
+    groups: NDArray[np.intp],
+    errors: Array,
+    trials: Array,
+    subjects: NDArray[np.intp],
+    always: int,
+) -> tuple[NDArray[np.intp], LogisticFit]:
+    """The first ``always`` terms and those that the errors give evidence for, with a fit on them alone."""
+    smoothed, kept = _with_prior(errors, trials, 0.5), np.arange(len(terms))
+    fit = fit_logistic(terms, smoothed, trials, subjects, groups, adapt=6)
+    for _ in range(2):
+        useful = (kept < always) | (fit.freedom[groups[kept]] > _LEAST_FREEDOM)
+        kept, start = kept[useful], fit.coefficients[useful]
+        fit = fit_logistic(
+            terms[kept], smoothed, trials, subjects, groups[kept], fit.penalties, start, adapt=4
+        )
+    return kept, fit
+
+
 def fit_corrections(
     terms: Array,
     groups: NDArray[np.intp],
@@ -60,22 +81,20 @@ def fit_corrections(
     trials: Array,
     subjects: NDArray[np.intp],
     main: int,
+    main_fit: LogisticFit,
     instability: float,
 ) -> tuple[Correction, ...]:
     """One correction for each column of ``errors``, each started from its neighbour's on the side of ``main``.
 
     ``terms[1]`` is the mixture's logit, and ``instability`` its variance from one fit to the next.
     """
-    fits: dict[int, LogisticFit] = {}
-    for point in sorted(range(errors.shape[1]), key=lambda point: abs(point - main)):
+    fits = {main: main_fit}
+    for point in sorted(range(errors.shape[1]), key=lambda point: abs(point - main))[1:]:
         smoothed = _with_prior(pooled_errors(errors, point), trials, 0.5)
-        if point == main:
-            fits[point] = fit_logistic(terms, smoothed, trials, subjects, groups, adapt=10)
-        else:
-            near = fits[point - int(np.sign(point - main))]
-            fits[point] = fit_logistic(
-                terms, smoothed, trials, subjects, groups, near.penalties, near.coefficients, 2
-            )
+        near = fits[point - int(np.sign(point - main))]
+        fits[point] = fit_logistic(
+            terms, smoothed, trials, subjects, groups, near.penalties, near.coefficients, 2
+        )
     moments = terms @ terms.T / terms.shape[1]
     return tuple(
         _correction(fits[point], terms, moments, errors[:, point], trials, subjects, instability)

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.performance.arrays import Array, logit
-from qualipred.performance.correction import Correction, fit_corrections, pooled_errors
+from qualipred.performance.correction import Correction, fit_corrections, pooled_errors, useful_terms
 from qualipred.performance.counts import Counts, Rate
 from qualipred.performance.em import Selection, smooth_mixture
 from qualipred.performance.mixture import Mixture
 from qualipred.performance.regions import Members, draw_members, draw_rates, totals, tree_regions
-from qualipred.performance.splines import Basis, fit_logistic
+from qualipred.performance.splines import Basis, Interactions, fit_logistic
 from qualipred.progress import Progress
 
 _TREES = 12
@@ -35,17 +35,34 @@ class RegionMixture:
 
 
 @dataclass(frozen=True)
+class Terms:
+    """What a correction is linear in: a constant, the mixture's logit, splines and interactions, in that order."""
+
+    basis: Basis
+    interactions: Interactions
+
+    def expand(self, quality: Array, logits: Array) -> Array:
+        splines = self.basis.expand(quality)
+        return np.concatenate([splines[:1], logits[None], splines[1:], self.interactions.expand(quality)])
+
+    def groups(self) -> NDArray[np.intp]:
+        splines = self.basis.groups()[1:] + 1
+        return np.r_[0, 1, splines, self.interactions.groups() + splines.max() + 1]
+
+
+@dataclass(frozen=True)
 class RateModel:
     """FNMR or FMR at every operating point, from standardised quality."""
 
     expectation: RegionMixture
-    basis: Basis
+    terms: Terms
+    kept: tuple[int, ...]
     corrections: tuple[Correction, ...]
     reach: float
     """Standard errors to each end of the 95% interval: Student's t for the number of subjects."""
 
     def estimate(self, quality: Array, points: Sequence[int], bounds: bool) -> Array:
-        terms = _terms(self.basis, quality, self.expectation.logits(quality))
+        terms = self.terms.expand(quality, self.expectation.logits(quality))[list(self.kept)]
         if bounds:
             return np.stack([self.corrections[point].interval(terms, self.reach) for point in points])
         return np.stack([self.corrections[point].rate(terms)[None] for point in points])
@@ -82,7 +99,7 @@ class RegionDraws:
 def draw_from_trees(quality: Array, errors: Array, trials: Array, rng: np.random.Generator) -> RegionDraws:
     trees, importance = tree_regions(quality, errors / trials, _TREES, int(rng.integers(2**31)))
     ranked = np.argsort(-importance, kind="stable")[:_MOST_MIXTURE_FEATURES]
-    features = sorted(int(index) for index in ranked if importance[index] >= 0.03 * importance.max())
+    features = [int(index) for index in ranked if importance[index] >= 0.03 * importance.max()]
     regions = [members for tree in trees for members in tree]
     draws = -(-_DRAWS // len(regions))
     rates = draw_rates(totals(regions, errors), totals(regions, trials), 0.5, draws, rng)
@@ -119,15 +136,16 @@ def fit_rate(
         mixture: RegionMixture, logits: Array, rows: NDArray[np.bool_], instability: float
     ) -> RateModel:
         knots = int(np.clip(min(60 // quality.shape[1], rows.sum() // 50), 3, 10))
-        basis = Basis.at_quantiles(quality[rows], knots)
-        # The mixture's logit comes second, as a group of its own.
-        groups = np.r_[0, 1, basis.groups()[1:] + 1]
-        terms = _terms(basis, quality[rows], logits[rows])
+        interactions = Interactions.among(quality[rows], mixture.features, 7 if rows.sum() > 2000 else 4)
+        design = Terms(Basis.at_quantiles(quality[rows], knots), interactions)
+        terms, groups = design.expand(quality[rows], logits[rows]), design.groups()
+        sample = trials[rows], subjects[rows]
+        kept, fit = useful_terms(terms, groups, pooled[rows], *sample, always=2 + quality.shape[1])
         corrections = fit_corrections(
-            terms, groups, errors[rows], trials[rows], subjects[rows], main, instability
+            terms[kept], groups[kept], errors[rows], *sample, main, fit, instability
         )
         reach = float(stdtrit(max(len(np.unique(subjects[rows])) - 1, 1), 0.975))
-        return RateModel(mixture, basis, corrections, reach)
+        return RateModel(mixture, design, tuple(kept.tolist()), corrections, reach)
 
     stage, steps = f"Fitting {rate.upper()}", 2 * len(every_fold) + 1
     mixtures: list[RegionMixture] = []
@@ -157,11 +175,6 @@ def fit_rate(
         progress(stage, len(every_fold) + 1 + index, steps)
         fold_models.append(corrected(mixtures[index], by_fold[index], folds != fold, instability))
     return RateFit(model, selection, [used[members] for members in draws.trees[0]], fold_models)
-
-
-def _terms(basis: Basis, quality: Array, logits: Array) -> Array:
-    terms = basis.expand(quality)
-    return np.concatenate([terms[:1], logits[None], terms[1:]])
 
 
 def _likelihood(logits: Array, errors: Array, trials: Array, subjects: NDArray[np.intp]) -> float:

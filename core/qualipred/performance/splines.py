@@ -36,11 +36,49 @@ class Basis:
 
 
 @dataclass(frozen=True)
+class Interactions:
+    """Products of the inputs that matter, and a grid of Gaussian bumps over the two that matter most."""
+
+    inputs: tuple[int, ...]
+    """Most important first."""
+    centres: Array
+    """(2, bumps along each), evenly spaced. Empty with fewer than two inputs."""
+
+    @staticmethod
+    def among(values: Array, inputs: tuple[int, ...], bumps: int) -> "Interactions":
+        ends = np.quantile(values[:, inputs[:2]], [0.02, 0.98], axis=0)
+        usable = len(inputs) > 1 and (ends[1] > ends[0]).all()
+        return Interactions(
+            inputs, rounded(np.linspace(ends[0], ends[1], bumps).T) if usable else np.zeros((2, 0))
+        )
+
+    def expand(self, values: Array) -> Array:
+        """From (n, all inputs) to (terms, n)."""
+        chosen = values.T[list(self.inputs)]
+        first, second = np.triu_indices(len(chosen))
+        if not self.centres.size:
+            return chosen[first] * chosen[second]
+        spacing = np.diff(self.centres[:, :2])[:, :, None]
+        across, up = np.exp(
+            -0.5 * np.minimum(((chosen[:2, None] - self.centres[:, :, None]) / spacing) ** 2, 30)
+        )
+        bumps = (across[:, None] * up).reshape(len(across) ** 2, len(values))
+        return np.concatenate([chosen[first] * chosen[second], bumps])
+
+    def groups(self) -> NDArray[np.intp]:
+        """Each product has a penalty of its own, and the bumps share one."""
+        products = len(self.inputs) * (len(self.inputs) + 1) // 2
+        return np.minimum(np.arange(products + self.centres.shape[1] ** 2), products)
+
+
+@dataclass(frozen=True)
 class LogisticFit:
     coefficients: Array
     covariance: Array
     penalties: Array
     """For each group: the precision of a normal prior on its coefficients."""
+    freedom: Array
+    """For each group: its effective number of parameters."""
 
 
 def fit_logistic(
@@ -95,9 +133,12 @@ def fit_logistic(
         if step or start is not None:
             dispersion = max(float((inverse * scatter).sum() / (inverse * information).sum()), 0.5)
             if step <= adapt and step > 0:
-                freedom = np.bincount(groups, (inverse * information).sum(axis=1))
-                wanted = (freedom + 1e-6) / (np.bincount(groups, coefficients**2) + 1e-10)
-                penalties[1:] = np.clip(wanted, 0.05, 1e4)[1:]
+                freedom = np.bincount(groups, (inverse * information).sum(axis=1), len(penalties))
+                # The extra degree of freedom asks for more evidence than noise usually gives, as AIC does.
+                wanted = (freedom + np.minimum(freedom, 1) + 1e-6) / (
+                    np.bincount(groups, coefficients**2, len(penalties)) + 1e-12
+                )
+                penalties[1:] = np.clip(wanted, 0.05, 1e5)[1:]
         ridge = dispersion * penalties[groups]
         inverse = np.linalg.inv(information + np.diag(ridge))
         gradient = terms @ residual - ridge * coefficients
@@ -110,6 +151,7 @@ def fit_logistic(
         if step >= max(adapt, 1) and move @ gradient < 0.5 * dispersion:
             break
     # Few subjects estimate J poorly, so it is drawn towards what independent trials would give.
-    trust = people / (people + (inverse * information).sum())
+    freedom = np.bincount(groups, (inverse * information).sum(axis=1), len(penalties))
+    trust = people / (people + freedom.sum())
     middle = trust * scatter + (1 - trust) * max(dispersion, 1) * information + dispersion * np.diag(ridge)
-    return LogisticFit(coefficients, inverse @ middle @ inverse, penalties)
+    return LogisticFit(coefficients, inverse @ middle @ inverse, penalties, freedom)
