@@ -1,0 +1,147 @@
+"""From labelled images to a recognizer's validated profile."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from qualipred.errors import InputError
+from qualipred.evaluation.metrics import eer
+from qualipred.evaluation.validation import train_profile
+from qualipred.performance.counts import (
+    STANDARD_FMRS,
+    OperatingPoints,
+    operating_points,
+    percent,
+    too_few_pairs,
+)
+from qualipred.performance.profile import Profile, Provenance
+from qualipred.performance.training import TrainSettings
+from qualipred.progress import Progress, silent
+from qualipred.quality.features import Feature
+from qualipred.recognizers.onnx_embedding import OnnxEmbedding
+from qualipred.recognizers.recognizer import Recognizer
+from qualipred.workflows.examiner import Examiner, StudySettings
+from qualipred.workflows.labelled import read_labelled
+from qualipred.workflows.references import unlike_a_portrait
+from qualipred.workflows.study import (
+    Comparisons,
+    add_views,
+    compare,
+    enrol,
+    notes,
+    probes_of,
+    references_of,
+    require_pairs,
+)
+from qualipred.workflows.views import cctv_views
+
+DEGRADED_COPIES = 2
+PAPER_FEATURES = ("yaw", "light_azimuth")
+# On the better half of the probes a face network errs in a few per cent of pairs, and eigenfaces in a third.
+_WORST_NETWORK_EER = 0.2
+_WORST_EER = 0.44
+
+
+@dataclass(frozen=True)
+class Calibration:
+    profile: Profile
+    samples: pd.DataFrame
+    """Every image and degraded probe, with its status."""
+    notes: list[str]
+
+
+def calibrate(
+    data: Path,
+    recognizer: str | Path,
+    settings: StudySettings | None = None,
+    training: TrainSettings | None = None,
+    copies: int = DEGRADED_COPIES,
+    feature_names: tuple[str, ...] = (),
+    name: str = "",
+    progress: Progress = silent,
+) -> Calibration:
+    """``copies`` degraded views of each probe join the probes as they are."""
+    settings = settings or StudySettings()
+    training = training or TrainSettings(seed=settings.seed)
+    labelled, system = read_labelled(data), settings.recognizer(recognizer)
+    with Examiner(settings, progress) as examiner:
+        features = modelled_features(examiner, training.method, feature_names)
+        samples = enrol(examiner, labelled, [system])
+        require_pairs(samples)
+        references = references_of(samples)
+        undegraded = compare(examiner, system, probes_of(samples), references)
+        if problem := poor_separation(undegraded, examiner, system):
+            raise InputError(f"{problem} No profile was made.")
+        points = set_thresholds(undegraded, training.fmr)
+        samples = add_views(examiner, samples, cctv_views(copies), [system])
+        comparisons = compare(examiner, system, probes_of(samples), references) if copies else undegraded
+        words = describe_data(comparisons, data.resolve().name)
+        profile = fit(
+            examiner, comparisons, points, features, name or system.name, system.name, words, training
+        )
+    return Calibration(profile, samples, notes(samples))
+
+
+def modelled_features(
+    examiner: Examiner, method: str = "default", names: tuple[str, ...] = ()
+) -> list[Feature]:
+    known = {feature.name: feature for feature in examiner.assessor.features}
+    if not names and method == "paper" and known.keys() >= set(PAPER_FEATURES):
+        names = PAPER_FEATURES
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"The assessor has no feature '{unknown[0]}'. Choose from {', '.join(known)}.")
+    return [known[name] for name in dict.fromkeys(names)] or [
+        each for each in known.values() if each.modelled
+    ]
+
+
+def poor_separation(comparisons: Comparisons, examiner: Examiner, recognizer: Recognizer) -> str:
+    """Why the scores are not worth a profile, or nothing if they are."""
+    rows = np.flatnonzero(comparisons.undegraded & (comparisons.probes["status"] == "ok"))
+    order = np.argsort(
+        unlike_a_portrait(comparisons.probes.iloc[rows], examiner.assessor.features).to_numpy()
+    )
+    better = comparisons[rows[order[: max(len(rows) // 2, 20)]]]
+    error = eer(better.mated_scores(), better.non_mated_scores())
+    if error <= (_WORST_NETWORK_EER if isinstance(recognizer, OnnxEmbedding) else _WORST_EER):
+        return ""
+    advice = f"{recognizer.advice} " if isinstance(recognizer, OnnxEmbedding) else ""
+    return (
+        f"The scores of {recognizer.name} hardly separate: the equal error rate is {percent(error)} even "
+        f"on the better half of the probes, where 50% is chance. {advice}"
+        "Check that each subject's images show one person."
+    )
+
+
+def set_thresholds(comparisons: Comparisons, fmr: float = 0.001) -> OperatingPoints:
+    """Thresholds come from undegraded probes alone, as a vendor's would."""
+    scores = comparisons[comparisons.undegraded].non_mated_scores()
+    if fmr * len(scores) < 1:
+        raise InputError(too_few_pairs(len(scores), fmr))
+    return operating_points(scores, (*STANDARD_FMRS, fmr))
+
+
+def describe_data(comparisons: Comparisons, source: str) -> str:
+    photos = f"photos of {len(comparisons.references):,} people ({source})"
+    return photos if comparisons.undegraded.all() else f"{photos}, as they are and degraded to resemble CCTV"
+
+
+def fit(
+    examiner: Examiner,
+    comparisons: Comparisons,
+    points: OperatingPoints,
+    features: list[Feature],
+    name: str,
+    recognizer: str,
+    calibration: str,
+    training: TrainSettings,
+) -> Profile:
+    quality = comparisons.probes[[feature.name for feature in features]].to_numpy(float)
+    provenance = Provenance(
+        name, recognizer, calibration, examiner.settings.assessor, examiner.assessor.identity
+    )
+    return train_profile(
+        comparisons.counts(points), quality, features, points, provenance, training, examiner.progress
+    )

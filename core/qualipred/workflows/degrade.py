@@ -1,0 +1,74 @@
+"""Degraded probes as files, for a lab to score with a recognizer that Qualipred cannot run."""
+
+import shutil
+import uuid
+from pathlib import Path
+
+import cv2
+import pandas as pd
+
+from qualipred.errors import InputError
+from qualipred.progress import Progress, silent
+from qualipred.tables.writing import write_table
+from qualipred.workflows.examiner import Examiner, StudySettings
+from qualipred.workflows.labelled import read_labelled
+from qualipred.workflows.study import enrol, probes_of
+from qualipred.workflows.views import cctv_views
+
+LIST_NAME = "images.csv"
+
+
+def export_degraded(
+    data: Path,
+    folder: Path,
+    copies: int = 2,
+    settings: StudySettings | None = None,
+    progress: Progress = silent,
+) -> pd.DataFrame:
+    """Fill a new folder with the very probes that ``calibrate`` would make, and a list of all the images.
+
+    Returns the samples table. The folder appears whole or not at all.
+    """
+    folder = folder.resolve()
+    _check_folder(folder, data)
+    labelled = read_labelled(data)
+    partial = folder.with_name(f".{uuid.uuid4().hex}")
+    try:
+        with Examiner(settings or StudySettings(), progress) as examiner:
+            samples = enrol(examiner, labelled)
+            views = examiner.plan_views(probes_of(samples), cctv_views(copies))
+            if views.empty:
+                raise InputError(
+                    f"{data} has no probe: a subject needs a second image with a face, beside its reference."
+                )
+            # Other tools often know an image by its file's name alone, so each name is unique.
+            names = [
+                f"{Path(row.path).stem[:80]}-{row.digest[:10]}-{row.view}.png" for row in views.itertuples()
+            ]
+            partial.mkdir()
+            for done, (name, row) in enumerate(zip(names, views.itertuples(), strict=True)):
+                progress("Writing degraded probes", done, len(views))
+                (partial / name).write_bytes(cv2.imencode(".png", examiner.picture(row)[0])[1].tobytes())
+        listed = pd.concat([samples[samples["status"] == "ok"], views], ignore_index=True)
+        listed["original"] = [str(Path(path).resolve()) for path in listed["path"]]
+        listed["path"] = [*listed["original"].iloc[: -len(names)], *names]
+        write_table(listed[["path", "subject", "reference", "view", "original"]], partial / LIST_NAME)
+        if folder.exists():
+            folder.rmdir()
+        partial.rename(folder)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return pd.concat([samples, views], ignore_index=True)
+
+
+def _check_folder(folder: Path, data: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} already exists and is not an empty folder. Name a new one.")
+    if not folder.parent.is_dir():
+        raise InputError(f"Cannot write {folder}: the folder {folder.parent} does not exist.")
+    if folder.is_relative_to(data.resolve()):
+        raise InputError(
+            f"{folder} is inside {data}, where it would be read as a subject. Name a folder elsewhere."
+        )

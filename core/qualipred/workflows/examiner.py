@@ -1,0 +1,232 @@
+"""From labelled images to their faces, quality and templates, doing only what the cache lacks.
+
+A samples table has a row an image or altered view: ``image`` (its name in tables), ``path``, ``subject``,
+``digest`` (of the file), ``view`` (empty for the image itself), ``status`` (ok, no_face, unreadable or
+left_out), ``message``, the box, ``confidence``, the landmarks and the assessor's features. Other columns
+are carried along, and one that has a feature's name gains the prefix ``true_``.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qualipred.errors import InputError
+from qualipred.faces.alignment import LANDMARK_COLUMNS, face_size
+from qualipred.faces.analyser import Analysis
+from qualipred.faces.stills import find_faces
+from qualipred.faces.units import ScanSettings
+from qualipred.media.frame import Frame
+from qualipred.media.images import read_image
+from qualipred.progress import Progress, silent
+from qualipred.quality.assessor import load_assessor
+from qualipred.recognizers.recognizer import Recognizer, load_recognizer
+from qualipred.workflows.references import landmarks_of
+from qualipred.workflows.scan_unit import load_networks
+from qualipred.workflows.template_cache import TemplateCache, default_cache_folder
+from qualipred.workflows.views import View
+
+_BATCH = 48
+_FACE_COLUMNS = ("x", "y", "w", "h", "confidence", *LANDMARK_COLUMNS)
+
+
+@dataclass
+class _Task:
+    row: Any
+    face: NDArray | None
+    """The values of the face's columns: None until it is looked for, NaN if there is none."""
+    recognizers: list[Recognizer]
+    """Those whose template is still to be made."""
+    crops: list[NDArray] = field(default_factory=list)
+    problem: str = ""
+
+
+@dataclass(frozen=True)
+class StudySettings:
+    """How labelled images are examined."""
+
+    assessor: str = "builtin"
+    models_dir: Path | None = None
+    options: Mapping[str, str] = field(default_factory=dict)
+    """The recognizer's."""
+    cache: Path | None = field(default_factory=default_cache_folder)
+    seed: int = 0
+    workers: int | None = None
+
+    def recognizer(self, name: str | Path) -> Recognizer:
+        return load_recognizer(name, self.models_dir, self.options)
+
+
+class Examiner:
+    """Threads read, alter, detect and crop. Embedding and the cache stay on the calling thread."""
+
+    def __init__(self, settings: StudySettings, progress: Progress = silent) -> None:
+        self.settings, self.progress = settings, progress
+        self.assessor = load_assessor(settings.assessor)
+        self.feature_names = [feature.name for feature in self.assessor.features]
+        self._columns = [*_FACE_COLUMNS, *self.feature_names]
+        self._scan_settings = ScanSettings(models_dir=settings.models_dir, assessor=settings.assessor)
+        networks = load_networks(self._scan_settings)
+        tools = (
+            version("qualipred"),
+            networks.detector.name,
+            networks.analyser.digest,
+            self.assessor.identity,
+        )
+        self._tools = hashlib.sha256(repr(tools).encode()).hexdigest()[:16]
+        self._views: dict[str, View] = {}
+        self._original_landmarks: dict[str, NDArray] = {}
+        self._cache = TemplateCache(settings.cache)
+        # Each thread may hold a very large photo.
+        self._pool = ThreadPoolExecutor(settings.workers or min(os.cpu_count() or 1, 8))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        self._cache.close()
+
+    def originals(self, labelled: pd.DataFrame, recognizers: Sequence[Recognizer] = ()) -> pd.DataFrame:
+        """Measure each labelled image. Naming the recognizers now saves reading the files again."""
+        table = labelled.rename(columns={name: f"true_{name}" for name in self._columns}).reset_index(
+            drop=True
+        )
+        table = table.assign(image=table["path"], view="", digest="", status="ok", message="")
+        digests = []
+        for done, path in enumerate(table["path"]):
+            self.progress("Reading images", done, len(table))
+            try:
+                with Path(path).open("rb") as file:
+                    digests.append(hashlib.file_digest(file, "sha256").hexdigest()[:32])
+            except OSError as error:
+                digests.append("")
+                table.loc[done, ["status", "message"]] = (
+                    "unreadable",
+                    f"Cannot read {path}: {error.strerror}.",
+                )
+        table["digest"] = digests
+        samples = self._measured(table, recognizers, "Finding faces")
+        self._original_landmarks.update(zip(samples["digest"], landmarks_of(samples), strict=True))
+        return samples
+
+    def views(
+        self, originals: pd.DataFrame, views: Sequence[View], recognizers: Sequence[Recognizer] = ()
+    ) -> pd.DataFrame:
+        """Measure each view of each original that has a face. The face is searched for afresh."""
+        table = self.plan_views(originals, views).drop(columns=self._columns)
+        return self._measured(table, recognizers, "Degrading probes")
+
+    def plan_views(self, originals: pd.DataFrame, views: Sequence[View]) -> pd.DataFrame:
+        """The rows that ``views`` would measure, which ``picture`` can draw."""
+        self._views.update({view.name: view for view in views})
+        faces = originals[originals["status"] == "ok"]
+        table = faces.loc[faces.index.repeat(len(views))].reset_index(drop=True)
+        table["view"] = pd.Series([view.name for view in views] * len(faces), dtype=str)
+        return table.assign(image=table["path"] + "#" + table["view"], reference=False)
+
+    def prepare(self, samples: pd.DataFrame, recognizers: Sequence[Recognizer]) -> None:
+        """Make the templates of samples whose status is ok, reading each file once."""
+        for problem in self._examine(samples, recognizers, "Making templates").values():
+            raise InputError(problem)
+
+    def templates(self, samples: pd.DataFrame, recognizer: Recognizer) -> NDArray:
+        self.prepare(samples, [recognizer])
+        return np.stack(self._cache.read(self._key(row, recognizer) for row in samples.itertuples()))
+
+    def picture(self, row: Any) -> tuple[NDArray[np.uint8], NDArray | None]:
+        """A sample's BGR pixels and, for a view, where the face is known to be."""
+        image = read_image(row.path)
+        if not row.view:
+            return image, None
+        rng = np.random.default_rng([self.settings.seed, int(row.digest, 16), *row.view.encode()])
+        return self._views[row.view].alter(image, self._original_landmarks[row.digest], rng)
+
+    def _key(self, row: Any, recognizer: Recognizer | None = None) -> str:
+        view = f"{row.view} {self.settings.seed}" if row.view else ""
+        return f"{self._tools} {row.digest} {view} {recognizer.identity if recognizer else ''}"
+
+    def _measured(self, table: pd.DataFrame, recognizers: Sequence[Recognizer], stage: str) -> pd.DataFrame:
+        for index, problem in self._examine(table[table["status"] == "ok"], recognizers, stage).items():
+            table.loc[index, ["status", "message"]] = "unreadable", problem
+        read = (table["status"] == "ok").to_numpy()
+        values = np.full((len(table), len(self._columns)), np.nan)
+        faces = self._cache.read(map(self._key, table[read].itertuples()))
+        values[read] = np.reshape(faces, (-1, len(self._columns)))
+        table.loc[read & np.isnan(values[:, 0]), ["status", "message"]] = "no_face", "No face was found."
+        return pd.concat([table, pd.DataFrame(values, columns=self._columns)], axis=1)
+
+    def _examine(self, table: pd.DataFrame, recognizers: Sequence[Recognizer], stage: str) -> dict[int, str]:
+        """Put each row's face and templates in the cache. Returns, by index, why a row is unreadable."""
+        problems: dict[int, str] = {}
+
+        def start(at: int) -> Iterator[_Task]:
+            return self._pool.map(
+                self._look, list(self._unfinished(table.iloc[at : at + _BATCH], recognizers))
+            )
+
+        following = start(0)
+        for at in range(0, len(table), _BATCH):
+            tasks = []
+            for task in following:
+                self.progress(stage, at + len(tasks), len(table))
+                tasks.append(task)
+            following = start(at + _BATCH)
+            problems.update({task.row.Index: task.problem for task in tasks if task.problem})
+            made = {self._key(task.row): task.face for task in tasks if task.face is not None}
+            for recognizer in recognizers:
+                waiting = [task for task in tasks if task.crops and recognizer in task.recognizers]
+                if waiting:
+                    crops = np.stack([task.crops[task.recognizers.index(recognizer)] for task in waiting])
+                    keys = [self._key(task.row, recognizer) for task in waiting]
+                    made.update(zip(keys, recognizer.embed(crops), strict=True))
+            self._cache.write(made)
+        return problems
+
+    def _unfinished(self, table: pd.DataFrame, recognizers: Sequence[Recognizer]) -> Iterator[_Task]:
+        for row in table[["path", "digest", "view"]].itertuples():
+            face = self._cache.read([self._key(row)])[0] if self._key(row) in self._cache else None
+            lacking = [each for each in recognizers if self._key(row, each) not in self._cache]
+            if face is None or (lacking and not np.isnan(face[0])):
+                yield _Task(row, face, lacking)
+
+    def _look(self, task: _Task) -> _Task:
+        try:
+            image, expected = self.picture(task.row)
+        except InputError as error:
+            task.problem = str(error)
+            return task
+        if task.face is None:
+            task.face = self._measure(Frame.from_array(image), expected)
+        if not np.isnan(task.face[0]):
+            landmarks = task.face[len(_FACE_COLUMNS) - 10 : len(_FACE_COLUMNS)].reshape(5, 2)
+            task.crops = [recognizer.crop(image, landmarks) for recognizer in task.recognizers]
+        return task
+
+    def _measure(self, frame: Frame, expected: NDArray | None) -> NDArray[np.float64]:
+        networks = load_networks(self._scan_settings)
+        face = _the_subject(find_faces(frame, networks.detector, networks.analyser), frame, expected)
+        if not len(face):
+            return np.full(len(self._columns), np.nan)
+        values = (face.boxes, face.confidence, face.landmarks, networks.assessor.assess(frame, face))
+        return np.concatenate([np.ravel(value) for value in values], dtype=np.float64)
+
+
+def _the_subject(faces: Analysis, frame: Frame, expected: NDArray | None) -> Analysis:
+    """The face that the label speaks of: the one where it is expected, else a large one near the middle."""
+    if not len(faces):
+        return faces
+    centres, sizes = faces.landmarks.mean(1), face_size(faces.landmarks)
+    if expected is not None:
+        away = np.hypot(*(centres - expected.mean(0)).T) / face_size(expected)
+        return faces[int(away.argmin())] if away.min() < 0.5 else Analysis.empty()
+    away = np.hypot(*(centres / (frame.width, frame.height) - 0.5).T)
+    return faces[int((sizes / (1 + (away / 0.2) ** 2)).argmax())]

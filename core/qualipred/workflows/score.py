@@ -1,0 +1,78 @@
+"""A recognizer's scores for labelled images, with the probes' quality."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from qualipred.errors import InputError
+from qualipred.progress import Progress, silent
+from qualipred.workflows.calibrate import poor_separation
+from qualipred.workflows.examiner import Examiner, StudySettings
+from qualipred.workflows.labelled import read_labelled
+from qualipred.workflows.study import (
+    GROUP_SIZE,
+    Comparisons,
+    add_views,
+    compare,
+    enrol,
+    notes,
+    references_of,
+    require_pairs,
+)
+from qualipred.workflows.views import cctv_views
+
+MOST_PAIRS = 50_000_000
+
+
+@dataclass(frozen=True)
+class Scoring:
+    comparisons: Comparisons
+    samples: pd.DataFrame
+    quality: pd.DataFrame
+    """The quality table of every image and degraded probe, under the names that the scores use."""
+    notes: list[str]
+
+
+def score(
+    data: Path,
+    recognizer: str | Path,
+    settings: StudySettings | None = None,
+    copies: int = 0,
+    all_pairs: bool = False,
+    group_size: int = GROUP_SIZE,
+    progress: Progress = silent,
+) -> Scoring:
+    """An image that is unreadable or has no face keeps its comparisons, as failures."""
+    settings = settings or StudySettings()
+    labelled, system = read_labelled(data), settings.recognizer(recognizer)
+    subjects = labelled["subject"].nunique()
+    pairs = (
+        len(labelled)
+        * (1 + copies)
+        * (len(labelled) if all_pairs else subjects)
+        // -(-subjects // group_size)
+    )
+    if pairs > MOST_PAIRS:
+        raise InputError(f"That makes {pairs:,} pairs, and the limit is {MOST_PAIRS:,}. Lower --group-size.")
+    with Examiner(settings, progress) as examiner:
+        samples = enrol(examiner, labelled, [system])
+        require_pairs(samples)
+        samples = add_views(examiner, samples, cctv_views(copies), [system])
+        counted = samples[(samples["status"] != "left_out") & (samples["subject"] != "")]
+        if all_pairs:
+            probes, references = counted, counted[counted["view"] == ""]
+        else:
+            probes, references = counted[~counted["reference"]], references_of(counted)
+        comparisons = compare(examiner, system, probes, references, group_size)
+        problem = poor_separation(comparisons, examiner, system)
+        return Scoring(
+            comparisons, samples, quality_table(samples, examiner), notes(samples) + [problem] * bool(problem)
+        )
+
+
+def quality_table(samples: pd.DataFrame, examiner: Examiner) -> pd.DataFrame:
+    measured = samples.loc[
+        samples["status"] != "left_out", ["image", "x", "y", "w", "h", *examiner.feature_names, "status"]
+    ]
+    return measured.assign(assessor=examiner.assessor.identity)

@@ -1,0 +1,29 @@
+"""Altered copies of a labelled image. Each is made afresh from the file and a seed, and never stored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from qualipred.quality.degradation import degrade
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    """It seeds the view and names it in the cache, so one name must always mean one alteration."""
+    alter: Callable[[NDArray[np.uint8], NDArray, Generator], tuple[NDArray[np.uint8], NDArray]]
+    """From a BGR image and its face's landmarks to the altered two."""
+
+
+def _like_cctv(
+    image: NDArray[np.uint8], landmarks: NDArray, rng: Generator
+) -> tuple[NDArray[np.uint8], NDArray]:
+    degraded = degrade(image, landmarks, rng)
+    return degraded.image, degraded.landmarks
+
+
+def cctv_views(copies: int) -> list[View]:
+    return [View(f"cctv{copy + 1}", _like_cctv) for copy in range(copies)]

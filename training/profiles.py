@@ -1,0 +1,87 @@
+"""Calibrate the shipped profiles on the calibration part, and try them on the test part.
+
+Run ``python -m training.profiles [RECOGNIZER...]``. Each profile stores its figures from the test part.
+"""
+
+import argparse
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from qualipred.evaluation.pools import range_pools
+from qualipred.evaluation.validation import validate
+from qualipred.performance.evidence import Validation
+from qualipred.performance.profile import Profile, save_profile
+from qualipred.performance.training import TrainSettings
+from qualipred.recognizers.recognizer import Recognizer
+from qualipred.shipped import resource
+from qualipred.workflows.calibrate import describe_data, fit, modelled_features, set_thresholds
+from qualipred.workflows.examiner import Examiner
+from qualipred.workflows.study import Comparisons, add_views, compare, enrol, probes_of, references_of
+from qualipred.workflows.views import cctv_views
+from training.samples import RECOGNIZERS, labelled, open_examiner, open_recognizer
+
+SOURCES = "LFW, CFP, London, Pointing'04, Yale B and ORL"
+COPIES = {"calibration": {"mobilefacenet": 4}, "test": {"mobilefacenet": 2}}
+"""Degraded copies of each probe, where that is more than one."""
+GROUP_SIZES = {"gabor-jet": 64, "lgbphs": 128}
+"""Their comparisons cost more than their templates."""
+
+
+def study(examiner: Examiner, recognizer: Recognizer, part: str) -> Comparisons:
+    """A part's probes, as they are and degraded, against its references."""
+    samples = enrol(examiner, labelled(part), [recognizer])
+    samples = add_views(examiner, samples, cctv_views(COPIES[part].get(recognizer.name, 1)), [recognizer])
+    size = GROUP_SIZES.get(recognizer.name, len(samples))
+    return compare(examiner, recognizer, probes_of(samples), references_of(samples), size)
+
+
+def tested(profile: Profile, comparisons: Comparisons) -> Validation:
+    prediction = profile.roc(comparisons.probes[profile.feature_names].to_numpy(float))
+    pools = range_pools("Predicted FNMR (%)", 100 * prediction.fnmr[:, profile.point()], 5)
+    return validate(prediction, comparisons.counts(profile.points), profile.points, profile.point(), pools)
+
+
+def build(examiner: Examiner, name: str) -> pd.DataFrame:
+    """Write one profile, and return its test figures."""
+    recognizer = open_recognizer(name)
+    calibration, test = (study(examiner, recognizer, part) for part in ("calibration", "test"))
+    points, words = set_thresholds(calibration), describe_data(calibration, SOURCES)
+    profile = fit(
+        examiner, calibration, points, modelled_features(examiner), name, name, words, TrainSettings()
+    )
+    subsets = {
+        "all": np.ones_like(test.undegraded),
+        "undegraded": test.undegraded,
+        "degraded": ~test.undegraded,
+    }
+    results = {subset: tested(profile, test[rows]) for subset, rows in subsets.items()}
+    save_profile(replace(profile, validation=results["all"]), resource("profiles") / f"{name}.json")
+    figures = (
+        "probes",
+        "observed_fnmr",
+        "predicted_fnmr",
+        "observed_fmr",
+        "ranking_gap",
+        "calibration_error",
+        "outside_range",
+    )
+    return pd.DataFrame(
+        {"recognizer": name, "subset": subset} | {figure: getattr(result, figure) for figure in figures}
+        for subset, result in results.items()
+    )
+
+
+def build_profiles(names: tuple[str, ...] = RECOGNIZERS, workers: int = 1) -> None:
+    with open_examiner(workers) as examiner:
+        for name in names:
+            print(build(examiner, name).round(4).to_string(index=False), flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=RECOGNIZERS)
+    parser.add_argument("--workers", type=int, default=1, help="threads that read, degrade and detect")
+    arguments = parser.parse_args()
+    build_profiles(tuple(arguments.names), arguments.workers)
