@@ -1,1 +1,1 @@
-"""The case store, its audit trail, exports and the report."""
+"""The case: its audit trail, what follows from the trail, exports and the report."""

@@ -45,7 +45,7 @@ class GroupDecoder:
                 yield origin, self._detached(origin, picture) if self.context.name == "hevc" else picture
 
     def check_last(self, packets: list[tuple[int, av.Packet]]) -> None:
-        """Raw H.265 has no mark of its end, but a frame that was cut changes with the bytes that follow it."""
+        """Raw H.265 has no mark of its end, but a frame that was cut changes with the bytes after it."""
         last, final = packets[-1]
         versions = set()
         for tail in (b"", b"\xaa" * 64):
@@ -63,7 +63,7 @@ class GroupDecoder:
         self._first_error = min(self._first_error, place)
 
     def _has_blank_sector(self, packet: av.Packet) -> bool:
-        """A bad disk reads as zeros, which decode without complaint. H.264 and H.265 never code such a run."""
+        """A bad disk reads as zeros, which decode quietly. H.264 and H.265 never code such a run."""
         if self.context.name not in ("h264", "hevc") or packet.size < len(_BLANK):
             return False
         data = bytes(packet)

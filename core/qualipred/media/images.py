@@ -21,7 +21,8 @@ _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "AVI
 _PAGED_FORMATS = ("TIFF", "GIF", "PNG", "WEBP")
 _DRAFT_ABOVE_PIXELS = 1_500_000
 
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
@@ -110,7 +111,7 @@ def opened_image(path: Path, page: int = 0) -> Iterator[Image.Image]:
                 yield image
         except InputError:
             raise
-        except Image.DecompressionBombError as error:
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
             raise InputError(too_large) from error
         except UnidentifiedImageError as error:
             cause = "its header is damaged" if identify(path).is_image else "it is not a picture"

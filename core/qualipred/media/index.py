@@ -227,8 +227,8 @@ def _order_by_decoding(path: Path, stream_number: int, key: Integers) -> Integer
             output += [frame.pts for frame in decoder.decode(None) if frame.pts is not None]
     rank = np.full(len(key), -1)
     rank[[place for place in output if place < len(key)]] = np.arange(sum(p < len(key) for p in output))
-    # A packet that gave no frame is taken to follow the packet before it.
-    rank = rank[np.maximum.accumulate(np.where(rank >= 0, np.arange(len(key)), 0))]
+    # A packet that gave no frame is taken to be shown after all those before it.
+    rank = np.where(rank >= 0, rank, np.maximum.accumulate(rank))
     return np.lexsort((rank, np.cumsum(key)))
 
 

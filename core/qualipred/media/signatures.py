@@ -2,6 +2,7 @@
 
 import re
 import stat
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -70,6 +71,12 @@ def identify(path: Path) -> Signature:
         if head.startswith(magic):
             raise InputError(f"Cannot read {path}: {cause}.")
     return Signature()
+
+
+def is_database(path: Path) -> bool:
+    with suppress(InputError), open_evidence(path) as file:
+        return file.read(15) == b"SQLite format 3"
+    return False
 
 
 def _jpeg_size(file: BinaryIO) -> tuple[int, int] | None:

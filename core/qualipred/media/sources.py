@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Literal
 
 from qualipred.errors import InputError
-from qualipred.media.signatures import identify
+from qualipred.media.signatures import identify, is_database
 
 # Inside a folder, such files are passed over unless their content is a picture or footage.
 _COMPANION_SUFFIX = re.compile(
     r"\.(txt|[ct]sv|json|xml|md|log|ini|inf|cfg|toml|ya?ml|html?|pdf|docx?|xlsx?|rtf|md5|sha\d+|srt|smi|xmp"
-    r"|aae|lnk|url|dll|py|(db|sqlite|qcase|case)(-\w+)?)",
+    r"|aae|lnk|url|dll|py|db|qcase)",
     re.IGNORECASE,
 )
 _FOLDERS_OF_THE_SYSTEM = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", ".git", ".Trashes")
@@ -83,6 +83,7 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
             return [Source(path, "video", stream) for stream in range(len(video_streams(container)) or 1)]
     except InputError:
         companion = _COMPANION_SUFFIX.fullmatch(path.suffix) or path.name.startswith(".")
+        companion = companion or path.name.endswith("-journal") or is_database(path)
         return [] if companion and not named else [Source(path, "video")]
 
 

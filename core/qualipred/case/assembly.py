@@ -1,0 +1,141 @@
+"""From every scan and decision of a case to its one table of faces."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qualipred.case.history import Decisions, Face
+from qualipred.case.packing import StoredUnit
+from qualipred.faces.boxes import Rectangle, overlaps
+from qualipred.faces.table import BOX_COLUMNS, face_table, rows_table
+from qualipred.faces.units import FaceRows
+from qualipred.media.sources import Source
+
+MAX_FACES = 2**24
+"""Ids pass through ``face_table`` as a float32 feature, which counts exactly this far."""
+_CARRIED = ("face_id", "pixel_aspect")
+_SAME_FACE_OVERLAP = 0.4
+
+
+def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, Source]) -> pd.DataFrame:
+    """The table of ``face_table``, indexed by face id. A source's own row has a negative id."""
+    results = []
+    for source_id, ranked in units.items():
+        for unit, shown in zip(ranked, _not_superseded(ranked), strict=True):
+            if shown is not None:
+                faces, ids = (
+                    (unit.faces, np.arange(len(shown)))
+                    if shown.all()
+                    else (unit.faces[shown], np.flatnonzero(shown))
+                )
+                aspect = np.full(len(ids), unit.record.pixel_aspect or np.nan)
+                features = np.column_stack([faces.features, unit.first_id + ids, aspect]).astype(np.float32)
+                result = unit.result(unit.unit(sources[source_id]))
+                names = (*result.feature_names, *_CARRIED)
+                results.append(replace(result, faces=replace(faces, features=features), feature_names=names))
+    table = face_table(results)
+    table.attrs["features"] = tuple(name for name in table.attrs["features"] if name not in _CARRIED)
+    ids_of = {(str(source.path), source.stream): source_id for source_id, source in sources.items()}
+    starts = np.flatnonzero(table["source"].ne(table["source"].shift()) | table["stream"].diff().ne(0))
+    keys = zip(table["source"].iloc[starts], table["stream"].iloc[starts], strict=True)
+    table["source_id"] = np.repeat([ids_of[key] for key in keys], np.diff(starts, append=len(table))).astype(
+        int
+    )
+    table = table.assign(**{name: np.nan for name in _CARRIED if name not in table})
+    return table.set_index(table.pop("face_id").fillna(-1 - table["source_id"]).astype(np.int64))
+
+
+def _not_superseded(ranked: list[StoredUnit]) -> list[NDArray[np.bool_] | None]:
+    """For each unit the faces that no unit before it looked at, or None if those looked at all of it."""
+    if len(ranked) == 1:
+        return [np.ones(len(ranked[0].faces), bool)]
+    frames = max((span.stop for unit in ranked for span in unit.record.examined), default=0)
+    looked: dict[tuple[int, int, int, int] | None, NDArray[np.bool_]] = {None: np.zeros(frames, bool)}
+    masks: list[NDArray[np.bool_] | None] = []
+    for unit in ranked:
+        record, shown = unit.record, np.ones(len(unit.faces), bool)
+        for region, seen in looked.items():
+            x, y, width, height = region or (0, 0, 0, 0)
+            inside = Rectangle(x, y, x + width, y + height).holds(unit.faces.boxes) if region else True
+            shown &= ~(seen[unit.faces.frame] & inside)
+        covered = record.examined and all(
+            looked[None][span.start : span.stop].all() for span in record.examined
+        )
+        masks.append(None if covered else shown)
+        for span in record.examined:
+            looked.setdefault(record.region, np.zeros(frames, bool))[span.start : span.stop] = True
+    return masks
+
+
+def with_kept_faces(
+    table: pd.DataFrame, kept: Mapping[int, Face], sources: Mapping[int, Source]
+) -> pd.DataFrame:
+    """Add the manual faces, and those that a decision rests on but a later scan superseded.
+
+    Each takes the place, and the track, of the scanned face that it coincides with.
+    """
+    table = table.assign(manual=False)
+    kept = {
+        face_id: face
+        for face_id, face in kept.items()
+        if face.unit.record.source_id in sources and (face.manual or face_id not in table.index)
+    }
+    if not kept:
+        return table
+    records = [face.unit.record for face in kept.values()]
+    rows = FaceRows.concatenate([face.rows for face in kept.values()])
+    added = rows_table(rows, next(iter(kept.values())).unit.measurer.features).assign(
+        source=[str(sources[record.source_id].path) for record in records],
+        stream=[sources[record.source_id].stream for record in records],
+        source_id=[record.source_id for record in records],
+        pixel_aspect=np.array([record.pixel_aspect or np.nan for record in records], np.float32),
+        manual=[face.manual for face in kept.values()],
+    )
+    added.index = pd.Index(list(kept), name=table.index.name)
+    near = table[table["frame"].isin(added["frame"]) & table["source_id"].isin(added["source_id"])]
+    by_frame = near.groupby(["source_id", "frame"]).indices
+    replaced, tracks, next_track = [], [], int(table["track"].fillna(0).to_numpy(int).max(initial=0)) + 1
+    for face_id, record, frame, box in zip(kept, records, rows.frame.tolist(), rows.boxes, strict=True):
+        others = near.iloc[by_frame.get((record.source_id, frame), [])]
+        overlap = overlaps(box[None], others[list(BOX_COLUMNS)].to_numpy(float))[0] + (
+            others.index == face_id
+        )
+        if overlap.max(initial=0) >= _SAME_FACE_OVERLAP:
+            replaced.append(others.index[overlap.argmax()])
+            tracks.append(others["track"].iloc[overlap.argmax()])
+        else:
+            tracks.append(next_track)
+            next_track += 1
+    added["track"] = pd.array(tracks, "Int64")
+    obsolete = table.index.isin(replaced) | (
+        table["status"].eq("no_face") & table["source_id"].isin(added["source_id"])
+    )
+    joined = pd.concat([table[~obsolete], added])
+    joined.attrs = table.attrs
+    return joined
+
+
+def with_tracks_edited(table: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
+    """Apply splits and merges in order. A name then goes to the track that holds the face that was named."""
+    track = table["track"].to_numpy(np.int64, na_value=0).copy()
+    frame, source_id = table["frame"].to_numpy(np.int64, na_value=-1), table["source_id"].to_numpy()
+    for action, faces in decisions.track_edits:
+        rows = table.index.get_indexer(faces)
+        if not len(rows := rows[rows >= 0]):
+            continue
+        if action == "merge":
+            track[np.isin(track, track[rows])] = track[rows].min()
+        else:
+            row = rows[0]
+            later = (source_id > source_id[row]) | ((source_id == source_id[row]) & (frame >= frame[row]))
+            track[(track == track[row]) & later] = track.max() + 1
+    names = np.full(track.max(initial=0) + 1, "", object)
+    for row, name in zip(
+        table.index.get_indexer(list(decisions.persons)), decisions.persons.values(), strict=True
+    ):
+        if row >= 0:
+            names[track[row]] = name
+    return table.assign(track=pd.arrays.IntegerArray(track, track == 0), person=pd.array(names[track], str))

@@ -1,0 +1,91 @@
+"""Which frames of a source were looked at, so that "nobody there" differs from "not looked at"."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from qualipred.case.packing import UnitRecord
+from qualipred.media.spans import Loss, Span
+
+
+@dataclass(frozen=True)
+class Coverage:
+    examined: tuple[Span, ...]
+    """In the whole picture."""
+    in_regions: tuple[tuple[tuple[int, int, int, int], Span], ...]
+    """Examined only within a region (x, y, w, h)."""
+    exhaustive: tuple[Span, ...]
+    skipped: tuple[Span, ...]
+    damaged: tuple[Span, ...]
+    """Examined, but with concealed errors."""
+    losses: tuple[Loss, ...]
+    errors: tuple[str, ...]
+
+    def describe(self) -> list[str]:
+        lines = [
+            f"Examined: {spans_text(self.examined)}." if self.examined else "No frame was examined in full."
+        ]
+        lines += [
+            f"Examined only in the region x, y, w, h = {box}: {spans_text([span])}."
+            for box, span in self.in_regions
+        ]
+        labelled = (
+            ("Searched exhaustively", self.exhaustive),
+            ("Not looked at", self.skipped),
+            ("With concealed errors", self.damaged),
+        )
+        lines += [f"{label}: {spans_text(spans)}." for label, spans in labelled if spans]
+        return [*lines, *map(str, self.losses), *self.errors]
+
+
+def coverage_of(records: Sequence[UnitRecord], frames: int) -> Coverage:
+    def examined(among: Iterable[UnitRecord]) -> tuple[Span, ...]:
+        return _union(span for record in among for span in record.examined)
+
+    whole = examined(record for record in records if not record.region)
+    in_regions = tuple(
+        (region, rest)
+        for region in sorted({record.region for record in records if record.region})
+        for span in examined(record for record in records if record.region == region)
+        for rest in _without(span, whole)
+    )
+    losses = sorted(
+        {loss for record in records for loss in record.losses}, key=lambda loss: (loss.span.start, loss.cause)
+    )
+    accounted = _union([*examined(records), *(loss.span for loss in losses if loss.span)])
+    return Coverage(
+        whole,
+        in_regions,
+        examined(record for record in records if record.exhaustive),
+        _without(Span(0, frames), accounted),
+        _union(span for record in records for span in record.damaged),
+        tuple(losses),
+        tuple(dict.fromkeys(record.error for record in records if record.error)),
+    )
+
+
+def spans_text(spans: Iterable[Span]) -> str:
+    def text(span: Span) -> str:
+        frames = f"frame {span.start}" if len(span) == 1 else f"frames {span.start} to {span.stop - 1}"
+        timed = span.start_s is not None and span.end_s is not None
+        return frames + (f" ({span.start_s:.2f} s to {span.end_s:.2f} s)" if timed else "")
+
+    return "; ".join(map(text, spans))
+
+
+def _union(spans: Iterable[Span]) -> tuple[Span, ...]:
+    joined: list[Span] = []
+    for span in sorted(spans, key=lambda span: span.start):
+        if not joined or span.start > joined[-1].stop:
+            joined.append(span)
+        elif span.stop > joined[-1].stop:
+            joined[-1] = Span(joined[-1].start, span.stop, joined[-1].start_s, span.end_s)
+    return tuple(joined)
+
+
+def _without(span: Span, others: Sequence[Span]) -> tuple[Span, ...]:
+    """``others`` are in order and apart. The frames that remain were never decoded, so they have no times."""
+    rest, start = [], span.start
+    for other in others:
+        rest.append(Span(start, max(start, min(other.start, span.stop))))
+        start = max(start, other.stop)
+    return tuple(part for part in (*rest, Span(start, max(start, span.stop))) if part)

@@ -1,0 +1,119 @@
+"""Results as bytes: a line of JSON, then arrays in NumPy's format. Never a pickle."""
+
+import io
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter
+
+from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.media.description import Description
+from qualipred.media.sources import Source
+from qualipred.media.spans import Loss, Span
+
+
+@dataclass(frozen=True)
+class UnitRecord:
+    """A unit's result without its faces, and without any path, since footage moves."""
+
+    source_id: int
+    key: str
+    faces: int
+    span: Span | None = None
+    exhaustive: bool = False
+    region: tuple[int, int, int, int] | None = None
+    pixel_aspect: float | None = None
+    examined: tuple[Span, ...] = ()
+    damaged: tuple[Span, ...] = ()
+    losses: tuple[Loss, ...] = ()
+    error: str = ""
+    description: Description | None = None
+
+
+@dataclass(frozen=True)
+class Measurer:
+    """What found and measured a batch of faces."""
+
+    assessor: str
+    identity: str
+    features: tuple[str, ...]
+    detector: str
+
+
+@dataclass(frozen=True, eq=False)
+class StoredUnit:
+    record: UnitRecord
+    faces: FaceRows
+    first_id: int
+    """Its faces' ids count up from here."""
+    measurer: Measurer
+    seq: int
+    """The entry of the audit trail that stored it."""
+
+    def unit(self, source: Source) -> Unit:
+        record = self.record
+        settings = ScanSettings(
+            exhaustive=record.exhaustive,
+            region=record.region,
+            pixel_aspect=record.pixel_aspect,
+            assessor=self.measurer.assessor,
+        )
+        return Unit(source, record.span, settings)
+
+    def result(self, unit: Unit) -> UnitResult:
+        record, measurer = self.record, self.measurer
+        return UnitResult(
+            *(unit, self.faces, record.examined, record.damaged, record.losses, record.error),
+            feature_names=measurer.features,
+            assessor_identity=measurer.identity,
+            detector=measurer.detector,
+            description=record.description,
+        )
+
+
+def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecord:
+    unit, settings = result.unit, result.unit.settings
+    return UnitRecord(
+        *(source_id, unit.key, len(result.faces), unit.span),
+        *(settings.exhaustive, settings.region, settings.pixel_aspect),
+        *(result.examined, result.damaged, result.losses, result.error),
+        description=result.description if describe else None,
+    )
+
+
+@cache
+def _records() -> TypeAdapter[list[UnitRecord]]:
+    return TypeAdapter(list[UnitRecord])
+
+
+def pack_arrays(arrays: Mapping[str, NDArray], header: Any = None) -> bytes:
+    packed = io.BytesIO()
+    packed.write(json.dumps([list(arrays), header]).encode() + b"\n")
+    for array in arrays.values():
+        np.save(packed, array, allow_pickle=False)
+    return packed.getvalue()
+
+
+def unpack_arrays(data: bytes) -> tuple[dict[str, NDArray], Any]:
+    packed = io.BytesIO(data)
+    names, header = json.loads(packed.readline())
+    return {name: np.load(packed, allow_pickle=False) for name in names}, header
+
+
+def pack_units(records: Sequence[UnitRecord], faces: FaceRows) -> bytes:
+    arrays = {field.name: getattr(faces, field.name) for field in fields(faces)}
+    return pack_arrays(arrays, _records().dump_python(list(records), exclude_defaults=True))
+
+
+def unpack_units(data: bytes, first_id: int, measurer: Measurer, seq: int) -> list[StoredUnit]:
+    arrays, header = unpack_arrays(data)
+    faces, units, row = FaceRows(**arrays), [], 0
+    for record in _records().validate_python(header):
+        units.append(StoredUnit(record, faces[row : row + record.faces], first_id + row, measurer, seq))
+        row += record.faces
+    return units

@@ -1,0 +1,240 @@
+"""The footage of a case: taking it in, keeping what a scan finds in it, and finding it again."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+from qualipred.case.assembly import MAX_FACES
+from qualipred.case.clock import Clock, Stretch, with_gaps
+from qualipred.case.coverage import Coverage, coverage_of
+from qualipred.case.footage import (
+    Footage,
+    Hasher,
+    fingerprint,
+    likely_places,
+    relative_path,
+    search,
+    size_and_time,
+)
+from qualipred.case.ledger import Ledger
+from qualipred.case.packing import Measurer, pack_units, unit_record
+from qualipred.case.software import software_versions
+from qualipred.case.trail import Trail, is_case
+from qualipred.errors import InputError
+from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.media.description import ClockReading, Description
+from qualipred.media.sources import Source
+from qualipred.progress import Progress, silent
+
+
+@dataclass(frozen=True)
+class CaseSource:
+    footage: Footage
+    description: Description | None
+    camera: str
+    clock: Clock
+    pixel_aspect: float | None
+    """The override of the latest scan."""
+
+    @property
+    def id(self) -> int:
+        return self.footage.id
+
+
+class SourceLedger(Ledger):
+    """The part of a case that a scan writes to. It is a ``UnitStore``."""
+
+    def __init__(self, trail: Trail) -> None:
+        super().__init__(trail)
+        self._scanning: dict[Source, int] = {}
+        self._hashes: dict[tuple[Source, int, int], str] = {}
+
+    def begin(self, sources: Sequence[Source], settings: ScanSettings, progress: Progress = silent) -> None:
+        self.check_sound()
+        self._check_assessor(settings.assessor)
+        hasher = Hasher(sum(size_and_time(source)[0] for source in sources), progress)
+        seen = [fingerprint(source, self._folder, hasher) for source in sources]
+        with self._writing():
+            ids = self._register(seen)
+            details = {"source_ids": ids, "settings": settings.identity(), "software": software_versions()}
+            self._trail.append("scan", details)
+        self._scanning |= zip(sources, ids, strict=True)
+
+    def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:
+        with self._lock:
+            stored = (
+                self._history.units.get(self._scanning[unit.source], {}).get(unit.key) for unit in units
+            )
+            return {
+                unit: kept.result(unit)
+                for unit, kept in zip(units, stored, strict=True)
+                if kept and kept.record.examined and not kept.record.error
+            }
+
+    def add(self, results: Sequence[UnitResult]) -> None:
+        telling = max(results, key=lambda result: len(result.feature_names))
+        assessor = telling.unit.settings.assessor
+        measurer = Measurer(assessor, telling.assessor_identity, telling.feature_names, telling.detector)
+        faces = FaceRows.concatenate([result.faces for result in results])
+        with self._writing():
+            history = self._history
+            if history.next_face_id + len(faces) > MAX_FACES:
+                raise InputError(f"A case holds at most {MAX_FACES:,} faces. Go on in a new case.")
+            ids = [self._scanning[result.unit.source] for result in results]
+            records = [
+                unit_record(source_id, result, describe=source_id not in history.descriptions)
+                for source_id, result in zip(ids, results, strict=True)
+            ]
+            details = {"faces": len(faces), "first_id": history.next_face_id, "measurer": asdict(measurer)}
+            self._trail.append("results", details | {"data": self._trail.put(pack_units(records, faces))})
+
+    def sources(self) -> list[CaseSource]:
+        with self._lock:
+            return [self.source(footage.id) for footage in self._history.present]
+
+    def source(self, source_id: int) -> CaseSource:
+        with self._lock:
+            history = self._history
+            if source_id not in history.footage:
+                raise InputError(f"The case has no source {source_id}.")
+            description = history.descriptions.get(source_id)
+            camera = history.decisions.cameras.get(source_id, description.camera if description else "")
+            clock = Clock(description.clock, description.clock_origin) if description else Clock()
+            aspect = history.last_scan[source_id].details["settings"]["pixel_aspect"]
+            clock = corrected_clock(clock, history.decisions.clocks.get(source_id, {}))
+            return CaseSource(history.footage[source_id], description, camera, clock, aspect)
+
+    def coverage(self, source_id: int) -> Coverage:
+        with self._lock:
+            description = self._history.descriptions.get(source_id)
+            records = [unit.record for unit in self._history.ranked_units(source_id)]
+        return coverage_of(records, description.frames if description else 0)
+
+    def timelines(self) -> dict[str, list[Stretch]]:
+        """For each named camera, its videos that have a clock time, with the gaps between and within them."""
+        stretches: dict[str, list[Stretch]] = {}
+        for source in self.sources():
+            if source.camera and source.description and source.description.duration_s:
+                stretches.setdefault(source.camera, []).extend(_stretches(source, source.description))
+        return {camera: with_gaps(each) for camera, each in sorted(stretches.items()) if each}
+
+    def locate(self, source_id: int, hasher: Hasher | None = None) -> Source:
+        """The source to read, or an InputError if it is away or is no longer the same.
+
+        A file with its recorded size and date is taken on trust, unless a ``hasher`` is given.
+        """
+        footage = self.source(source_id).footage
+        places = likely_places(footage, self._folder)
+        for source in map(footage.at, places):
+            state = size_and_time(source)
+            if not hasher and state == (footage.size, footage.modified_ns):
+                return source
+            if state[0] == footage.size and (hasher or (source, *state) not in self._hashes):
+                self._hashes[source, *state] = (hasher or Hasher()).source(source)[0]
+            if self._hashes.get((source, *state)) == footage.sha256:
+                return source
+        if places:
+            raise InputError(f"{places[0]} has changed since it was added to the case. Relink the original.")
+        raise InputError(f"{footage.path} is not there. Connect its drive, or relink the footage.")
+
+    def missing(self) -> list[CaseSource]:
+        """The sources that are away or have changed."""
+        away = []
+        for source in self.sources():
+            try:
+                self.locate(source.id)
+            except InputError:
+                away += [source] if source.footage.sha256 else []
+        return away
+
+    def relink(self, places: Iterable[Path], progress: Progress = silent) -> list[CaseSource]:
+        """Look for missing footage, by hash, in these files and folders. Returns the sources found."""
+        wanted = {source.id: source.footage for source in self.missing()}
+        found = search(list(wanted.values()), places, progress)
+        self._record_sources([wanted[number].moved_to(path, self._folder) for number, path in found.items()])
+        return [self.source(number) for number in found]
+
+    def save_as(self, path: Path | str) -> None:
+        """Copy the case to a new file and go on there. Only another case may be replaced."""
+        path = Path(path)
+        if path.exists() and not is_case(path):
+            raise InputError(f"{path} exists and is not a case, so it is left as it is. Choose another name.")
+        with self._lock:
+            self._trail.continue_in(path)
+            self._record_sources(
+                [
+                    replace(each, beside=relative_path(each.path, self._folder))
+                    for each in self._history.present
+                ]
+            )
+
+    @property
+    def _folder(self) -> Path:
+        return self.path.absolute().parent
+
+    def _record_sources(self, sources: list[Footage]) -> None:
+        if sources:
+            self.log("sources", sources=[vars(footage) for footage in sources])
+
+    def _check_assessor(self, name: str) -> None:
+        if measurer := self._history.measurer:
+            from qualipred.quality.assessor import load_assessor
+
+            if (identity := load_assessor(name).identity) != measurer.identity:
+                raise InputError(
+                    f"The faces in {self.path} were measured by the assessor {measurer.identity}, not by "
+                    f"{identity}. Measure them again first, which keeps selections and notes: "
+                    "qualipred case measure-again"
+                )
+
+    def _register(self, seen: list[Footage]) -> list[int]:
+        """Known content at a new path has moved if its old path is vacant, and is a copy if not."""
+        known = self._history.footage
+        by_path: dict[tuple[str, int], dict[str, Footage]] = {}
+        by_hash: dict[tuple[str, int], list[Footage]] = {}
+        for footage in known.values():
+            by_path.setdefault((footage.path, footage.stream), {})[footage.sha256] = footage
+            by_hash.setdefault((footage.sha256, footage.stream), []).append(footage)
+        ids, changed, next_id = [], [], len(known)
+        for footage in seen:
+            here = by_path.get((footage.path, footage.stream), {})
+            if here and not footage.sha256:
+                ids.append(list(here.values())[-1].id)
+                continue
+            alike = by_hash.get((footage.sha256, footage.stream), []) if footage.sha256 else []
+            same = here.get(footage.sha256) or next((old for old in alike if _vacated(old, footage)), None)
+            if same in alike:
+                alike.remove(same)
+            same = same or here.get("")
+            footage = replace(footage, id=same.id if same else next_id)
+            next_id += same is None
+            ids.append(footage.id)
+            changed += [footage] if footage != same else []
+        if changed:
+            self._trail.append("sources", {"sources": [vars(footage) for footage in changed]})
+        return ids
+
+
+def _vacated(old: Footage, new: Footage) -> bool:
+    return size_and_time(old.at(Path(old.path)))[0] != old.size or os.path.samefile(old.path, new.path)  # noqa: PTH121
+
+
+def corrected_clock(clock: Clock, setting: dict) -> Clock:
+    if anchor := setting.get("anchor"):
+        clock = Clock((ClockReading(**anchor),), "an anchor that the examiner set")
+    return replace(clock, **{name: setting[name] for name in ("offset_s", "zone") if name in setting})
+
+
+def _stretches(source: CaseSource, description: Description) -> list[Stretch]:
+    """Cut wherever the timestamps or the recorder's clock jump."""
+    starts: dict[int, float | None] = {0: 0.0, **{each.frame: each.time_s for each in source.clock.readings}}
+    starts |= {jump.stop - 1: jump.end_s for jump in description.jumps}
+    ends = {jump.stop - 1: jump.start_s for jump in description.jumps}
+    frames, stretches = sorted(starts), []
+    for frame, following in zip(frames, [*frames[1:], description.frames], strict=True):
+        end_s = ends.get(following, starts.get(following, description.duration_s))
+        start, end = source.clock.at(frame, starts[frame]), source.clock.at(frame, end_s)
+        if start and end:
+            stretches.append(Stretch(source.id, start, end))
+    return stretches

@@ -1,0 +1,116 @@
+"""Work on a case that needs the profile or the networks."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from qualipred.case.footage import file_sha256
+from qualipred.case.history import Face
+from qualipred.case.packing import Measurer
+from qualipred.case.store import Case
+from qualipred.errors import InputError
+from qualipred.faces.units import FaceRows, ScanSettings
+from qualipred.media.frames import read_frame
+from qualipred.media.sources import Source
+from qualipred.performance.profile import Profile, load_profile
+from qualipred.progress import Progress, silent
+from qualipred.quality.imported import read_quality
+from qualipred.quality.joining import attach_quality
+from qualipred.workflows.assess import measure_face
+from qualipred.workflows.rank import rank_faces
+from qualipred.workflows.scan import scan_sources
+
+
+def case_profile(case: Case) -> tuple[Profile, float | None]:
+    """The case's own profile and operating point, or the default ones."""
+    return case.profile() or (load_profile(), None)
+
+
+def case_ranking(case: Case) -> pd.DataFrame:
+    """The whole case under its own profile. Nothing is written."""
+    return rank_faces(case.faces(), *case_profile(case))
+
+
+def keep_ranking(case: Case, ranking: pd.DataFrame, profile: Profile, fmr: float | None = None) -> None:
+    """Store the profile itself, and what it predicted."""
+    case.set_profile(profile, fmr)
+    case.store_predictions(ranking)
+
+
+def attach_quality_file(case: Case, path: Path, columns: Sequence[str] = ()) -> list[str]:
+    """Join another tool's values to the case's faces and keep them. Returns notes on what did not join."""
+    imported, faces = read_quality(path), case.faces()
+    measured = case.measurer.features if case.measurer else ()
+    fixed = set(faces.columns) - set(faces.attrs.get("imported", ())) | set(measured)
+    columns = list(columns) or [name for name in imported.numeric_columns() if name not in fixed]
+    if not columns:
+        raise InputError(f"{path} has no numeric column that the case lacks.")
+    joined, notes = attach_quality(faces, imported, columns)
+    case.store_quality(joined[columns], path, file_sha256(path), imported.assessor_identity)
+    return notes
+
+
+def mark_face(
+    case: Case,
+    source_id: int,
+    frame: int,
+    box: ArrayLike | None = None,
+    landmarks: ArrayLike | None = None,
+    replaces: int | None = None,
+    settings: ScanSettings | None = None,
+) -> int:
+    """Measure a face in a drawn box or at corrected landmarks, keep it as manual, and return its id."""
+    aspect = case.source(source_id).pixel_aspect
+    if replaces is not None:
+        aspect = case.face(replaces).unit.record.pixel_aspect
+    settings = settings or ScanSettings()
+    settings = replace(settings, assessor=case.measurer.assessor if case.measurer else settings.assessor)
+    picture = read_frame(case.locate(source_id), frame, aspect)
+    return case.add_manual_face(source_id, measure_face(picture, box, landmarks, settings), replaces, aspect)
+
+
+def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> FaceRows:
+    """Measure a stored face again at its own landmarks."""
+    stored = face.rows
+    picture = read_frame(source, int(stored.frame[0]), face.unit.record.pixel_aspect)
+    return replace(measure_face(picture, None, stored.landmarks[0], settings), boxes=stored.boxes)
+
+
+def measure_again(case: Case, settings: ScanSettings | None = None, progress: Progress = silent) -> list[str]:
+    """Repeat every scan of the case with the present assessor, keeping all decisions. Returns the problems."""
+    from qualipred.workflows.scan import list_problems
+    from qualipred.workflows.scan_unit import load_networks
+
+    settings = settings or ScanSettings()
+    networks = load_networks(settings)
+    sources = {each.id: case.locate(each.id) for each in case.sources() if each.footage.sha256}
+    if case.measurer and case.measurer.identity != networks.assessor.identity:
+        decided, measured = case.decided_faces(), {}
+        for done, (face_id, face) in enumerate(decided.items()):
+            progress("Measuring marked faces", done, len(decided))
+            measured[face_id] = measure_in_place(case.locate(face.unit.record.source_id), face, settings)
+        names = tuple(feature.name for feature in networks.assessor.features)
+        measurer = Measurer(settings.assessor, networks.assessor.identity, names, networks.detector.name)
+        case.start_again(measurer, measured)
+    problems = []
+    for ids, earlier in _earlier_scans(case):
+        again = replace(settings, **earlier)
+        if chosen := [sources[number] for number in ids if number in sources]:
+            problems += list_problems(list(scan_sources(chosen, again, case, progress)))
+    return list(dict.fromkeys(problems))
+
+
+def _earlier_scans(case: Case) -> list[tuple[list[int], dict]]:
+    """Each distinct scan, in the order in which it was last run."""
+    scans: list[tuple[list[int], dict]] = []
+    for entry in case.entries("scan"):
+        settings = {name: value for name, value in entry.details["settings"].items() if name != "assessor"}
+        scan = (
+            entry.details["source_ids"],
+            settings | {"region": settings["region"] and tuple(settings["region"])},
+        )
+        scans = [*(other for other in scans if other != scan), scan]
+    return scans
