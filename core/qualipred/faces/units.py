@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
+from qualipred.progress import Progress
+
+if TYPE_CHECKING:
+    from qualipred.media.description import Description
 
 
 @dataclass(frozen=True)
@@ -123,6 +127,7 @@ class UnitResult:
     feature_names: tuple[str, ...] = ()
     assessor_identity: str = ""
     detector: str = ""
+    description: "Description | None" = None
 
     @property
     def problems(self) -> list[str]:
@@ -137,7 +142,7 @@ class UnitResult:
 class UnitStore(Protocol):
     """Where finished units are kept, so that a stopped scan goes on where it was."""
 
-    def begin(self, sources: Sequence[Source], settings: ScanSettings) -> None:
+    def begin(self, sources: Sequence[Source], settings: ScanSettings, progress: Progress) -> None:
         """Called once, before any other."""
 
     def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:

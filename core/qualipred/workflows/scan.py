@@ -54,8 +54,8 @@ def scan_sources(
     progress: Progress = silent,
 ) -> Generator[UnitResult, None, None]:
     with closing(open_executor(settings.workers, settings.scheduler)) as executor:
-        if store:
-            store.begin(sources, settings)
+        if store is not None:
+            store.begin(sources, settings, progress)
         yield from _Scan(sources, settings, executor, store).run(progress)
 
 
@@ -111,7 +111,7 @@ class _Scan:
 
     def _enqueue(self, units: list[Unit]) -> Iterable[UnitResult]:
         """Submit what is still to do, and return what is already done."""
-        finished = self._store.finished(units) if self._store and units else {}
+        finished = self._store.finished(units) if self._store is not None and units else {}
         batch: list[Unit] = []
         for unit in units:
             if unit not in finished:
@@ -140,7 +140,7 @@ class _Scan:
         return failed
 
     def _keep(self, results: list[UnitResult]) -> list[UnitResult]:
-        if self._store and results:
+        if self._store is not None and results:
             self._store.add(results)
         return results
 

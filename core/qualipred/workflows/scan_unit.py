@@ -16,6 +16,7 @@ from qualipred.faces.detection import Detector, load_detector
 from qualipred.faces.following import Follower, SeenFrame, Sighting
 from qualipred.faces.stills import find_scored_faces
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.media.description import describe
 from qualipred.media.frames import Frame, Loss, Span, plan_spans, read_frames, video_index
 from qualipred.media.sources import Source
 from qualipred.quality.assessor import Assessor, load_assessor
@@ -51,9 +52,11 @@ def plan_units(source: Source, settings: ScanSettings) -> list[Unit] | UnitResul
         if source.kind == "video" and not settings.exhaustive:
             frames = int(np.clip(len(video_index(source)) // _UNITS_PER_FILE, *_UNIT_FRAMES))
         spans = plan_spans(source, frames, settings.start_s, settings.end_s)
+        if not spans:
+            return UnitResult(whole, FaceRows.empty(), description=describe(source))
     except InputError as error:
         return UnitResult(whole, FaceRows.empty(), error=str(error))
-    return [Unit(source, span, settings) for span in spans] or UnitResult(whole, FaceRows.empty())
+    return [Unit(source, span, settings) for span in spans]
 
 
 def scan_units(units: Sequence[Unit]) -> list[UnitResult]:
@@ -68,8 +71,9 @@ def scan_unit(unit: Unit) -> UnitResult:
     lost: list[Loss] = []
     examined: list[Span] = []
     damaged: list[Span] = []
-    error = ""
+    error, description = "", None
     try:
+        description = describe(unit.source)
         frames = read_frames(unit.source, unit.span, unit.settings.pixel_aspect, lost)
         previous: dict[int, NDArray] = {}
         for seen in _see(unit, frames, networks):
@@ -84,7 +88,8 @@ def scan_unit(unit: Unit) -> UnitResult:
         error = str(failure)
     faces = FaceRows.concatenate(parts)
     spans = tuple(examined), tuple(damaged), tuple(lost)
-    return UnitResult(unit, faces, *spans, error, names, networks.assessor.identity, networks.detector.name)
+    tools = names, networks.assessor.identity, networks.detector.name
+    return UnitResult(unit, faces, *spans, error, *tools, description)
 
 
 def face_rows(frame: Frame, faces: Analysis, features: NDArray) -> FaceRows:
