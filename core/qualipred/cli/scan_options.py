@@ -11,7 +11,7 @@ from qualipred.errors import InputError
 _WHERE = "What to examine"
 _HOW = "How to run"
 
-Inputs = Annotated[list[Path], typer.Argument(help="Pictures, videos and folders.", readable=False)]
+Inputs = Annotated[list[Path] | None, typer.Argument(help="Pictures, videos and folders.", readable=False)]
 Exhaustive = Annotated[
     bool, typer.Option("--exhaustive", help="Run the detector on all of every frame.", rich_help_panel=_WHERE)
 ]
@@ -31,7 +31,6 @@ Sequence = Annotated[
     bool,
     typer.Option("--sequence", help="Take each folder's pictures as one video.", rich_help_panel=_WHERE),
 ]
-Assessor = Annotated[str | None, typer.Option(help="An assessor plug-in's name.", rich_help_panel=_HOW)]
 Models = Annotated[
     Path | None,
     typer.Option(help="A folder of optional model files (or QUALIPRED_MODELS).", rich_help_panel=_HOW),

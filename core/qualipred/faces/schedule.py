@@ -4,12 +4,12 @@ import numpy as np
 
 from qualipred.faces.boxes import Rectangle
 from qualipred.faces.change import ChangeDetector, covering_rectangles
+from qualipred.faces.search import LEAST_SCALE, thorough_scale
 from qualipred.media.frame import Frame
 
 SEARCH_INTERVAL_S = 0.2
 _CAREFUL_EVERY = 10
-"""Every so many searches, whatever changed in between is searched again at full size."""
-_LEAST_SCALE = 0.5
+"""Every so many searches, whatever changed in between is searched again thoroughly."""
 _FULL_SCALE_PIXELS = 192 * 192
 _REGION_MARGIN_PX = 64
 
@@ -58,7 +58,8 @@ class SearchSchedule:
         if self._region:
             limit = Rectangle(*(edge & ~1 for edge in self._region.grown(_REGION_MARGIN_PX)))
             rectangles = [rectangle.within(limit) for rectangle in rectangles]
-        return [(part, 1 if careful else _skim_scale(part)) for part in rectangles if part.area]
+        scale = thorough_scale if careful else _skim_scale
+        return [(part, 1 if self._exhaustive else scale(part)) for part in rectangles if part.area]
 
 
 def continues(frame: Frame, following: Frame) -> bool:
@@ -71,4 +72,4 @@ def continues(frame: Frame, following: Frame) -> bool:
 
 
 def _skim_scale(rectangle: Rectangle) -> float:
-    return 1 if rectangle.area <= _FULL_SCALE_PIXELS else _LEAST_SCALE
+    return 1 if rectangle.area <= _FULL_SCALE_PIXELS else LEAST_SCALE

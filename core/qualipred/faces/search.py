@@ -28,6 +28,16 @@ _CLOSE_UP_FACE_PX = 64
 _CLOSE_UP_CONTEXT = 2.2
 
 
+_THOROUGH_PIXELS = 1_000_000
+LEAST_SCALE = 0.5
+"""At this scale YuNet still proposes a face that is 20 px wide."""
+
+
+def thorough_scale(area: Rectangle) -> float:
+    """The scale for a search that gets no second chance: full size up to a megapixel."""
+    return min(1, max(LEAST_SCALE, math.sqrt(_THOROUGH_PIXELS / area.area)))
+
+
 @dataclass(frozen=True)
 class Proposals:
     detections: Detections

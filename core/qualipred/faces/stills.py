@@ -1,18 +1,22 @@
 """Every face of one picture, from a crowd in a large photo to a crop that is all face."""
 
-import math
-
 import cv2
 import numpy as np
 
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import Rectangle, areas, distinct
 from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
-from qualipred.faces.search import LIKELY_SCORE, SURE_SCORE, analyse, confirm, credible, propose
+from qualipred.faces.search import (
+    LIKELY_SCORE,
+    SURE_SCORE,
+    analyse,
+    confirm,
+    credible,
+    propose,
+    thorough_scale,
+)
 from qualipred.media.frame import Frame, resized
 
-_FULL_SCALE_PIXELS = 1_000_000
-_LEAST_SCALE = 0.5
 _CROP_SHAPES = (0.5, 1.5)
 _CROP_LEAST_PX = 12
 _CROP_SEARCH_PX = 96
@@ -28,9 +32,8 @@ def find_scored_faces(
     frame: Frame, detector: Detector, analyser: Analyser, exhaustive: bool = False
 ) -> tuple[Analysis, np.ndarray]:
     """As ``find_faces``, with the detector's score for each: NaN where the whole picture is the box."""
-    scale = math.sqrt(_FULL_SCALE_PIXELS / (frame.width * frame.height))
-    scale = 1 if exhaustive else min(1, max(_LEAST_SCALE, scale))
     whole = Rectangle(0, 0, frame.width, frame.height)
+    scale = 1 if exhaustive else thorough_scale(whole)
     found = confirm(frame, detector, propose(frame, detector, [(whole, scale)]))
     faces = analyse(frame, analyser, found)
     kept = credible(found, faces)

@@ -23,8 +23,9 @@ from qualipred.quality.assessor import Assessor, load_assessor
 from qualipred.workflows.executors import heartbeat
 
 # Each unit starts with a full search, so units should be long, yet many enough to keep every worker busy.
-_UNITS_PER_FILE = 16
-_UNIT_FRAMES = (120, 1500)
+_UNITS_PER_FILE = 24
+_LEAST_UNIT_FRAMES = 120
+_MOST_UNIT_FRAMES = 1500
 _SLOW_UNIT_FRAMES = 50
 
 
@@ -50,7 +51,9 @@ def plan_units(source: Source, settings: ScanSettings) -> list[Unit] | UnitResul
     try:
         frames = _SLOW_UNIT_FRAMES
         if source.kind == "video" and not settings.exhaustive:
-            frames = int(np.clip(len(video_index(source)) // _UNITS_PER_FILE, *_UNIT_FRAMES))
+            index = video_index(source)
+            least = _LEAST_UNIT_FRAMES * (2 if index.width * index.height > 1_000_000 else 1)
+            frames = min(max(len(index) // _UNITS_PER_FILE, least), _MOST_UNIT_FRAMES)
         spans = plan_spans(source, frames, settings.start_s, settings.end_s)
         if not spans:
             return UnitResult(whole, FaceRows.empty(), description=describe(source))

@@ -11,7 +11,10 @@ from qualipred.output import check_output
 
 app = typer.Typer()
 
-ProfileName = Annotated[str, typer.Option(help="A shipped profile's name, or a profile's file.")]
+ProfileName = Annotated[
+    str | None,
+    typer.Option(help="A shipped profile's name or a file. By default the case's, or mobilefacenet."),
+]
 Fmr = Annotated[
     float | None, typer.Option(help="The operating point, as a fraction. By default the profile's own.")
 ]
@@ -20,8 +23,8 @@ Out = Annotated[Path | None, typer.Option(help="The table to write: .csv, .tsv o
 
 @app.command()
 def rank(
-    inputs: options.Inputs,
-    profile: ProfileName = "mobilefacenet",
+    inputs: options.Inputs = None,
+    profile: ProfileName = None,
     fmr: Fmr = None,
     quality: Annotated[Path | None, typer.Option(help="A table of another tool's quality values.")] = None,
     case: Annotated[Path | None, typer.Option(help="Keep the work in this case, or resume it.")] = None,
@@ -35,7 +38,6 @@ def rank(
     region: options.Region = None,
     pixel_aspect: options.PixelAspect = None,
     sequence: options.Sequence = False,
-    assessor: options.Assessor = None,
     models: options.Models = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -44,26 +46,17 @@ def rank(
     """Rank every face in pictures, folders and videos by how often a recognizer would miss it."""
     from qualipred.cli.ranking_summary import show_ranking
     from qualipred.faces.units import ScanSettings
-    from qualipred.performance.profile import load_profile, profile_path
-    from qualipred.tables.writing import write_table
-    from qualipred.workflows.rank import rank_sources, shortlist
-    from qualipred.workflows.scan import list_sources
+    from qualipred.workflows.rank_job import RankJob, run_rank_job
 
-    chosen = load_profile(profile)
     settings = ScanSettings(
         *(exhaustive, options.parse_time(start), options.parse_time(end), options.parse_region(region)),
-        *(pixel_aspect, sequence, assessor or _assessor_of(chosen.assessor), models, gpu, workers, scheduler),
+        *(pixel_aspect, sequence, "builtin", models, gpu, workers, scheduler),
     )
-    sources = list_sources(inputs, settings)
-    protected = [file for source in sources for file in source.files]
-    protected += [path for path in (profile_path(profile), quality, case) if path]
-    if out:
-        check_output(out, protected)
     with progress_bar() as progress:
-        ranked = rank_sources(sources, settings, chosen, fmr, quality, case, progress)
-    if out:
-        write_table(shortlist(ranked.table, best) if best else ranked.table, out, protected)
-    show_ranking(ranked.table, chosen, fmr, out, best or 1)
+        ranked = run_rank_job(
+            RankJob(inputs or [], settings, profile, fmr, quality, case, out, best), progress
+        )
+    show_ranking(ranked.table, ranked.profile, ranked.fmr, out, best or 1)
     _finish(ranked.notes, ranked.problems, (ranked.table["status"] != "unreadable").any())
 
 
@@ -77,7 +70,7 @@ def assess(
     region: options.Region = None,
     pixel_aspect: options.PixelAspect = None,
     sequence: options.Sequence = False,
-    assessor: options.Assessor = None,
+    assessor: Annotated[str, typer.Option(help="An assessor plug-in's name.")] = "builtin",
     models: options.Models = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -93,9 +86,9 @@ def assess(
 
     settings = ScanSettings(
         *(exhaustive, options.parse_time(start), options.parse_time(end), options.parse_region(region)),
-        *(pixel_aspect, sequence, assessor or "builtin", models, gpu, workers, scheduler),
+        *(pixel_aspect, sequence, assessor, models, gpu, workers, scheduler),
     )
-    sources = list_sources(inputs, settings)
+    sources = list_sources(inputs or [], settings)
     protected = [file for source in sources for file in source.files]
     if out:
         check_output(out, protected)
@@ -110,20 +103,13 @@ def assess(
 
 @app.command()
 def demo(
-    profile: ProfileName = "mobilefacenet", fmr: Fmr = None, out: Out = None, models: options.Models = None
+    profile: ProfileName = None, fmr: Fmr = None, out: Out = None, models: options.Models = None
 ) -> None:
     """Rank the built-in synthetic sample, without a display."""
     from qualipred.workflows.demo import SAMPLE_NOTE, sample_clip
 
     say(SAMPLE_NOTE)
     rank([sample_clip()], profile, fmr, out=out, models=models)
-
-
-def _assessor_of(profile_assessor: str) -> str:
-    """Imported values are laid over faces that the built-in assessor has measured."""
-    from qualipred.plugins import plugin_names
-
-    return profile_assessor if profile_assessor in plugin_names("assessor") else "builtin"
 
 
 def _finish(notes: list[str], problems: list[str], anything_read: bool) -> None:

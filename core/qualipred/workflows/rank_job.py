@@ -1,0 +1,144 @@
+"""All of ``rank``: from inputs, a case or both, with any imported quality, to the ranking and its file."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from qualipred.errors import InputError
+from qualipred.faces.table import face_table
+from qualipred.faces.units import ScanSettings
+from qualipred.output import check_output
+from qualipred.performance.profile import DEFAULT_PROFILE, Profile, load_profile, profile_path
+from qualipred.progress import Progress, silent
+from qualipred.quality.assessor import load_assessor
+from qualipred.quality.imported import QualityTable, read_quality
+from qualipred.quality.joining import attach_quality
+from qualipred.tables.writing import write_table
+from qualipred.workflows.rank import LEADING_COLUMNS, is_foreign, rank_faces, require_features, shortlist
+from qualipred.workflows.scan import list_problems, list_sources, scan_sources
+
+if TYPE_CHECKING:
+    from qualipred.case.store import Case
+
+
+@dataclass(frozen=True)
+class RankJob:
+    inputs: Sequence[Path]
+    settings: ScanSettings = field(default_factory=ScanSettings)
+    """The assessor is the profile's, whichever is named here."""
+    profile: str | None = None
+    fmr: float | None = None
+    quality: Path | None = None
+    case: Path | None = None
+    out: Path | None = None
+    best: int | None = None
+    """Write only so many faces of each track."""
+
+
+@dataclass(frozen=True)
+class Ranked:
+    table: pd.DataFrame
+    profile: Profile
+    fmr: float | None
+    problems: list[str]
+    """What could not be read."""
+    notes: list[str]
+
+
+def run_rank_job(job: RankJob, progress: Progress = silent) -> Ranked:
+    """Whatever can be refused is refused before the long work, and before a case is made."""
+    with ExitStack() as stack:
+        case = stack.enter_context(_open_case(job.case)) if job.case and job.case.exists() else None
+        sources = list_sources(job.inputs, job.settings) if job.inputs or case is None else []
+        profile, fmr = _chosen_profile(job, case)
+        settings = replace(job.settings, assessor="builtin" if is_foreign(profile) else profile.assessor)
+        imported = read_quality(job.quality) if job.quality else None
+        supplied = _check_features(profile, settings, imported, case, bool(sources))
+
+        protected = [file for source in sources for file in source.files]
+        protected += [
+            path for path in (job.quality, job.case, job.profile and profile_path(job.profile)) if path
+        ]
+        protected += [source.footage.path for source in case.sources()] if case is not None else []
+        if job.out:
+            check_output(job.out, protected)
+            if job.case and job.out.resolve() == job.case.resolve():
+                raise InputError(f"{job.out} cannot be both the case and the table. Choose another name.")
+        if job.case and case is None:
+            case = stack.enter_context(_open_case(job.case))
+
+        results = list(scan_sources(sources, settings, case, progress)) if sources else []
+        faces = face_table(results) if case is None else case.faces()
+        notes: list[str] = []
+        if imported:
+            faces, notes = _with_quality(faces, imported, supplied, case)
+        ranking = rank_faces(faces, profile, fmr)
+        if case is not None:
+            ranking = _kept_in_case(case, ranking, profile, fmr)
+    if job.out:
+        write_table(shortlist(ranking, job.best) if job.best else ranking, job.out, protected)
+    return Ranked(ranking, profile, fmr, list_problems(results), notes)
+
+
+def _open_case(path: Path) -> "Case":
+    from qualipred.case.store import Case
+
+    return Case.open(path, create=True)
+
+
+def _chosen_profile(job: RankJob, case: "Case | None") -> tuple[Profile, float | None]:
+    stored = case.profile() if case is not None and not job.profile else None
+    profile, fmr = stored or (load_profile(job.profile or DEFAULT_PROFILE), None)
+    fmr = fmr if job.fmr is None else job.fmr
+    profile.point(fmr)
+    return profile, fmr
+
+
+def _check_features(
+    profile: Profile, settings: ScanSettings, imported: QualityTable | None, case: "Case | None", scans: bool
+) -> list[str]:
+    """Make sure that the profile will get its features, and return those that the table supplies."""
+    if not scans and not imported:
+        return []
+    assessor = load_assessor(settings.assessor)
+    measured = [feature.name for feature in assessor.features]
+    supplied = [name for name in profile.feature_names if imported and imported.has(name)]
+    if not is_foreign(profile) and supplied != profile.feature_names:
+        # Another tool's column must not pass for one of ours because it has the same name.
+        supplied = [name for name in supplied if name not in measured]
+    if imported and supplied:
+        profile.check_assessor(imported.assessor_identity)
+    earlier = case.faces().attrs.get("imported", ()) if case is not None else ()
+    require_features(profile, measured, [*supplied, *earlier], assessor.identity)
+    return supplied
+
+
+def _with_quality(
+    faces: pd.DataFrame, imported: QualityTable, supplied: list[str], case: "Case | None"
+) -> tuple[pd.DataFrame, list[str]]:
+    notes = [] if supplied else [f"The profile uses no column of {imported.path}, so the order ignores it."]
+    others = [name for name in imported.numeric_columns() if name not in (*faces, *LEADING_COLUMNS)]
+    if not (columns := list(dict.fromkeys(supplied + others))):
+        return faces, notes
+    if case is not None:
+        from qualipred.workflows.casework import attach_quality_file
+
+        notes += attach_quality_file(case, imported.path, columns)
+        return case.faces(), notes
+    faces, remarks = attach_quality(faces, imported, columns)
+    faces.attrs["imported"] = columns
+    return faces, notes + remarks
+
+
+def _kept_in_case(case: "Case", ranking: pd.DataFrame, profile: Profile, fmr: float | None) -> pd.DataFrame:
+    from qualipred.workflows.casework import keep_ranking
+
+    keep_ranking(case, ranking, profile, fmr)
+    ranking = case.with_clock(ranking).drop(columns=["source_id", "pixel_aspect"])
+    return ranking.assign(
+        face_id=pd.Series(ranking.index, ranking.index, "Int64").where(ranking["x"].notna())
+    )
