@@ -1,0 +1,8 @@
+"""Rebuild the weights and every shipped profile: ``python -m training``."""
+
+import subprocess
+import sys
+
+# Each step is a process of its own, since it loads what the one before it wrote.
+for step in ("analyser", "recognizers", "profiles"):
+    subprocess.run([sys.executable, "-m", f"training.{step}"], check=True)
