@@ -37,10 +37,10 @@ def study(examiner: Examiner, recognizer: Recognizer, part: str) -> Comparisons:
     return compare(examiner, recognizer, probes_of(samples), references_of(samples), size)
 
 
-def tested(profile: Profile, comparisons: Comparisons) -> Validation:
+def tested(profile: Profile, comparisons: Comparisons, fmr: float | None = None) -> Validation:
     prediction = profile.roc(comparisons.probes[profile.feature_names].to_numpy(float))
-    pools = range_pools("Predicted FNMR (%)", 100 * prediction.fnmr[:, profile.point()], 5)
-    return validate(prediction, comparisons.counts(profile.points), profile.points, profile.point(), pools)
+    pools = range_pools("Predicted FNMR (%)", 100 * prediction.fnmr[:, profile.point(fmr)], 5)
+    return validate(prediction, comparisons.counts(profile.points), profile.points, profile.point(fmr), pools)
 
 
 def build(examiner: Examiner, name: str) -> pd.DataFrame:

@@ -12,7 +12,8 @@ from qualipred.workflows.examiner import Examiner, StudySettings
 from training.data import SHARED, WORK, images
 from training.teachers import compile_network
 
-RECOGNIZERS = ("mobilefacenet", "dlib", "isv", "gabor-jet", "lgbphs", "clda", "pca")
+CLASSICAL = ("isv", "gabor-jet", "lgbphs", "clda", "pca")
+RECOGNIZERS = ("mobilefacenet", "dlib", *CLASSICAL)
 
 
 class OpenVinoEmbedding(OnnxEmbedding):

@@ -42,6 +42,8 @@ PAPER_FEATURES = ("yaw", "light_azimuth")
 # On the better half of the probes a face network errs in a few per cent of pairs, and eigenfaces in a third.
 _WORST_NETWORK_EER = 0.2
 _WORST_EER = 0.44
+# Given pixels on the wrong scale, a network may still part easy photos, but in the third decimal.
+_ALIKE_COSINE = 0.98
 
 
 @dataclass(frozen=True)
@@ -105,14 +107,15 @@ def poor_separation(comparisons: Comparisons, examiner: Examiner, recognizer: Re
     )
     better = comparisons[rows[order[: max(len(rows) // 2, 20)]]]
     error = eer(better.mated_scores(), better.non_mated_scores())
-    if error <= (_WORST_NETWORK_EER if isinstance(recognizer, OnnxEmbedding) else _WORST_EER):
+    network = recognizer if isinstance(recognizer, OnnxEmbedding) else None
+    if error > (_WORST_NETWORK_EER if network else _WORST_EER):
+        sign = f"the equal error rate is {percent(error)} on the better half of the probes, and chance is 50%"
+    elif network and (cosine := np.nanmedian(better.non_mated_scores())) > _ALIKE_COSINE:
+        sign = f"different people have a median cosine of {cosine:.4f}, so every face looks the same to it"
+    else:
         return ""
-    advice = f"{recognizer.advice} " if isinstance(recognizer, OnnxEmbedding) else ""
-    return (
-        f"The scores of {recognizer.name} hardly separate: the equal error rate is {percent(error)} even "
-        f"on the better half of the probes, where 50% is chance. {advice}"
-        "Check that each subject's images show one person."
-    )
+    advice = network.advice if network else "Check that each subject's images show one person."
+    return f"The scores of {recognizer.name} hardly separate: {sign}. {advice}"
 
 
 def set_thresholds(comparisons: Comparisons, fmr: float = 0.001) -> OperatingPoints:

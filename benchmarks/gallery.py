@@ -1,0 +1,179 @@
+"""The four tables of Wang and Ji's slides, and the search for duplicates, on the test subjects.
+
+Run ``python -m benchmarks.gallery [tuning] [eyes] [prediction] [duplicates]``.
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+
+from qualipred.faces.alignment import LANDMARK_COLUMNS, similarity, transform
+from qualipred.gallery.intrinsic import intrinsic_performance
+from qualipred.gallery.metric import log_f
+from qualipred.gallery.trial import Trial
+from qualipred.performance.profile import load_profile
+from qualipred.workflows.examiner import Examiner
+from qualipred.workflows.gallery import identify, predict_success, settings_to_try, tune
+from qualipred.workflows.gallery_eyes import adjust_eyes
+from qualipred.workflows.references import landmarks_of
+from qualipred.workflows.study import add_views, enrol, probes_of, references_of, score_matrix
+from qualipred.workflows.views import cctv_views
+from training.samples import labelled, open_examiner, open_recognizer
+
+_ADJUSTED_PROBES = 450
+_EYE_ERROR = 0.06
+"""Of the eye distance, along each axis: an eye finder of the slides' time."""
+_SPLITS = 5
+
+
+def query_sets(examiner: Examiner) -> dict[str, pd.DataFrame]:
+    """One gallery of all the test subjects, with each set of queries in turn."""
+    samples = add_views(examiner, enrol(examiner, labelled("test")), cctv_views(1))
+    plain = samples["view"] == ""
+    chosen = {
+        "ORL": plain & (samples["set"] == "orl"),
+        "Yale B": plain & samples["set"].isin(["yaleb", "yaleb-full"]),
+        "CFP frontal": plain & (samples["true_view"] == "frontal"),
+        "LFW": plain & (samples["set"] == "lfw"),
+        "Degraded": ~plain & samples["set"].isin(["lfw", "cfp"]),
+    }
+    return {name: samples[samples["reference"] | rows] for name, rows in chosen.items()}
+
+
+def tuning(examiner: Examiner) -> pd.DataFrame:
+    tried, rows = settings_to_try("pca", examiner.settings), []
+    for name, samples in query_sets(examiner).items():
+        if name != "Degraded":
+            table = tune(examiner, "pca", samples, tried)
+            accuracy, chosen = table["accuracy"], ", ".join(table.iloc[0][list(tried[0])])
+            agreement = accuracy.corr(table["mean_log_f"], "spearman")
+            rows.append(
+                (
+                    name,
+                    len(probes_of(samples)),
+                    chosen,
+                    accuracy.iloc[0],
+                    accuracy.min(),
+                    accuracy.max(),
+                    agreement,
+                )
+            )
+    return pd.DataFrame(rows, columns=["queries", "n", "chosen", "accuracy", "lowest", "highest", "spearman"])
+
+
+def _with_eye_errors(probes: pd.DataFrame) -> pd.DataFrame:
+    rng, moved = np.random.default_rng(0), []
+    for landmarks, distance in zip(landmarks_of(probes), probes["eye_distance_px"], strict=True):
+        eyes = landmarks[:2] + rng.normal(0, _EYE_ERROR * distance, (2, 2))
+        moved.append(transform(landmarks, similarity(landmarks[:2], eyes)).ravel())
+    return probes.assign(**dict(zip(LANDMARK_COLUMNS, np.transpose(moved), strict=True)))
+
+
+def eyes(examiner: Examiner) -> pd.DataFrame:
+    recognizer, rows = open_recognizer("pca"), []
+    for name, samples in query_sets(examiner).items():
+        if name == "Degraded":
+            continue
+        entries, probes = (
+            references_of(samples),
+            probes_of(samples).sample(frac=1, random_state=0).head(_ADJUSTED_PROBES),
+        )
+        gallery = examiner.templates(entries, recognizer)
+        for start, faces in {"our landmarks": probes, "misplaced eyes": _with_eye_errors(probes)}.items():
+            plain, adjusted = (
+                adjust_eyes(examiner, recognizer, faces, entries, gallery).summary(0.01).itertuples()
+            )
+            rows.append(
+                (
+                    name,
+                    len(faces),
+                    start,
+                    plain.accuracy,
+                    adjusted.accuracy,
+                    adjusted.fmr_at_plain_threshold,
+                    plain.fnmr,
+                    adjusted.fnmr,
+                )
+            )
+    return pd.DataFrame(
+        rows,
+        columns=[
+            "queries",
+            "n",
+            "start",
+            "accuracy",
+            "adjusted",
+            "fmr_if_threshold_kept",
+            "fnmr",
+            "fnmr_adjusted",
+        ],
+    )
+
+
+def _mean(trials: list[Trial], figure: str) -> float:
+    return float(np.mean([getattr(trial, figure) for trial in trials]))
+
+
+def prediction(examiner: Examiner) -> pd.DataFrame:
+    """Means over random splits of the subjects."""
+    sets, rows = query_sets(examiner), []
+    cases = [
+        ("pca", "CFP frontal"),
+        ("pca", "LFW"),
+        ("isv", "CFP frontal"),
+        ("isv", "LFW"),
+        ("mobilefacenet", "Degraded"),
+    ]
+    for recognizer, name in cases:
+        found, profile = identify(examiner, open_recognizer(recognizer), sets[name]), load_profile(recognizer)
+        trials = {
+            share: [predict_success(found, None, 0.9, share, seed).trial for seed in range(_SPLITS)]
+            for share in (0.2, 0.4, 0.6)
+        }
+        combined = [predict_success(found, profile, seed=seed).trial for seed in range(_SPLITS)]
+        summary = (
+            pd.concat([trial.summary() for trial in trials[0.4]]).groupby("preserved", sort=False).mean()
+        )
+        success = combined[0].ranks == 1
+        rows.append(
+            {"recognizer": recognizer, "queries": name, "n": len(success)}
+            | {f"P={share:g}": value for share, value in summary["accuracy"].items()}
+            | {"kept at 0.9": summary["successes_kept"].iloc[1]}
+            | {f"error {share}": _mean(each, "error") for share, each in trials.items()}
+            | {
+                "AUC": _mean(trials[0.4], "auc"),
+                "with quality": _mean(combined, "auc"),
+                "f alone": roc_auc_score(success, log_f(found.actual)),
+                "quality alone": roc_auc_score(
+                    success, -profile.expected(found.queries[profile.feature_names])
+                ),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def duplicates(examiner: Examiner) -> pd.DataFrame:
+    """Enrol 40 of LFW's test subjects a second time, from another photo."""
+    images = labelled("test")
+    samples = enrol(examiner, images[images["set"] == "lfw"])
+    again = probes_of(samples).drop_duplicates("subject").sample(40, random_state=0)
+    entries, rows = pd.concat([references_of(samples), again]), []
+    for name in ("mobilefacenet", "dlib", "isv"):
+        pairs = intrinsic_performance(
+            score_matrix(examiner, open_recognizer(name), entries, entries)
+        ).duplicates
+        first, second = entries["subject"].to_numpy()[pairs.T]
+        rows.append((name, len(entries), len(again), (first == second).sum(), (first != second).sum()))
+    return pd.DataFrame(rows, columns=["recognizer", "entries", "duplicates", "found", "false alarms"])
+
+
+TABLES = {table.__name__: table for table in (tuning, eyes, prediction, duplicates)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=list(TABLES))
+    with open_examiner() as examiner:
+        for title in parser.parse_args().tables:
+            print(title, TABLES[title](examiner).round(3).to_string(index=False), "", sep="\n", flush=True)

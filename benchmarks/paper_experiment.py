@@ -1,0 +1,151 @@
+"""The experiment of Dutta et al., section 4, for every recognizer, and then their fusion.
+
+Run ``python -m benchmarks.paper_experiment FOLDER [RECOGNIZER...]``. Each recognizer gets a subfolder with
+its heatmaps, its true and predicted ROC for each pool of pose and light, and its reject curves.
+"""
+
+import argparse
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from qualipred.evaluation.metrics import eer, fnmr_at
+from qualipred.evaluation.pools import agrees
+from qualipred.performance.fusion import fuse, normalised_scores
+from qualipred.performance.profile import load_profile
+from qualipred.performance.training import TrainSettings
+from qualipred.quality.degradation import head_region
+from qualipred.quality.scene import relight
+from qualipred.tables.writing import write_table
+from qualipred.workflows.calibrate import PAPER_FEATURES, set_thresholds
+from qualipred.workflows.evaluate import cross_validate_tables
+from qualipred.workflows.evaluation_files import write_evaluation
+from qualipred.workflows.examiner import Examiner
+from qualipred.workflows.lab_tables import LabTables
+from qualipred.workflows.study import add_views, compare, enrol, probes_of, references_of
+from qualipred.workflows.train import ModelChoices
+from qualipred.workflows.views import View, cctv_views
+from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_examiner, open_recognizer
+
+LAMPS = (-60, -30, 30, 60)
+STRICT = ("mobilefacenet", "dlib", "clda")
+"""These run at FMR 0.1%, as the paper's commercial systems and cLDA do, and the rest at 1%."""
+_FUSION_GROUP = 64
+
+
+def _lit_from(azimuth: float, image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray, NDArray]:
+    image, landmarks = head_region(image, landmarks)
+    return relight(image.astype(np.float32), landmarks, azimuth, 0, 0.1).clip(0, 255).astype(
+        np.uint8
+    ), landmarks
+
+
+def pose_and_light(examiner: Examiner, names: list[str]) -> pd.DataFrame:
+    """Posed faces as they are and relit from four sides, and Yale B's frontal faces under real lamps."""
+    images = pd.concat([labelled("calibration"), labelled("test")])
+    posed = (images["yaw"].abs() <= 45) & (images["pitch"].fillna(0) == 0)
+    lit = (images["light_azimuth"].abs() <= 70) & (images["light_elevation"].abs() <= 20)
+    recognizers = list(map(open_recognizer, names))
+    samples = enrol(examiner, images[posed | lit], recognizers)
+    views = {View(f"lamp{azimuth:+}", partial(_lit_from, azimuth)): azimuth for azimuth in LAMPS}
+    relit = examiner.views(probes_of(samples).dropna(subset="true_yaw"), list(views), recognizers)
+    relit["true_light_azimuth"] = relit["view"].map({view.name: azimuth for view, azimuth in views.items()})
+    samples = pd.concat([samples, relit], ignore_index=True)
+    return samples.assign(
+        pose=45 * np.round(samples["true_yaw"].fillna(0) / 45).astype(int),
+        lamp=30 * np.round(samples["true_light_azimuth"].fillna(0) / 30).astype(int),
+    )
+
+
+def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Path) -> dict[str, object]:
+    """The paper's model, (9, VVV) on pose and light, cross-validated by subject."""
+    probes = probes_of(samples)
+    comparisons = compare(examiner, open_recognizer(name), probes, references_of(samples))
+    points = set_thresholds(comparisons[((probes["pose"] == 0) & (probes["lamp"] == 0)).to_numpy()])
+    (folder / "tables").mkdir(parents=True, exist_ok=True)
+    tables = LabTables(folder / "tables" / f"{name}-scores.csv", folder / "tables" / "quality.csv")
+    write_table(comparisons.table(), tables.scores)
+    write_table(probes[["image", *PAPER_FEATURES, "pose", "lamp"]], tables.quality)
+    settings = TrainSettings("paper", 0.001 if name in STRICT else 0.01, forms=("VVV",), components=(9,))
+    choices = ModelChoices(
+        settings, PAPER_FEATURES, thresholds=tuple(zip(points.fmrs, points.thresholds, strict=True))
+    )
+    evaluation = cross_validate_tables(tables, choices, ["pose", "lamp"])
+    write_evaluation(evaluation, folder / name)
+    validation, pools = evaluation.validation, evaluation.validation.pools[1:]
+    return {
+        "recognizer": name,
+        "fmr": validation.fmr,
+        **{
+            figure: getattr(validation, figure)
+            for figure in (
+                "probes",
+                "subjects",
+                "observed_fnmr",
+                "predicted_fnmr",
+                "ranking_gap",
+                "calibration_error",
+            )
+        },
+        "pools_agreeing": f"{sum(agrees(pool, evaluation.point) for pool in pools)} of {len(pools)}",
+    }
+
+
+def fusion(examiner: Examiner, names: list[str]) -> pd.DataFrame:
+    """The shipped profiles weigh their recognizers on the test part, as it is and degraded."""
+    samples = add_views(examiner, enrol(examiner, labelled("test")), cctv_views(1))
+    probes, references = probes_of(samples), references_of(samples)
+    compared = {
+        name: compare(examiner, open_recognizer(name), probes, references, _FUSION_GROUP) for name in names
+    }
+    layout = compared[names[0]]
+    mated, non_mated = layout.mated, layout.compared & ~layout.mated
+    teams = {
+        "all": names,
+        "networks": [name for name in names if name not in CLASSICAL],
+        "classical": [name for name in names if name in CLASSICAL],
+    }
+    rows = []
+    for team, members in teams.items():
+        if len(members) < 2:
+            continue
+        profiles, scores = list(map(load_profile, members)), [compared[name].scores for name in members]
+        best = min(
+            members,
+            key=lambda name: fnmr_at(compared[name].scores[mated], compared[name].scores[non_mated], 0.01),
+        )
+        methods = {
+            f"best single ({best})": compared[best].scores,
+            "plain sum": np.sum(
+                [normalised_scores(p.points, s) for p, s in zip(profiles, scores, strict=True)], 0
+            ),
+            "by predicted performance": fuse(
+                profiles, [probes[p.feature_names] for p in profiles], scores
+            ).scores,
+        }
+        for method, fused in methods.items():
+            pair = fused[mated], fused[non_mated]
+            rows.append((team, method, eer(*pair), fnmr_at(*pair, 0.01), fnmr_at(*pair, 0.001)))
+    return pd.DataFrame(rows, columns=["recognizers", "method", "eer", "fnmr_at_0.01", "fnmr_at_0.001"])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*", default=list(RECOGNIZERS))
+    arguments = parser.parse_args()
+    with open_examiner() as examiner:
+        samples = pose_and_light(examiner, arguments.names)
+        results = {
+            "summary": pd.DataFrame(
+                experiment(examiner, name, samples, arguments.folder) for name in arguments.names
+            ),
+            "fusion": fusion(examiner, arguments.names),
+        }
+    for title, table in results.items():
+        write_table(table, arguments.folder / f"{title}.csv")
+        print(table.round(3).to_string(index=False), end="\n\n")

@@ -1,0 +1,81 @@
+"""Each recognizer's error on the test subjects of four sets, its speed, and its profile's figures.
+
+Run ``python -m benchmarks.recognizers [RECOGNIZER...]``.
+"""
+
+import argparse
+import time
+
+import numpy as np
+import pandas as pd
+
+from qualipred.evaluation.metrics import eer
+from qualipred.performance.profile import load_profile
+from qualipred.recognizers.recognizer import Recognizer, load_recognizer
+from qualipred.workflows.examiner import Examiner
+from qualipred.workflows.references import landmarks_of
+from qualipred.workflows.study import compare, enrol, probes_of, references_of
+from training.data import SHARED
+from training.profiles import study, tested
+from training.samples import RECOGNIZERS, labelled, open_examiner, open_recognizer
+
+SETS = {"ORL": ["orl"], "London": ["london"], "Yale B": ["yaleb", "yaleb-full"], "LFW": ["lfw"]}
+_TIMED_FACES = 64
+
+
+def equal_error_rates(examiner: Examiner, recognizer: Recognizer) -> dict[str, float]:
+    """ORL is all pairs. Elsewhere a probe meets one reference a subject. A missed face is an error."""
+    images, rates = labelled("test"), {}
+    for title, sets in SETS.items():
+        samples = enrol(examiner, images[images["set"].isin(sets)], [recognizer])
+        probes, references = samples[~samples["reference"]], references_of(samples)
+        comparisons = compare(
+            examiner, recognizer, *((samples, samples) if title == "ORL" else (probes, references))
+        )
+        rates[f"EER {title}"] = eer(comparisons.mated_scores(), comparisons.non_mated_scores())
+    return rates
+
+
+def speed(examiner: Examiner, name: str) -> dict[str, float]:
+    """Processor time in the runtime that users get, at best of three."""
+    recognizer = load_recognizer(name, SHARED / "models" if name == "mobilefacenet" else None)
+    images = labelled("test")
+    faces = probes_of(enrol(examiner, images[images["set"] == "lfw"])).head(_TIMED_FACES)
+    pictures = [examiner.picture(row)[0] for row in faces.itertuples()]
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        templates = recognizer.embed(np.stack(list(map(recognizer.crop, pictures, landmarks_of(faces)))))
+        middle = time.process_time()
+        recognizer.compare(templates, templates)
+        times.append((middle - start, time.process_time() - middle))
+    embedding, comparing = np.min(times, axis=0)
+    return {"ms a face": 1e3 * embedding / len(faces), "µs a pair": 1e6 * comparing / len(faces) ** 2}
+
+
+def profile_figures(examiner: Examiner, recognizer: Recognizer) -> dict[str, float | None]:
+    """Where most probes fail, the worst fifth is easy to find. Undegraded ones test more."""
+    profile, comparisons = load_profile(recognizer.name), study(examiner, recognizer, "test")
+    undegraded = comparisons[comparisons.undegraded]
+    stored, strict, loose = profile.validation, tested(profile, undegraded), tested(profile, undegraded, 0.1)
+    assert stored is not None
+    return {
+        "FNMR": stored.observed_fnmr,
+        "ranking gap": stored.ranking_gap,
+        "calibration error": stored.calibration_error,
+        "gap, undegraded": strict.ranking_gap,
+        "and at FMR 10%": loose.ranking_gap,
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=RECOGNIZERS)
+    with open_examiner() as examiner:
+        rows = {
+            name: equal_error_rates(examiner, open_recognizer(name))
+            | speed(examiner, name)
+            | profile_figures(examiner, open_recognizer(name))
+            for name in parser.parse_args().names
+        }
+    print(pd.DataFrame(rows).T.round(3).to_string())

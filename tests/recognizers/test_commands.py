@@ -1,0 +1,210 @@
+import shutil
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+from onnx.helper import make_node
+
+from qualipred.errors import Cancelled
+from qualipred.faces.alignment import LANDMARK_COLUMNS
+from qualipred.performance.profile import load_profile, shipped_profiles
+from qualipred.quality.assessor import load_assessor
+from qualipred.recognizers.recognizer import load_recognizer
+from qualipred.workflows.examiner import Examiner, StudySettings
+from qualipred.workflows.labelled import read_labelled
+from qualipred.workflows.references import choose_references
+from qualipred.workflows.study import compare, enrol, probes_of, references_of
+from qualipred.workflows.views import cctv_views
+from tests.recognizers.people import IMAGES, LANDMARKS, SUBJECTS, portrait, write_model, write_people
+
+PROBES = SUBJECTS * (IMAGES - 1)
+
+
+def read(path):
+    return pd.read_csv(path, dtype={"probe_subject": str, "reference_subject": str, "subject": str})
+
+
+def test_score_compares_each_probe_with_one_reference_a_subject(cli, people, model, tmp_path):
+    assert cli("score", people, "--recognizer", model, "--out", tmp_path / "s.csv").status == 0
+    scores = read(tmp_path / "s.csv")
+    assert list(scores) == ["probe", "reference", "probe_subject", "reference_subject", "score"]
+    assert len(scores) == PROBES * SUBJECTS and not set(scores.probe) & set(scores.reference)
+    assert [Path(probe).parent.name for probe in scores.probe] == list(scores.probe_subject)
+    best = scores.loc[scores.groupby("probe").score.idxmax()]
+    assert (best.probe_subject == best.reference_subject).mean() > 0.85
+
+
+def test_all_pairs_leaves_out_each_image_against_itself(cli, people, tmp_path):
+    assert cli("score", people, "--recognizer", "pca", "--all-pairs", "--out", tmp_path / "s.csv").status == 0
+    scores, images = read(tmp_path / "s.csv"), SUBJECTS * IMAGES
+    assert len(scores) == images * (images - 1) and (scores.probe != scores.reference).all()
+
+
+def test_groups_keep_every_mated_pair_and_its_score(people, cache):
+    recognizer = load_recognizer("pca")
+    with Examiner(StudySettings(cache=cache)) as examiner:
+        samples = enrol(examiner, read_labelled(people))
+        whole, grouped = (
+            compare(examiner, recognizer, probes_of(samples), references_of(samples), size)
+            for size in (99, 5)
+        )
+    assert grouped.scores.shape == (PROBES, 4)
+    np.testing.assert_allclose(grouped.mated_scores(), whole.mated_scores(), atol=1e-5)
+
+
+def test_bad_images_are_named_and_the_rest_is_scored(cli, tmp_path):
+    data = write_people(tmp_path / "data", 4, 3)
+    (data / "000" / "broken.jpg").write_bytes(b"not a picture")
+    cv2.imwrite(str(data / "001" / "wall.png"), np.full((90, 200, 3), 120, np.uint8))
+    shutil.copy(data / "002" / "0.png", data / "002" / "again.png")
+    shutil.copy(data / "003" / "0.png", data / "000" / "misfiled.png")
+    outcome = cli("score", data, "--recognizer", "pca", "--out", tmp_path / "s.csv")
+    assert outcome.status == 1
+    assert all(name in outcome.err for name in ("broken.jpg", "wall.png", "again.png", "misfiled.png"))
+    scores = read(tmp_path / "s.csv")
+    assert {Path(probe).name for probe in scores.probe[scores.score.isna()]} == {"broken.jpg", "wall.png"}
+    assert not scores.probe.str.contains("again|misfiled").any()
+
+
+def test_a_table_names_subjects_and_references(cli, people, tmp_path):
+    shutil.copytree(people, tmp_path / "faces")
+    rows = [f"faces\\{s:03}\\{i}.png;{s:03};{'Yes' if i == 1 else ''}" for s in range(3) for i in range(3)]
+    (tmp_path / "list.csv").write_text(
+        "\n".join(["Our people", "Path;Subject;Reference", *rows]), encoding="utf-8"
+    )
+    assert cli("score", tmp_path / "list.csv", "--recognizer", "pca", "--out", tmp_path / "s.csv").status == 0
+    scores = read(tmp_path / "s.csv")
+    assert {Path(name).name for name in scores.reference} == {"1.png"}
+    assert set(scores.probe_subject) == {"000", "001", "002"}
+
+
+def test_the_reference_is_frontal_and_evenly_lit():
+    features = load_assessor().features
+    ideal = {feature.name: feature.ideal or 0 for feature in features} | {
+        "confidence": 1,
+        "subject": "a",
+        "status": "ok",
+    }
+    ideal |= dict(zip(LANDMARK_COLUMNS, LANDMARKS.ravel(), strict=True))
+    flaws = [{"yaw": -40}, {"light_azimuth": 60}, {"yaw": 4}, {"resolution_px": 20}, {"status": "no_face"}]
+    samples = pd.DataFrame([ideal | flaw for flaw in flaws])
+    assert choose_references(samples, features).reference.tolist() == [False, False, True, False, False]
+
+
+def test_unusable_data_and_outputs_are_refused(cli, people, tmp_path):
+    lonely = write_people(tmp_path / "lonely", 3, 1)
+    image = people / "000" / "0.png"
+    before = image.read_bytes()
+    for data, out, words in [
+        (tmp_path / "absent", "p.json", "does not exist"),
+        (people / "000", "p.json", "no subfolders"),
+        (lonely, "p.json", "two different images"),
+        (people, "p.json", "too few non-mated pairs"),
+        (people, image, "never replaced"),
+    ]:
+        outcome = cli("calibrate", data, "--recognizer", "pca", "--out", tmp_path / out)
+        assert outcome.status == 2 and words in outcome.err
+    assert image.read_bytes() == before and not (tmp_path / "p.json").exists()
+
+
+def test_calibrate_makes_a_profile_that_prefers_the_sharp_face(cli, people, model, tmp_path):
+    outcome = cli("calibrate", people, "--recognizer", model, "--fmr", 0.01, "--out", tmp_path / "p.json")
+    assert outcome.status == 0 and "ranking gap" in outcome.out
+    profile = load_profile(tmp_path / "p.json")
+    assert (profile.recognizer, profile.assessor_identity) == ("markings", load_assessor().identity)
+    assert "CCTV" in profile.calibration and PROBES < profile.validation.probes <= 3 * PROBES
+
+    cli("score", people, "--recognizer", model, "--out", tmp_path / "s.csv")
+    scores = read(tmp_path / "s.csv")
+    non_mated = scores.score[scores.probe_subject != scores.reference_subject].to_numpy(np.float32)
+    assert (non_mated.astype(float) >= profile.threshold()).sum() == len(non_mated) // 100
+
+    cv2.imwrite(
+        str(tmp_path / "poor.png"), cv2.resize(portrait(), (56, 56), interpolation=cv2.INTER_AREA) // 2
+    )
+    inputs = (tmp_path / "poor.png", people / "000" / "0.png")
+    assert cli("rank", *inputs, "--profile", tmp_path / "p.json", "--out", tmp_path / "r.csv").status == 0
+    assert Path(read(tmp_path / "r.csv").source[0]).name == "0.png"
+
+
+def test_scores_that_hardly_separate_make_no_profile(cli, people, tmp_path):
+    nodes = [
+        make_node("GlobalAveragePool", ["pixels"], ["mean"]),
+        make_node("Mul", ["mean", "first"], ["embedding"]),
+    ]
+    blind = write_model(
+        tmp_path / "blind.onnx",
+        nodes,
+        {"first": np.eye(3)[0].reshape(3, 1, 1)},
+        ["n", 3, 112, 112],
+        ["n", 3, 1, 1],
+    )
+    outcome = cli("calibrate", people, "--recognizer", blind, "--fmr", 0.01, "--out", tmp_path / "p.json")
+    assert outcome.status == 2 and "hardly separate" in outcome.err and "--option preset" in outcome.err
+    assert not (tmp_path / "p.json").exists()
+
+
+def test_a_stopped_run_resumes(people, tmp_path):
+    recognizer, embedded = load_recognizer("pca"), []
+    embed = recognizer.embed
+    recognizer.embed = lambda crops: embedded.append(len(crops)) or embed(crops)
+
+    def stop_after_a_batch(stage, done, total):
+        if embedded:
+            raise Cancelled
+
+    with pytest.raises(Cancelled), Examiner(StudySettings(cache=tmp_path), stop_after_a_batch) as examiner:
+        examiner.originals(read_labelled(people), [recognizer])
+    assert 0 < sum(embedded) < SUBJECTS * IMAGES
+    with Examiner(StudySettings(cache=tmp_path)) as examiner:
+        examiner.templates(examiner.originals(read_labelled(people), [recognizer]), recognizer)
+    assert sum(embedded) == SUBJECTS * IMAGES
+
+
+def test_a_damaged_cache_is_named(cli, people, tmp_path):
+    (tmp_path / "templates.sqlite").write_bytes(b"x" * 5000)
+    outcome = cli("score", people, "--recognizer", "pca", "--cache", tmp_path)
+    assert outcome.status == 2 and "template cache" in outcome.err
+
+
+def test_exported_probes_are_those_that_calibrate_makes(cli, cache, tmp_path):
+    data, out = write_people(tmp_path / "data", 3, 3), tmp_path / "probes"
+    assert cli("degrade", data, "--out", out).status == 0
+    listed = read(out / "images.csv")
+    degraded = listed.dropna(subset="view")
+    assert len(degraded) == degraded.path.nunique() == 12 and listed.reference.sum() == 3
+    assert not set(degraded.original) & set(listed.path[listed.reference])
+    with Examiner(StudySettings(cache=cache)) as examiner:
+        views = examiner.plan_views(probes_of(enrol(examiner, read_labelled(data))), cctv_views(2))
+        for name, row in zip(degraded.path, views.itertuples(), strict=True):
+            np.testing.assert_array_equal(cv2.imread(str(out / name)), examiner.picture(row)[0])
+    assert read_labelled(out / "images.csv").path.map(lambda path: Path(path).is_file()).all()
+    assert "not an empty folder" in cli("degrade", data, "--out", out).err
+    assert "read as a subject" in cli("degrade", data, "--out", data / "more").err
+
+
+def test_score_tables_train_a_profile(cli, people, model, tmp_path):
+    scores, quality = tmp_path / "s.csv", tmp_path / "q.csv"
+    assert (
+        cli(
+            "score", people, "--recognizer", model, "--degrade", 2, "--out", scores, "--quality-out", quality
+        ).status
+        == 0
+    )
+    assert (
+        cli(
+            "train", "--scores", scores, "--quality", quality, "--fmr", 0.01, "--out", tmp_path / "p.json"
+        ).status
+        == 0
+    )
+    assert load_profile(tmp_path / "p.json").assessor_identity == load_assessor().identity
+
+
+@pytest.mark.parametrize("name", ["mobilefacenet", "dlib", "lgbphs", "gabor-jet", "isv", "clda", "pca"])
+def test_shipped_profiles_fit_the_shipped_assessor(name):
+    assert name in shipped_profiles()
+    profile = load_profile(name)
+    assert (profile.recognizer, profile.assessor_identity) == (name, load_assessor().identity)
+    assert len(profile.points) == 8

@@ -1,0 +1,70 @@
+"""The gallery commands that run a recognizer."""
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from qualipred.gallery.eyes import EyeSearch
+from qualipred.gallery.metric import log_f
+from qualipred.recognizers.recognizer import load_recognizer
+from tests.recognizers.people import LANDMARKS, SUBJECTS, picture, write_people
+
+
+def test_check_finds_a_person_enrolled_twice(cli, tmp_path):
+    folder = tmp_path / "gallery"
+    folder.mkdir()
+    for name, subject, index in [
+        *((f"p{s}", s, 0) for s in range(SUBJECTS)),
+        ("alias", 4, 1),
+        ("copy", 7, 0),
+    ]:
+        cv2.imwrite(str(folder / f"{name}.png"), picture(subject, index))
+    outcome = cli("gallery", "check", folder, "--recognizer", "lgbphs", "--out", tmp_path / "g.csv")
+    assert outcome.status == 0
+    entries = pd.read_csv(tmp_path / "g.csv")
+    assert set(entries.dropna().subject) == {"p4.png", "alias.png", "p7.png", "copy.png"}
+    assert entries.log_f.is_monotonic_increasing
+
+
+def test_tuning_prefers_more_than_two_components(cli, people, tmp_path):
+    varied = ("--vary", "components=2,100", "--vary", "metric=l2,cosine")
+    outcome = cli("gallery", "tune", people, "--recognizer", "pca", *varied, "--out", tmp_path / "t.csv")
+    table = pd.read_csv(tmp_path / "t.csv")
+    assert "--option components=100" in outcome.out and len(table) == 4
+    assert table.accuracy.iloc[0] > table.accuracy.iloc[-1]
+    assert "--vary" in cli("gallery", "tune", people, "--recognizer", "isv").err
+
+
+def test_eye_search_moves_back_towards_the_true_eyes():
+    recognizer = load_recognizer("pca")
+    gallery = recognizer.embed(np.stack([recognizer.crop(picture(s, 0), LANDMARKS) for s in range(30)]))
+    errors = []
+    for subject, shift in enumerate([(1.4, 0), (-1.4, 0), (0, 1.4), (0, -1.4)] * 3):
+        search = EyeSearch(picture(subject, 1), LANDMARKS + shift, recognizer, gallery)
+        start, best = search.start(), search.best()
+        assert log_f(best.scores[None]) >= log_f(start.scores[None])
+        errors.append(np.hypot(*(best.landmarks - LANDMARKS)[:2].T).mean())
+    assert np.mean(errors) < 1
+
+
+def test_adjust_never_lowers_f_and_writes_its_scores(cli, tmp_path):
+    data = write_people(tmp_path / "data", 8, 2)
+    outputs = ("--out", tmp_path / "e.csv", "--scores-out", tmp_path / "s.csv")
+    outcome = cli("gallery", "adjust", data, "--recognizer", "pca", "--fmr", 0.1, *outputs)
+    assert outcome.status == 0 and "adjusted threshold" in outcome.out
+    probes = pd.read_csv(tmp_path / "e.csv")
+    assert len(probes) == 8 and (probes.log_f_after >= probes.log_f_before).all()
+    assert len(pd.read_csv(tmp_path / "s.csv")) == 64
+
+
+def test_predict_names_an_unknown_query(cli, people, tmp_path):
+    cv2.imwrite(str(tmp_path / "who.png"), picture(5, 99))
+    chosen = ("--recognizer", "pca", "--degrade", 2, "--train-share", 0.7, "--profile", "pca")
+    outcome = cli(
+        "gallery", "predict", people, *chosen, "--queries", tmp_path / "who.png", "--out", tmp_path / "q.csv"
+    )
+    assert outcome.status == 0, outcome.err
+    queries = pd.read_csv(tmp_path / "q.csv", dtype={"best_subject": str})
+    assert queries.best_subject[queries.part.isna()].tolist() == ["005"]
+    tested = queries[queries.part == "test"]
+    assert tested.correct[tested.kept].mean() > tested.correct.mean()
