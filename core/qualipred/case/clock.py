@@ -91,6 +91,10 @@ class Stretch:
     start: datetime
     end: datetime
 
+    def describe(self) -> tuple[str, str]:
+        label = "Gap, no footage" if self.source_id is None else f"Source {self.source_id + 1}"
+        return label, f"{clock_text(self.start)} to {clock_text(self.end)}"
+
 
 def with_gaps(stretches: Sequence[Stretch]) -> list[Stretch]:
     """In order of time. Times with a zone and times without cannot be compared, so each kind runs alone."""

@@ -20,6 +20,11 @@ class Coverage:
     losses: tuple[Loss, ...]
     errors: tuple[str, ...]
 
+    @property
+    def complete(self) -> bool:
+        flaws = self.in_regions, self.skipped, self.damaged, self.losses, self.errors
+        return bool(self.examined) and not any(flaws)
+
     def describe(self) -> list[str]:
         lines = [
             f"Examined: {spans_text(self.examined)}." if self.examined else "No frame was examined in full."

@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from qualipred.case.assembly import MAX_FACES
-from qualipred.case.clock import Clock, Stretch, with_gaps
-from qualipred.case.coverage import Coverage, coverage_of
+from qualipred.case.clock import Clock, Stretch, clock_text, with_gaps
+from qualipred.case.coverage import Coverage, coverage_of, spans_text
 from qualipred.case.footage import (
     Footage,
     Hasher,
@@ -27,6 +27,8 @@ from qualipred.media.description import ClockReading, Description
 from qualipred.media.sources import Source
 from qualipred.progress import Progress, silent
 
+_MOST_JUMPS_LISTED = 20
+
 
 @dataclass(frozen=True)
 class CaseSource:
@@ -40,6 +42,26 @@ class CaseSource:
     @property
     def id(self) -> int:
         return self.footage.id
+
+    def facts(self) -> list[tuple[str, str]]:
+        """Labelled lines for a reader. One that does not apply is empty."""
+        content, jumps = f"{self.footage.size:,} bytes", ""
+        if about := self.description:
+            content += f"; {about.format}" + (
+                f"; {about.width} × {about.height} as stored" if about.width else ""
+            )
+            content += f"; {about.frames:,} frames" if about.frames > 1 else ""
+            content += f"; {about.duration_s:.2f} s" if about.duration_s else ""
+            jumps = spans_text(about.jumps[:_MOST_JUMPS_LISTED])
+            jumps += f"; {len(about.jumps):,} in all" if about.jumps[_MOST_JUMPS_LISTED:] else ""
+        start = self.clock.at(0, 0.0)
+        return [
+            ("Content", content),
+            ("Camera", self.camera),
+            ("Clock", (f"Starts at {clock_text(start)}. " if start else "") + self.clock.describe()),
+            ("Timestamps jump", jumps),
+            ("Pixel aspect", f"{self.pixel_aspect:g}, set by the examiner" if self.pixel_aspect else ""),
+        ]
 
 
 class SourceLedger(Ledger):
@@ -104,6 +126,32 @@ class SourceLedger(Ledger):
             aspect = history.last_scan[source_id].details["settings"]["pixel_aspect"]
             clock = corrected_clock(clock, history.decisions.clocks.get(source_id, {}))
             return CaseSource(history.footage[source_id], description, camera, clock, aspect)
+
+    def source_ids(self, names: Iterable[str]) -> list[int]:
+        """From numbers that count from 1, file names or paths, as a user gives them."""
+        present, ids = [source.footage for source in self.sources()], []
+        for name in names:
+            found = [each for each in present if name in (str(each.id + 1), Path(each.path).name)]
+            found = found or [each for each in present if Path(each.path).resolve() == Path(name).resolve()]
+            if len({each.path for each in found}) != 1:
+                many = "several sources" if found else "no source"
+                raise InputError(
+                    f"The case has {many} '{name}'. See their numbers with: qualipred case sources"
+                )
+            ids += [each.id for each in found]
+        return ids
+
+    def removed_footage(self) -> list[Footage]:
+        with self._lock:
+            present = {footage.id for footage in self._history.present}
+            return [footage for footage in self._history.footage.values() if footage.id not in present]
+
+    def protected_files(self) -> list[Path]:
+        """What no output may replace: the case, and its footage wherever that is likely to be."""
+        with self._lock:
+            footage = list(self._history.footage.values())
+        sources = (each.at(path) for each in footage for path in likely_places(each, self._folder))
+        return [self.path, *(file for source in sources for file in source.files)]
 
     def coverage(self, source_id: int) -> Coverage:
         with self._lock:

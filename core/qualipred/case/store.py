@@ -15,6 +15,7 @@ from qualipred.case.assembly import scanned_faces, with_kept_faces, with_tracks_
 from qualipred.case.clock import clock_text
 from qualipred.case.history import Face, Mark
 from qualipred.case.packing import Measurer, UnitRecord, pack_arrays, pack_units, unpack_arrays
+from qualipred.case.software import software_versions
 from qualipred.case.sources import CaseSource, SourceLedger, corrected_clock
 from qualipred.case.trail import SUFFIX, Trail, is_case
 from qualipred.errors import InputError
@@ -177,6 +178,7 @@ class Case(SourceLedger):
                 "what": "draw a face" if replaces is None else "correct a face",
                 "faces": [self._reference(face_id, record, face)],
                 "measurer": asdict(measurer),
+                "software": software_versions(),
             }
             self._trail.append("manual", details | {"data": self._trail.put(pack_units([record], face))})
         return face_id
@@ -193,7 +195,7 @@ class Case(SourceLedger):
                 UnitRecord(old.source_id, "manual", 1, pixel_aspect=old.pixel_aspect) for old in before
             ]
             rows = FaceRows.concatenate([FaceRows.empty(len(measurer.features)), *faces.values()])
-            details = {"face_ids": list(faces), "measurer": asdict(measurer)}
+            details = {"face_ids": list(faces), "measurer": asdict(measurer), "software": software_versions()}
             self._trail.append(
                 "measure-again", details | {"data": self._trail.put(pack_units(records, rows))}
             )

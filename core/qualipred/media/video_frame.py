@@ -13,7 +13,8 @@ from qualipred.media.frame import Frame, Pixels, displayed_size, resized
 _PLANAR_FORMATS = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)} | {"gray"}
 # FFmpeg's AVPictureType: switching pictures and sprites are named for how they are predicted.
 _PICTURE_TYPES = ("", "I", "P", "B", "P", "I", "P", "B")
-_FULL_RANGE = np.clip(np.round((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+_GAIN = 255 / 219
+"""From video's range of 16 to 235."""
 
 
 class _Converters(threading.local):
@@ -95,5 +96,6 @@ class VideoFrame(Frame):
         if name not in _PLANAR_FORMATS:
             return super()._make_grey()
         full = name.startswith(("yuvj", "gray")) or self._picture.color_range == ColorRange.JPEG
-        grey = self.luma().copy() if full else np.asarray(cv2.LUT(self.luma(), _FULL_RANGE), np.uint8)
-        return resized(grey, (self.width, self.height))
+        luma = self.luma()
+        grey = luma.copy() if full else cv2.addWeighted(luma, _GAIN, luma, 0, -16 * _GAIN)
+        return resized(np.asarray(grey, np.uint8), (self.width, self.height))

@@ -40,6 +40,15 @@ def keep_ranking(case: Case, ranking: pd.DataFrame, profile: Profile, fmr: float
     case.store_predictions(ranking)
 
 
+def kept_ranking(case: Case) -> pd.DataFrame:
+    """The case's ranking, stored first, so that the trail vouches for whatever is made from it."""
+    case.refresh()
+    case.check_sound()
+    ranking = case_ranking(case)
+    keep_ranking(case, ranking, *case_profile(case))
+    return ranking
+
+
 def attach_quality_file(case: Case, path: Path, columns: Sequence[str] = ()) -> list[str]:
     """Join another tool's values to the case's faces and keep them. Returns notes on what did not join."""
     imported, faces = read_quality(path), case.faces()
@@ -69,7 +78,9 @@ def mark_face(
     settings = settings or ScanSettings()
     settings = replace(settings, assessor=case.measurer.assessor if case.measurer else settings.assessor)
     picture = read_frame(case.locate(source_id), frame, aspect)
-    return case.add_manual_face(source_id, measure_face(picture, box, landmarks, settings), replaces, aspect)
+    # A box only leads to landmarks, since those are what the case keeps and what a check starts from.
+    points = measure_face(picture, box, landmarks, settings).landmarks[0]
+    return case.add_manual_face(source_id, measure_face(picture, None, points, settings), replaces, aspect)
 
 
 def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> FaceRows:

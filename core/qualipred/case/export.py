@@ -1,0 +1,118 @@
+"""Chosen frames and face crops as lossless files, with a manifest of hashes."""
+
+import os
+import re
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import pandas as pd
+
+from qualipred.case.choice import Choice, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
+from qualipred.case.footage import file_sha256, relative_path
+from qualipred.case.software import software_versions
+from qualipred.case.store import Case
+from qualipred.errors import InputError
+from qualipred.media.frame import Frame, Pixels
+from qualipred.progress import Progress, silent
+from qualipred.tables.writing import write_table
+
+MANIFEST = "manifest.csv"
+CHECKSUMS = "SHA256SUMS"
+MAX_FACES = 50_000
+
+_FACE_COLUMNS = (
+    *("source", "stream", "frame", "time_s", "clock", "camera", "picture_type", "damaged", "rank", "track"),
+    *("person", "x", "y", "w", "h", "manual", "fnmr", "fnmr_low", "fnmr_high", "status", "profile"),
+    *("threshold", "note"),
+)
+
+
+@dataclass(frozen=True)
+class Exported:
+    folder: Path
+    faces: int
+    files: list[str]
+    basis: str
+    problems: list[str]
+
+
+def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress = silent) -> Exported:
+    case.check_sound()
+    if not 0 < len(choice.faces) <= MAX_FACES:
+        raise InputError(
+            f"An export holds from 1 to {MAX_FACES:,} faces, and this one has {len(choice.faces):,}."
+        )
+    problems: list[str] = []
+    manifest, evidence, written = [], [], {}
+    with _new_folder(folder) as staging:
+        for row, frame in chosen_frames(case, case.with_clock(choice.faces), problems, progress):
+            footage = case.source(row.source_id).footage
+            about = {"face_id": row.Index, "source_sha256": footage.sha256}
+            about |= {name: getattr(row, name) for name in _FACE_COLUMNS}
+            if footage.members:
+                name = list(footage.members)[row.frame]
+                about |= {"source": str(Path(row.source, name)), "source_sha256": footage.members[name]}
+            for name, pixels, details in _pictures(row, frame, Path(footage.path).stem):
+                if name not in written:
+                    (staging / name).write_bytes(cv2.imencode(".png", pixels)[1].tobytes())
+                    written[name] = file_sha256(staging / name)
+                hashes = {"file": name, "sha256": written[name], "pixels_sha256": pixels_sha256(pixels)}
+                manifest.append(hashes | details | about)
+            evidence.append(frame_evidence(case, row, frame))
+        if not evidence:
+            raise InputError(f"Nothing could be exported. {' '.join(problems)}")
+        write_table(pd.DataFrame(manifest).sort_values("rank", kind="stable"), staging / MANIFEST)
+        written[MANIFEST] = file_sha256(staging / MANIFEST)
+        listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(written.items()))
+        (staging / CHECKSUMS).write_bytes(listing.encode())
+        written[CHECKSUMS] = file_sha256(staging / CHECKSUMS)
+        # Logged before the files appear, so that no export exists which the trail does not know.
+        case.log("export", **output_details(case, folder), basis=choice.basis, files=written, faces=evidence)
+    return Exported(folder, len(evidence), sorted(written), choice.basis, problems)
+
+
+def output_details(case: Case, path: Path) -> dict[str, Any]:
+    absolute = str(path.resolve())
+    beside = relative_path(absolute, case.path.resolve().parent)
+    return {"path": absolute, "beside": beside, "software": software_versions()}
+
+
+def _pictures(row: Any, frame: Frame, stem: str) -> Iterator[tuple[str, Pixels, dict[str, Any]]]:
+    """The source's number keeps names apart, and the rest is safe on any file system."""
+    aspect = "" if pd.isna(row.pixel_aspect) else f"_aspect{row.pixel_aspect:g}"
+    name = f"s{row.source_id + 1}_{re.sub(r'[^0-9A-Za-z_-]+', '_', stem)[:40].strip('_')}_f{row.frame:06}{aspect}"
+    yield f"{name}.png", frame.bgr(), {"content": "frame"}
+    if frame.stored().shape != frame.bgr().shape:
+        yield f"{name}_stored.png", frame.stored(), {"content": "frame before the pixel aspect is applied"}
+    left, top, right, bottom = crop_bounds(row, frame)
+    place = {"content": "face", "crop_x": left, "crop_y": top, "crop_w": right - left, "crop_h": bottom - top}
+    yield f"{name}_face{row.Index}.png", frame.bgr()[top:bottom, left:right], place
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder whose files become those of ``folder`` if the block succeeds."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder. Give a new one, so that exports never mix.")
+    existed = folder.exists()
+    staging = (folder if existed else folder.parent) / f".{uuid.uuid4().hex}"
+    try:
+        staging.mkdir(parents=True)
+        yield staging
+        for path in sorted(staging.iterdir()):
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+            if existed:
+                path.rename(folder / path.name)
+        if not existed:
+            staging.rename(folder)
+    except OSError as error:
+        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)

@@ -1,0 +1,129 @@
+"""The parts of a report that explain the numbers: the heatmap, the method, the validation and the limits."""
+
+import io
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from qualipred.case.pages import Hash, Pages
+from qualipred.evaluation.figures import heatmap_figure, main_axes, reliability_figure
+from qualipred.performance.counts import percent
+from qualipred.performance.profile import Profile
+
+_MOST_POINTS = 3000
+_MOST_NUMBERED = 30
+
+
+def operating_point(profile: Profile, fmr: float) -> str:
+    return f"score threshold {profile.threshold(fmr):.4g}, set for a false match rate of {percent(fmr)}"
+
+
+def add_meaning(pages: Pages, profile: Profile, fmr: float) -> None:
+    pages.heading("What the numbers mean", "section")
+    pages.text(
+        f"Each face has a predicted miss rate (false non-match rate, FNMR). It is the share of faces of the same "
+        f"measured quality that the recognizer {profile.recognizer} failed to match to a good photograph of the "
+        f"same person, in the data that the prediction was calibrated on: {profile.calibration}. A lower rate "
+        "means a more usable picture. The 95% interval shows how precisely those data fix the rate."
+    )
+    pages.heading("What they do not mean")
+    for text in (
+        "They are not evidence of identity. No face in this report was compared with any person's photograph "
+        "to obtain them, and a low rate does not say who is shown.",
+        f"They hold for one recognizer at one setting ({operating_point(profile, fmr)}). They are not the "
+        "error rate of another recognizer, or of a human examiner.",
+        "They are averages over many faces, not a certainty about this one. Footage, or people, unlike those "
+        "in the calibration data may have other rates, and the interval does not allow for that.",
+        "A false match rate (FMR) is for one comparison with one other person. It is neither the error of a "
+        "database search nor the chance of having the wrong person.",
+        "That no face was found does not show that nobody was there. Faces that are very small, turned away "
+        "or covered are missed, and a track is the software's guess that faces belong together.",
+    ):
+        pages.text(text)
+
+
+def add_heatmap(
+    pages: Pages, profile: Profile, fmr: float, faces: pd.DataFrame, chosen: pd.DataFrame, show_fmr: bool
+) -> None:
+    pages.heading("Quality and predicted error", "section", 125)
+    figure = heatmap_figure(profile, fmr, ("fnmr", "fmr") if show_fmr else ("fnmr",))
+    across, up = main_axes(profile)
+    shown = faces.iloc[:: len(faces) // _MOST_POINTS + 1]
+    for axes in figure.axes[: 1 + show_fmr] if across != up and len(faces) else []:
+        limits = np.array([axes.get_xlim(), axes.get_ylim()]).T
+        others, ours = (
+            part[profile.feature_names].to_numpy(float)[:, [across, up]].clip(*limits)
+            for part in (shown, chosen)
+        )
+        axes.scatter(*others.T, s=5, color="white", edgecolors="black", lw=0.2, alpha=0.6)
+        axes.scatter(*ours.T, s=130, color="white", edgecolors="black", zorder=3, clip_on=False)
+        for number, point in enumerate(ours[:_MOST_NUMBERED], 1):
+            axes.annotate(str(number), point, ha="center", va="center", fontsize=7, zorder=4)
+    _add_figure(pages, figure, 100)
+    pages.text(
+        "The predicted rate over the measurements of quality that affect it most. Dots are faces in the case, and "
+        "rings are those in this report; any beyond the chart are drawn at its edge. Hatched parts had no "
+        "calibration data. A face's own rate rests on all its measurements, so it may differ from the colour under it.",
+        "caption",
+    )
+
+
+def add_method(pages: Pages, profile: Profile, fmr: float, profile_sha256: str) -> None:
+    pages.heading("Method", "section")
+    labels = ", ".join((feature.label or feature.name).lower() for feature in profile.features)
+    pages.text(
+        "The software decoded the footage without changing it, found faces, and followed each from frame to "
+        f"frame as a track. For each face it used these measurements of quality: {labels}."
+    )
+    pages.text(
+        "A profile turns those measurements into a rate. To make it, the recognizer was run on labelled "
+        "photographs, its errors were counted in groups of similar quality, and a Gaussian mixture was fitted to "
+        "quality and error rate together, following the quality-performance model of Dutta, Veldhuis and "
+        "Spreeuwers. A face unlike any in the calibration data is given no validated estimate. A limiting factor "
+        "is a measurement that would lower the predicted rate if it alone were ideal."
+    )
+    pages.facts(
+        [
+            ("Profile", f"{profile.name} (method: {profile.method})"),
+            ("Profile's SHA-256", Hash(profile_sha256)),
+            ("Recognizer", f"{profile.recognizer}, with {operating_point(profile, fmr)}"),
+            ("Calibration data", profile.calibration),
+            ("Recalibrated on", profile.adjustment.sample if profile.adjustment else ""),
+        ]
+    )
+    _add_validation(pages, profile)
+
+
+def _add_validation(pages: Pages, profile: Profile) -> None:
+    pages.heading("How well the profile's predictions held up", room_mm=125)
+    if (tested := profile.validation) is None:
+        pages.text("This profile records no validation. Its predictions have not been checked.")
+        return
+    pages.text(
+        f"The predictions were checked on {tested.probes:,} pictures of {tested.subjects:,} people whom the model "
+        f"was not fitted on, with the recognizer set for a false match rate of {percent(tested.fmr)}."
+    )
+    gap = tested.ranking_gap
+    pages.facts(
+        [
+            (
+                "Miss rate",
+                f"{percent(tested.observed_fnmr)} observed, {percent(tested.predicted_fnmr)} predicted",
+            ),
+            ("Calibration error", f"{100 * tested.calibration_error:.1f} percentage points on average"),
+            ("Ranking gap", "" if gap is None else f"{gap:.2f}, where 0 is a perfect order and 1 is chance"),
+            ("Outside the range", f"{percent(tested.outside_range)} of the pictures"),
+        ]
+    )
+    _add_figure(pages, reliability_figure(tested), 70)
+    pages.text(
+        "Each dot is a tenth of the pictures. On the dashed line, prediction and observation agree.",
+        "caption",
+    )
+
+
+def _add_figure(pages: Pages, figure: Figure, height_mm: float) -> None:
+    figure.savefig(file := io.BytesIO(), format="png", dpi=150)
+    width, height = figure.get_size_inches()
+    pages.pictures([(file.getvalue(), width / height)], height_mm)

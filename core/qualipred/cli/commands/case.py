@@ -1,0 +1,238 @@
+"""``qualipred case``: look at a case, and record decisions in it."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from qualipred.cli import scan_options as options
+from qualipred.cli.commands.outputs import CaseFile
+from qualipred.cli.console import progress_bar, say, show_table, warn
+from qualipred.errors import InputError
+
+if TYPE_CHECKING:
+    from qualipred.case.store import Case
+
+app = typer.Typer()
+commands = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    commands, name="case", help="Look at a case, select frames, and keep notes, cameras and clocks."
+)
+
+FaceIds = Annotated[list[int], typer.Argument(help="From the ranking's face_id column.")]
+Sources = Annotated[list[str], typer.Argument(help="Each a source's number, file name or path.")]
+Table = Annotated[Path | None, typer.Option(help="Write a table instead: .csv, .tsv or .xlsx.")]
+Text = Annotated[str | None, typer.Option()]
+
+
+def _open(path: Path) -> "Case":
+    from qualipred.case.store import Case
+
+    case = Case.open(path)
+    for problem in case.problems:
+        warn(f"Warning: {problem}")
+    return case
+
+
+@commands.command()
+def show(case: CaseFile) -> None:
+    """The case's details, and its selected and annotated faces."""
+    from qualipred.case.store import DETAILS
+    from qualipred.performance.wording import missed
+    from qualipred.workflows.casework import case_ranking
+
+    with _open(case) as opened:
+        for name, value in opened.details().items():
+            say(f"{DETAILS[name]}: {value}")
+        ranking = case_ranking(opened)
+        say(
+            f"Sources: {len(opened.sources()):,}. Faces: {ranking['x'].count():,}. Audit hash: {opened.last_hash}"
+        )
+    marked = ranking[ranking["selected"] | (ranking["note"] != "")]
+    rows = [
+        (
+            *(face.Index, "yes" if face.selected else "no", face.source, face.frame),
+            *(missed(face.fnmr, face.fnmr_low, face.fnmr_high, face.status != "ok"), face.person, face.note),
+        )
+        for face in marked.itertuples()
+    ]
+    if rows:
+        show_table(("Face", "Selected", "Source", "Frame", "Prediction", "Person", "Note"), rows)
+
+
+@commands.command()
+def sources(case: CaseFile, out: Table = None) -> None:
+    """Each source's hash and clock, what was examined, skipped or damaged, and each camera's timeline."""
+    import pandas as pd
+
+    from qualipred.tables.writing import write_table
+
+    with _open(case) as opened:
+        away = {source.id for source in opened.missing()}
+        rows = [
+            {"Number": source.id + 1, "Source": source.footage.path, "SHA-256": source.footage.sha256}
+            | {"State": "missing or changed" if source.id in away else "", **dict(source.facts())}
+            | {"Coverage": " ".join(opened.coverage(source.id).describe())}
+            for source in opened.sources()
+        ]
+        if out:
+            write_table(pd.DataFrame(rows), out, opened.protected_files())
+            return say(f"Wrote {out}.")
+        say(
+            "\n\n".join("\n".join(f"{name}: {value}" for name, value in row.items() if value) for row in rows)
+        )
+        for camera, timeline in opened.timelines().items():
+            say(f"\nTimeline of {camera}:")
+            say("\n".join("  {}: {}".format(*stretch.describe()) for stretch in timeline))
+
+
+@commands.command()
+def select(
+    case: CaseFile,
+    faces: FaceIds,
+    note: Text = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the selection away.")] = False,
+) -> None:
+    """Select faces for the export and the report."""
+    with _open(case) as opened:
+        opened.select(faces, not clear)
+        for face in faces if note is not None else ():
+            opened.set_note(face, note or "")
+        say(f"Selected faces: {sum(mark.selected for mark in opened.marks().values()):,}.")
+
+
+@commands.command()
+def note(case: CaseFile, face: int, text: str) -> None:
+    """Write a note on a face."""
+    with _open(case) as opened:
+        opened.set_note(face, text)
+
+
+@commands.command()
+def person(case: CaseFile, name: str, faces: FaceIds) -> None:
+    """Give a name to the tracks that hold these faces."""
+    with _open(case) as opened:
+        opened.name_person(faces, name)
+
+
+@commands.command()
+def details(
+    case: CaseFile,
+    number: Text = None,
+    title: Text = None,
+    examiner: Text = None,
+    organisation: Text = None,
+    remarks: Text = None,
+) -> None:
+    """Set the details at the head of the report."""
+    given = {
+        "number": number,
+        "title": title,
+        "examiner": examiner,
+        "organisation": organisation,
+        "remarks": remarks,
+    }
+    with _open(case) as opened:
+        opened.set_details(**{name: value for name, value in given.items() if value is not None})
+
+
+@commands.command()
+def camera(case: CaseFile, name: str, sources: Sources) -> None:
+    """Name the camera of these sources. Those of one camera share a timeline."""
+    with _open(case) as opened:
+        opened.set_camera(opened.source_ids(sources), name)
+
+
+@commands.command()
+def clock(
+    case: CaseFile,
+    sources: Sources,
+    time: Annotated[
+        str | None, typer.Option(help="The time at --frame, such as '2024-03-09 21:45:00'.")
+    ] = None,
+    frame: Annotated[int, typer.Option(min=0, help="The frame at which --time was read.")] = 0,
+    offset: Annotated[
+        float | None, typer.Option(help="Seconds to add to the clock for the true time.")
+    ] = None,
+    zone: Annotated[str | None, typer.Option(help="The clock's zone: Europe/Berlin, UTC or +01:00.")] = None,
+) -> None:
+    """Anchor a source to a clock time, or correct the recorder's own clock."""
+    from qualipred.case.clock import parse_time
+    from qualipred.media.frames import read_frame
+
+    if time is None and offset is None and zone is None:
+        raise InputError("Give --time, --offset or --zone.")
+    with _open(case) as opened:
+        ids = opened.source_ids(sources)
+        shown = None if time is None else parse_time(time)
+        time_s = read_frame(opened.locate(ids[0]), frame).time_s if shown else None
+        opened.set_clock(ids, shown, frame, time_s, offset, zone)
+        for source in map(opened.source, ids):
+            say(f"{source.footage.name}: {dict(source.facts())['Clock']}")
+
+
+@commands.command()
+def relink(case: CaseFile, places: Annotated[list[Path], typer.Argument(help="Folders or files.")]) -> None:
+    """Find moved footage by its hash."""
+    with _open(case) as opened, progress_bar() as progress:
+        found, missing = opened.relink(places, progress), opened.missing()
+    say("\n".join(f"Found {source.footage.path}." for source in found) or "Nothing was relinked.")
+    for source in missing:
+        warn(f"{source.footage.path} is still missing.")
+    raise typer.Exit(1 if missing else 0)
+
+
+@commands.command()
+def remove(case: CaseFile, sources: Sources) -> None:
+    """Leave sources out of the ranking. The trail and the report still name them."""
+    with _open(case) as opened:
+        opened.remove_sources(opened.source_ids(sources))
+
+
+@commands.command()
+def undo(case: CaseFile) -> None:
+    """Take back the last decision. The audit trail keeps both."""
+    with _open(case) as opened:
+        say(f"Undone: {what}." if (what := opened.undo()) else "There is nothing to undo.")
+
+
+@commands.command()
+def log(case: CaseFile, out: Table = None) -> None:
+    """The audit trail."""
+    import pandas as pd
+
+    from qualipred.tables.writing import write_table
+
+    with _open(case) as opened:
+        rows = [vars(entry) | {"details": json.dumps(entry.details)} for entry in opened.entries()]
+        if out:
+            write_table(pd.DataFrame(rows), out, opened.protected_files())
+            return say(f"Wrote {out}.")
+        for entry in opened.entries():
+            text = json.dumps(entry.details, ensure_ascii=False)
+            say(
+                f"{entry.seq}  {entry.time}  {entry.user}  {entry.action}  {text[:300]}{'…' * (len(text) > 300)}"
+            )
+
+
+@commands.command()
+def measure_again(
+    case: CaseFile,
+    assessor: Annotated[str, typer.Option(help="An assessor plug-in's name.")] = "builtin",
+    models: options.Models = None,
+    workers: options.Workers = None,
+) -> None:
+    """Repeat the case's scans after the assessor has changed, keeping selections and notes."""
+    from qualipred.faces.units import ScanSettings
+    from qualipred.workflows import casework
+
+    with _open(case) as opened, progress_bar() as progress:
+        settings = ScanSettings(assessor=assessor, models_dir=models, workers=workers)
+        problems = casework.measure_again(opened, settings, progress)
+    say(
+        "The case is measured. Rank it with a profile of this assessor: qualipred rank --case CASE --profile P"
+    )
+    for problem in problems:
+        warn(problem)
+    raise typer.Exit(1 if problems else 0)

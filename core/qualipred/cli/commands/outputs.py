@@ -1,0 +1,86 @@
+"""``qualipred export``, ``report`` and ``verify``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qualipred.cli.console import progress_bar, say, warn
+
+app = typer.Typer()
+
+CaseFile = Annotated[Path, typer.Argument(help="A case, as made by rank --case or by the window.")]
+Faces = Annotated[
+    list[int] | None, typer.Option("--face", help="A face_id of the ranking, instead of the selected faces.")
+]
+Best = Annotated[
+    int | None, typer.Option(min=1, help="Each track's best so many faces, instead of the selected ones.")
+]
+Person = Annotated[str | None, typer.Option(help="Only the tracks with this name.")]
+
+
+@app.command()
+def export(
+    case: CaseFile,
+    out: Annotated[Path, typer.Option(help="A new or empty folder.")],
+    face: Faces = None,
+    best: Best = None,
+    person: Person = None,
+) -> None:
+    """Write the selected frames, or else each track's best, as lossless files with a manifest of hashes."""
+    from qualipred.case.store import Case
+    from qualipred.workflows.export import export_faces
+
+    with Case.open(case) as opened, progress_bar() as progress:
+        exported = export_faces(opened, out, face or None, best, person, progress)
+    say(f"Wrote {len(exported.files):,} files to {out}. Faces: {exported.faces:,}, {exported.basis}.")
+    _finish(exported.problems)
+
+
+@app.command()
+def report(
+    case: CaseFile,
+    out: Annotated[Path, typer.Option(help="The PDF to write.")],
+    face: Faces = None,
+    best: Best = None,
+    person: Person = None,
+    show_fmr: Annotated[
+        bool, typer.Option("--show-fmr", help="Give each face's false match rate too. It is easily misread.")
+    ] = False,
+) -> None:
+    """Write a PDF on the selected frames, or else on each track's best."""
+    from qualipred.case.store import Case
+    from qualipred.workflows.report import write_report
+
+    with Case.open(case) as opened, progress_bar() as progress:
+        problems = write_report(opened, out, face or None, best, person, show_fmr, progress)
+    say(f"Wrote {out}.")
+    _finish(problems)
+
+
+@app.command()
+def verify(
+    case: CaseFile,
+    footage: Annotated[
+        list[Path] | None, typer.Option(help="A folder or file to find moved footage in.")
+    ] = None,
+    export: Annotated[
+        list[Path] | None, typer.Option(help="A moved or copied export folder, or report.")
+    ] = None,
+    expected: Annotated[
+        str | None, typer.Option("--hash", help="A report's hash, which must be in the audit trail.")
+    ] = None,
+) -> None:
+    """Hash the sources, exports and audit trail again, and recompute the chosen frames. Changes nothing."""
+    from qualipred.workflows.verify import verify_file
+
+    with progress_bar() as progress:
+        verification = verify_file(case, footage or (), export or (), expected, progress)
+    say("\n".join(verification.lines()))
+    raise typer.Exit(0 if verification.passed else 1)
+
+
+def _finish(problems: list[str]) -> None:
+    for problem in problems:
+        warn(problem)
+    raise typer.Exit(1 if problems else 0)
