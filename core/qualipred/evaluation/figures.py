@@ -1,16 +1,18 @@
 """The paper's figures, drawn from a profile and its validation."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator
 
 from qualipred.evaluation.pools import agrees
 from qualipred.evaluation.reject import PARTIAL_LIMIT
 from qualipred.performance.arrays import Array
-from qualipred.performance.counts import RATES, percent
+from qualipred.performance.counts import RATES, Rate, percent
 from qualipred.performance.em import Selection
 from qualipred.performance.evidence import Validation
 from qualipred.performance.limits import influence
@@ -147,18 +149,18 @@ def main_axes(profile: Profile) -> list[int]:
     return [chosen[0], chosen[-1]]
 
 
-def heatmap_figure(profile: Profile, fmr: float | None = None) -> Figure:
+def heatmap_figure(profile: Profile, fmr: float | None = None, rates: Sequence[Rate] = RATES) -> Figure:
     """Figure 10: the QR space, on a log scale, hatched where there were no calibration data."""
     across, up = (profile.features[axis] for axis in main_axes(profile))
     grid = surface(profile, across.name, up.name, fmr, size=80)
     outside = grid.prediction.outside_range
-    figure, panels = _panels(2, 2, (5.6, 4.4))
-    for axes, rate in zip(panels, RATES, strict=True):
+    figure, panels = _panels(len(rates), 2, (5.6, 4.4))
+    for axes, rate in zip(panels, rates, strict=True):
         values = getattr(grid.prediction, rate).clip(1e-6, 1)
         if across is up:
-            rates = np.where(outside, np.nan, grid.prediction.of(rate))[:, range(80), range(80)]
-            axes.fill_between(grid.y, *rates[1:], color=_PREDICTED, alpha=0.2, lw=0)
-            axes.plot(grid.y, rates[0], color=_PREDICTED)
+            line = np.where(outside, np.nan, grid.prediction.of(rate))[:, range(80), range(80)]
+            axes.fill_between(grid.y, *line[1:], color=_PREDICTED, alpha=0.2, lw=0)
+            axes.plot(grid.y, line[0], color=_PREDICTED)
             axes.set(xlabel=_label(up), ylabel=rate.upper())
             axes.yaxis.set_major_formatter(_percentages())
             continue
@@ -169,12 +171,13 @@ def heatmap_figure(profile: Profile, fmr: float | None = None) -> Figure:
         )
         if outside.any():
             axes.contourf(grid.x, grid.y, outside, [0.5, 1.5], colors=["white"], hatches=["//"], alpha=0.8)
-        bar = figure.colorbar(mesh, ax=axes, format=_percentages())
-        bar.ax.yaxis.set_minor_formatter(_percentages() if top < 10 * inside.min() else NullFormatter())
+        bar = figure.colorbar(mesh, ax=axes, ticks=LogLocator(subs=(1, 2, 5)), format=_percentages())
+        bar.minorticks_off()
         axes.set(xlabel=_label(across), ylabel=_label(up), title=f"Predicted {rate.upper()}")
     averaged = ", averaged over the other features" if len(profile.features) > 2 else ""
     figure.suptitle(
-        f"{_plain(profile.recognizer)} at FMR {percent(profile.points.fmrs[profile.point(fmr)])}{averaged}"
+        f"{_plain(profile.recognizer)} at FMR {percent(profile.points.fmrs[profile.point(fmr)])}{averaged}",
+        wrap=True,
     )
     return figure
 

@@ -64,12 +64,12 @@ def useful_terms(
 ) -> tuple[NDArray[np.intp], LogisticFit]:
     """The first ``always`` terms and those that the errors give evidence for, with a fit on them alone."""
     smoothed, kept = _with_prior(errors, trials, 0.5), np.arange(len(terms))
-    fit = fit_logistic(terms, smoothed, trials, subjects, groups, adapt=6)
+    fit = fit_logistic(terms, smoothed, trials, subjects, groups, adapt=6, fixed=2)
     for _ in range(2):
         useful = (kept < always) | (fit.freedom[groups[kept]] > _LEAST_FREEDOM)
         kept, start = kept[useful], fit.coefficients[useful]
         fit = fit_logistic(
-            terms[kept], smoothed, trials, subjects, groups[kept], fit.penalties, start, adapt=4
+            terms[kept], smoothed, trials, subjects, groups[kept], fit.penalties, start, adapt=4, fixed=2
         )
     return kept, fit
 
@@ -93,7 +93,7 @@ def fit_corrections(
         smoothed = _with_prior(pooled_errors(errors, point), trials, 0.5)
         near = fits[point - int(np.sign(point - main))]
         fits[point] = fit_logistic(
-            terms, smoothed, trials, subjects, groups, near.penalties, near.coefficients, 2
+            terms, smoothed, trials, subjects, groups, near.penalties, near.coefficients, adapt=2, fixed=2
         )
     moments = terms @ terms.T / terms.shape[1]
     return tuple(

@@ -135,7 +135,7 @@ def fit_rate(
     def corrected(
         mixture: RegionMixture, logits: Array, rows: NDArray[np.bool_], instability: float
     ) -> RateModel:
-        knots = int(np.clip(min(60 // quality.shape[1], rows.sum() // 50), 3, 10))
+        knots = int(np.clip(min(90 // quality.shape[1], rows.sum() // 50), 3, 10))
         interactions = Interactions.among(quality[rows], mixture.features, 7 if rows.sum() > 2000 else 4)
         design = Terms(Basis.at_quantiles(quality[rows], knots), interactions)
         terms, groups = design.expand(quality[rows], logits[rows]), design.groups()

@@ -14,7 +14,8 @@ Members = NDArray[np.intp]
 """The probes in one region."""
 
 MAX_GRID_REGIONS = 10_000
-REGION_PROBES = 150
+REGION_PROBES = 175
+"""About how many a leaf holds."""
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,11 @@ def tree_regions(quality: Array, rates: Array, trees: int, seed: int) -> tuple[l
     from sklearn.ensemble import ExtraTreesRegressor
 
     count = len(quality)
-    smallest = max(min(REGION_PROBES, count // 20), count // 200, 5)
-    forest = ExtraTreesRegressor(trees, min_samples_leaf=smallest, random_state=seed).fit(quality, rates)
+    size = max(min(REGION_PROBES, count // 15), count // 200, 6)
+    forest = ExtraTreesRegressor(
+        trees, min_samples_split=3 * size // 2, min_samples_leaf=size // 2, random_state=seed
+    )
+    forest.fit(quality, rates)
     return [label_regions(leaves) for leaves in forest.apply(quality).T], forest.feature_importances_
 
 

@@ -91,19 +91,19 @@ def fit_logistic(
     start: Array | None = None,
     adapt: int = 0,
     offset: Array | float = 0.0,
+    fixed: int = 1,
 ) -> LogisticFit:
     """Fit errors out of trials (n,) on ``terms`` (p, n), whose first row is the constant.
 
-    For ``adapt`` steps each group's penalty moves towards the maximum of the marginal likelihood (MacKay's
-    update), which removes an input that does not matter. The covariance is that of a bootstrap by subject in its
-    linear limit, H⁻¹JH⁻¹ with J from each subject's gradient, plus the prior's share for smoothing bias.
+    For ``adapt`` steps the penalty of each group after the first ``fixed`` moves towards the maximum of the
+    marginal likelihood (MacKay's update), which removes an input that does not matter. The covariance is that
+    of a bootstrap by subject in its linear limit, H⁻¹JH⁻¹ with J from each subject's gradient, plus the
+    prior's share for the bias of smoothing.
     """
     from scipy.sparse import csr_array
 
     size, count = terms.shape
-    penalties = (
-        np.where(np.arange(groups.max() + 1) == 0, 1e-4, 4.0) if penalties is None else penalties.copy()
-    )
+    penalties = np.r_[1e-4, np.full(groups.max(), 4.0)] if penalties is None else penalties.copy()
     coefficients = np.zeros(size) if start is None else start.copy()
     if start is None:
         coefficients[0] = logit(errors.sum() / trials.sum()) - np.mean(offset)
@@ -138,7 +138,7 @@ def fit_logistic(
                 wanted = (freedom + np.minimum(freedom, 1) + 1e-6) / (
                     np.bincount(groups, coefficients**2, len(penalties)) + 1e-12
                 )
-                penalties[1:] = np.clip(wanted, 0.05, 1e5)[1:]
+                penalties[fixed:] = np.clip(wanted, 0.05, 1e5)[fixed:]
         ridge = dispersion * penalties[groups]
         inverse = np.linalg.inv(information + np.diag(ridge))
         gradient = terms @ residual - ridge * coefficients
@@ -153,5 +153,9 @@ def fit_logistic(
     # Few subjects estimate J poorly, so it is drawn towards what independent trials would give.
     freedom = np.bincount(groups, (inverse * information).sum(axis=1), len(penalties))
     trust = people / (people + freedom.sum())
+    if adapt:
+        # Penalties chosen on these data understate what was left out, so the interval takes weaker ones.
+        ridge = np.minimum(ridge / 3, dispersion * 2500)
+        inverse = np.linalg.inv(information + np.diag(ridge))
     middle = trust * scatter + (1 - trust) * max(dispersion, 1) * information + dispersion * np.diag(ridge)
     return LogisticFit(coefficients, inverse @ middle @ inverse, penalties, freedom)

@@ -99,7 +99,8 @@ class TableFile:
                 header=None,
                 names=columns + spare,
                 index_col=False,
-                dtype={name: "category" for name in [*columns, *spare] if name in text or name in spare},
+                # Not "category", for which pandas would turn 007 into 7.
+                dtype={name: object for name in columns if name in text},
                 decimal=self.layout.decimal,
                 keep_default_na=False,
                 na_values={name: [""] if name in text else ["", "nan", "NaN"] for name in columns + spare},
@@ -112,17 +113,21 @@ class TableFile:
                 f"{self.path}, line {overfull.idxmax()}: there are more cells than the header has columns. "
                 f"Put quotes round any cell that contains '{self.layout.separator}'."
             )
-        frame = frame.drop(columns=spare)
-        if (blank := frame.isna().all(axis=1)).any():
-            frame = frame[~blank]
-        for name in columns:
+        unnamed = [name for name, given in zip(columns, names or self.columns, strict=True) if not given]
+        frame = frame.drop(columns=spare + [name for name in unnamed if frame[name].isna().all()])
+        skip = frame.isna().all(axis=1)
+        if names is None and all(dtype.kind == "O" for dtype in frame.dtypes):
+            # Files that were joined end to end repeat their header.
+            named = [pair for pair in zip(columns, self.layout.header, strict=False) if pair[1]]
+            skip |= np.all([frame[name] == heading for name, heading in named], axis=0)
+        if skip.any():
+            frame = frame[~skip]
+        for name in frame.columns:
             if name in text:
                 frame[name] = _tidy_labels(frame[name])
             elif frame[name].dtype.kind not in "fiu":
                 values, bad = _parse_numbers(frame[name], self.layout.decimal)
-                frame[name] = (
-                    _tidy_labels(frame[name].astype("category")).astype(str) if bad.any() else values
-                )
+                frame[name] = _tidy_labels(frame[name]).astype(str) if bad.any() else values
         return frame
 
 
@@ -188,10 +193,12 @@ def _unguarded(cell: str) -> str:
 
 
 def _tidy_labels(column: pd.Series) -> pd.Series:
-    """Trim the labels of a categorical column, at a cost that depends on the labels and not on the rows."""
-    labels = [_unguarded(str(label).strip()) for label in column.cat.categories]
-    recoded, unique = pd.factorize(np.array([*labels, ""], dtype=object))
-    codes = recoded.astype(np.int32)[column.cat.codes.to_numpy()]
+    """Trimmed text as a categorical column, so that each label is handled once however many rows have it."""
+    raw, labels = pd.factorize(column.to_numpy(object))
+    recoded, unique = pd.factorize(
+        np.array([*(_unguarded(str(label).strip()) for label in labels), ""], dtype=object)
+    )
+    codes = recoded.astype(np.int32)[raw]
     return pd.Series(pd.Categorical.from_codes(codes, unique), index=column.index)
 
 

@@ -118,7 +118,8 @@ def read_scores(path: Path, options: ScoreOptions | None = None) -> Scores:
     enrolled = np.isin(people[: len(probes)], people[len(probes) :])
     cut = None
     if not options.uncut and len(scores.score):
-        cut = find_cut(scores.probe, scores.similarity, scores.mated, len(references), enrolled, table.ranked)
+        sizes = len(references), len(set(reference_subjects))
+        cut = find_cut(scores.probe, scores.similarity, scores.mated, *sizes, enrolled, table.ranked)
     failed, mated_count = np.isnan(scores.score), int(scores.mated.sum())
     summary = (
         f"{path.name} ({table.format} format): {mated_count:,} mated and {len(failed) - mated_count:,} non-mated "

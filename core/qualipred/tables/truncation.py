@@ -15,6 +15,7 @@ def find_cut(
     similarity: NDArray[np.float64],
     mated: NDArray[np.bool_],
     references: int,
+    subjects: int,
     enrolled: NDArray[np.bool_],
     ranked: bool,
 ) -> str | None:
@@ -28,21 +29,24 @@ def find_cut(
     if len(scores) < 30:
         return None
     # A scale that ends at 0 or ±1, or on which many scores are the lowest, has an edge of its own.
-    lowest, tenth, below, above, high = np.quantile(scores, [0, 0.1, 0.45, 0.55, 0.99])
+    lowest, tenth, below, above, upper, high = np.quantile(scores, [0, 0.1, 0.45, 0.55, 0.8, 0.9])
     sharp = tenth - lowest < 2 * (above - below) or tenth == lowest
-    if sharp and (np.abs(lowest - np.array([-1, 0])).min() < 0.02 * (high - lowest)):
+    if sharp and np.abs(lowest - np.array([-1, 0])).min() <= 0.03 * (high - lowest):
         return None
-    lost = int((enrolled & (np.bincount(probe[mated], minlength=len(rows)) == 0)).sum())
     usual = int(np.bincount(rows).argmax())
-    if np.mean(rows == usual) > 0.9:
-        few_lost = 0 < lost < 0.5 * enrolled.sum() and usual <= 3
-        if ranked or few_lost or ((not sharp or lost) and _crowded_at_the_bottom(scores, owners)):
-            return f"each probe has only its best {usual} of {references:,} references"
-    # Cutting at a threshold also removes the mated scores below it, and leaves some probes with more rows.
+    # In a top-k list a non-mated pair takes the place of a mated one that scored too low.
+    lost = enrolled & (np.bincount(probe[mated], minlength=len(rows)) == 0)
+    displaced = 0 < lost.sum() < 0.5 * enrolled.sum() and (rows == usual).all() and usual < 0.3 * subjects
+    even = np.mean(np.abs(rows - usual) <= 1) > 0.9
+    if displaced or (even and (ranked or (not sharp and _crowded_at_the_bottom(scores, owners)))):
+        return f"each probe has only its best {usual} of {references:,} references"
+    # At a threshold the scores are densest just where they stop, and no mated score is lower either.
+    falling = tenth - lowest < 0.7 * (high - upper)
     if (
         sharp
+        and falling
         and rows.std() > 0.02 * rows.mean()
-        and not (similarity[mated] < lowest - (tenth - lowest)).any()
+        and not (similarity[mated] < 2 * lowest - tenth).any()
     ):
         return f"the scores stop abruptly at {abs(lowest):.4g}, and most pairs are absent"
     return None
@@ -52,8 +56,9 @@ def _crowded_at_the_bottom(scores: NDArray[np.float64], owners: NDArray[np.integ
     """In a whole sample a probe's lowest scores thin out. In a top-k list they are the closest together."""
     order = np.lexsort((scores, owners))
     _, starts, sizes = np.unique(owners[order], return_index=True, return_counts=True)
-    starts, sizes, gaps = starts[sizes >= 3], sizes[sizes >= 3], np.diff(scores[order])
+    starts, step = starts[sizes >= 3], np.maximum((sizes[sizes >= 3] - 1) // 3, 1)
     if len(starts) < 10:
         return False
-    excess = 0.9 * gaps[starts + (sizes - 1) // 2] - gaps[starts]
+    least, third, two_thirds = (scores[order][starts + multiple * step] for multiple in range(3))
+    excess = (two_thirds - third) - (third - least)
     return bool(excess.mean() > 2.5 * excess.std() / np.sqrt(len(excess)))
