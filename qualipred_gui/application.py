@@ -1,0 +1,49 @@
+"""Process-wide settings, and the event loop."""
+
+import gc
+import os
+import signal
+import sys
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from qualipred.shipped import resource
+from qualipred_gui.jobs import explain
+from qualipred_gui.session import Session
+from qualipred_gui.window import Window
+
+
+def share_the_interpreter(owner: QObject) -> None:
+    """Keep the window responsive, and safe, beside threads that run Python."""
+    # Painting makes hundreds of calls into Qt, and each may wait this long for a busy thread.
+    sys.setswitchinterval(0.0002)
+    # A collection on a job's thread would destroy Qt objects there, so the GUI thread does them all.
+    gc.disable()
+    timer = QTimer(owner, interval=500)
+    timer.timeout.connect(_collect)
+    timer.start()
+
+
+def _collect() -> None:
+    # The oldest generation is mostly the libraries themselves, and walking it would stall the window.
+    gc.collect(1 if gc.get_count()[1] >= 10 else 0)
+
+
+def run(inputs: list[Path], demo: bool, models: Path | None) -> int:
+    application = QApplication(sys.argv[:1])
+    application.setApplicationName("Qualipred")
+    application.setWindowIcon(QIcon(str(resource("icons/qualipred.svg"))))
+    share_the_interpreter(application)
+    if models:
+        os.environ["QUALIPRED_MODELS"] = str(models.resolve())
+
+    window = Window(Session())
+    sys.excepthook = lambda kind, error, trace: window.session.warn(explain(error))
+    for request in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(request, lambda *_: QTimer.singleShot(0, window.close))
+    window.show()
+    window.start(inputs, demo)
+    return application.exec()

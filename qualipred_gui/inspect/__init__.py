@@ -1,0 +1,1 @@
+"""The lab's workspace: profiles, their validation, and making new ones."""

@@ -1,0 +1,141 @@
+"""Two profiles side by side on one colour scale, their difference, and every profile's figures."""
+
+import numpy as np
+from PySide6.QtCore import QPointF
+
+from qualipred.performance.counts import percent
+from qualipred.performance.profile import Profile
+from qualipred.performance.surface import Surface, surface
+from qualipred_gui.inspect.page import Page
+from qualipred_gui.session import Session
+from qualipred_gui.widgets.controls import Choice, Line, column, label, row, titled
+from qualipred_gui.widgets.surface import SurfacePlot, feature_of, log_levels, offer_axes, rate_choice
+from qualipred_gui.widgets.table import Table
+
+_FIGURES = (
+    "Profile",
+    "At FMR",
+    "FNMR observed",
+    "FNMR predicted",
+    "Ranking gap",
+    "Calibration error",
+    "Subjects",
+    "Calibrated on",
+)
+
+
+class Comparison(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._lane = session.jobs.lane()
+        self.other = Choice("The profile to compare with", letters=12)
+        self.across, self.up = Choice("Feature across", letters=12), Choice("Feature up", letters=14)
+        self.rate, self.fmr = rate_choice(), Choice("Operating point")
+        self.plots = [
+            SurfacePlot(session, name) for name in ("First profile", "Second profile", "Difference")
+        ]
+        self._titles = [Line("heading") for _ in self.plots]
+        self._note = Line("muted")
+        self.figures = Table("Every profile's validation", _FIGURES, grow=len(_FIGURES) - 1)
+        controls = row(
+            label("Against", "muted"), self.other, label("  Show", "muted"), self.rate, label("at FMR", "muted"), self.fmr,
+            label("  Across", "muted"), self.across, label("  Up", "muted"), self.up, None,
+        )  # fmt: skip
+        maps = row(
+            *(
+                titled(title, plot, plot.save_button())
+                for title, plot in zip(self._titles, self.plots, strict=True)
+            )
+        )
+        layout = column(controls, maps, self._note, titled("On held-out subjects", self.figures))
+        layout.setStretch(1, 3)
+        layout.setStretch(3, 2)
+        self.setLayout(layout)
+        self.other.currentIndexChanged.connect(self._offer)
+        for choice in (self.across, self.up, self.rate, self.fmr):
+            choice.currentIndexChanged.connect(self._draw)
+        for plot in self.plots:
+            plot.pointed.connect(self._point)
+
+    def show_profile(self, profile: Profile) -> None:
+        entries = self.session.library.entries()
+        self.other.offer([entry for entry in entries if entry[1] is not profile] or entries)
+        self.figures.fill(_figures(name, each) for name, each in entries)
+        self._offer()
+
+    def _offer(self) -> None:
+        first, second = self.profile, self.other.value
+        assert first
+        offer_axes(
+            self.across, self.up, [each for each in first.features if each.name in second.feature_names]
+        )
+        self.fmr.offer(
+            [(percent(fmr), fmr) for fmr in first.points.fmrs if fmr in second.points.fmrs], first.default_fmr
+        )
+        self._draw()
+
+    def _draw(self) -> None:
+        first, second, rate, fmr = self.profile, self.other.value, self.rate.value, self.fmr.value
+        x, y = self.across.value, self.up.value
+        assert first
+        comparable = x is not None and fmr is not None
+        for plot in self.plots:
+            plot.item.setVisible(comparable)
+        titles = first.name, second.name, f"{second.name} less {first.name}, in points"
+        for line, title in zip(self._titles, titles, strict=True):
+            line.setText(title)
+        if not comparable:
+            lacking = "quality feature" if x is None else "operating point"
+            self._note.setText(
+                f"These profiles have no {lacking} in common. Choose another, or see each on the Model page."
+            )
+            return
+
+        def reach(name: str) -> tuple[float, float]:
+            ends = [
+                np.array(each.support.limits())[:, each.feature_names.index(name)] for each in (first, second)
+            ]
+            return np.min(ends), np.max(ends)
+
+        def show(pair: list[Surface]) -> None:
+            features, levels = (feature_of(first, x), feature_of(first, y)), log_levels(pair, rate)
+            for plot, each in zip(self.plots, pair, strict=False):
+                plot.show_surface(each, features, rate, levels)
+            self.plots[2].show_difference(pair[0], pair[1], features, rate)
+            self._point(None)
+
+        self._lane.request(
+            lambda: [
+                surface(each, x, y, fmr, x_range=reach(x), y_range=reach(y)) for each in (first, second)
+            ],
+            show,
+        )
+
+    def _point(self, place: QPointF | None) -> None:
+        if not self.plots[0].item.isVisible():
+            return
+        if place is None:
+            self._note.setText(
+                "Averaged over the other features. Hatched: no calibration data. In the difference, orange "
+                f"is where {self.other.value.name} errs more, and blue where it errs less."
+            )
+            return
+        (first, where), (second, _) = (plot.read_out(place) for plot in self.plots[:2])
+        self._note.setText(
+            f"{where}   ·   {self._titles[0].text()}: {first}   ·   {self._titles[1].text()}: {second}"
+        )
+
+
+def _figures(name: str, profile: Profile) -> list[str]:
+    if (tested := profile.validation) is None:
+        return [name, percent(profile.default_fmr), *"–" * 5, profile.calibration]
+    return [
+        name,
+        percent(tested.fmr),
+        percent(tested.observed_fnmr),
+        percent(tested.predicted_fnmr),
+        "–" if tested.ranking_gap is None else f"{tested.ranking_gap:.2f}",
+        f"{tested.calibration_error:.3f}",
+        f"{tested.subjects:,}",
+        profile.calibration,
+    ]

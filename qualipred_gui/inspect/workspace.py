@@ -1,0 +1,99 @@
+"""Inspect: where the statistics live."""
+
+from pathlib import Path
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QTabWidget
+
+from qualipred.performance.profile import Profile
+from qualipred_gui.inspect.calibration import FromTables, from_photos
+from qualipred_gui.inspect.comparison import Comparison
+from qualipred_gui.inspect.identification import Identification
+from qualipred_gui.inspect.model import Model
+from qualipred_gui.inspect.page import Page
+from qualipred_gui.inspect.validation import Validation
+from qualipred_gui.library import PROFILE_FILES
+from qualipred_gui.session import Session
+from qualipred_gui.widgets import dialogs
+from qualipred_gui.widgets.controls import Action, Choice, button, column, fill_menu, label, row
+from qualipred_gui.widgets.workspace import Workspace
+
+
+class Inspect(Workspace):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.profiles = Choice("Profile", letters=14)
+        self.comparison, self.model = Comparison(session), Model(session)
+        self.validation, self.identification = Validation(session), Identification(session)
+        self._pages: dict[str, Page] = {
+            "Compare": self.comparison,
+            "Model": self.model,
+            "Validation": self.validation,
+            "Identification": self.identification,
+        }
+        self.tabs = QTabWidget(accessibleName="Pages")
+        for name, page in self._pages.items():
+            self.tabs.addTab(page, name)
+            page.setContentsMargins(0, 8, 0, 0)
+        self.setLayout(column(self.tabs))
+
+        add = Action(self, "&Open a profile…", self._ask_profile, QKeySequence.StandardKey.Open)
+        makers = [
+            Action(self, "From labelled &photos…", lambda: from_photos(self, session, self._made), "Ctrl+N"),
+            Action(
+                self,
+                "From score and quality &tables…",
+                lambda: FromTables(self, session, self._made),
+                "Ctrl+T",
+            ),
+            Action(
+                self,
+                "By &recalibrating this one on local tables…",
+                lambda: FromTables(self, session, self._made, self.profiles.value),
+            ),
+        ]
+        new = fill_menu(QMenu("&New profile", self), makers)
+        self.menus = {"File": [new, add, None], "Tools": [self.identification.run]}
+        self.identification.run.triggered.connect(lambda: self.tabs.setCurrentWidget(self.identification))
+        self.toolbar.setLayout(
+            row(
+                label("Profile", "muted"),
+                self.profiles,
+                None,
+                button("Open a profile…", add),
+                button("New profile", new),
+            )
+        )
+
+        self.profiles.currentIndexChanged.connect(self._show)
+        session.library.changed.connect(self._offer)
+        session.library.default()
+        self._offer()
+
+    def _offer(self) -> None:
+        self.profiles.offer(self.session.library.entries())
+        self._show()
+
+    def _show(self) -> None:
+        profile = self.profiles.value
+        for page in self._pages.values():
+            page.set_profile(profile)
+        self.set_title(
+            profile.name,
+            f"{profile.name}: {profile.recognizer}, {profile.method} method, calibrated on "
+            f"{profile.calibration}",
+        )
+
+    def _made(self, profile: Profile) -> None:
+        self.profiles.show_value(profile)
+        self.tabs.setCurrentWidget(self.validation)
+        self._show()
+
+    def _ask_profile(self) -> None:
+        if path := dialogs.ask_file(self, "Open a profile", PROFILE_FILES):
+            self.open_paths([path])
+
+    def open_paths(self, paths: list[Path]) -> None:
+        for path in paths:
+            self.profiles.show_value(self.session.library.add(path))
+        self._show()

@@ -1,0 +1,1 @@
+"""The investigator's workspace: ranked faces, the footage and the heatmap."""

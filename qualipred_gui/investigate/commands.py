@@ -1,0 +1,158 @@
+"""Investigate's commands on the case and on the selected faces, and when each applies."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QRectF
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+from qualipred.case.store import SUFFIX, Case, Mark
+from qualipred.workflows.casework import measure_again
+from qualipred_gui.investigate import footage_forms, outputs, people
+from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.ranked_list import RankedList
+from qualipred_gui.investigate.viewer import Viewer
+from qualipred_gui.widgets import dialogs
+from qualipred_gui.widgets.controls import Action
+
+_CASES = f"Qualipred case (*{SUFFIX})"
+_Keys = QKeySequence.StandardKey
+
+
+def recent_cases(model: Investigation) -> list[Path]:
+    return [path for path in model.session.recall("cases") if path.is_file()]
+
+
+class Commands(QObject):
+    def __init__(self, parent: QWidget, model: Investigation, ranked: RankedList, viewer: Viewer) -> None:
+        super().__init__(parent)
+        self._parent, self._model, self._ranked, self._viewer = parent, model, ranked, viewer
+        self._needing_case: list[Action] = []
+
+        def on_case(text: str, call: Callable[[QWidget, Investigation], object], keys: str = "") -> Action:
+            self._needing_case.append(Action(self, text, partial(call, parent, model), keys))
+            return self._needing_case[-1]
+
+        self.new = Action(self, "&New case", lambda: model.use(None), _Keys.New)
+        self.open_case = Action(self, "Open a &case…", self._open_case, "Ctrl+Alt+O")
+        self.recent = QMenu("Recent cas&es", parent)
+        self.recent.aboutToShow.connect(self._list_recent)
+        self.add_with_options = Action(
+            self, "Add footage &with options…", partial(footage_forms.add_with_options, parent, model)
+        )
+        self.save_as = Action(self, "&Save the case as…", self._save_as, _Keys.Save)
+        self.details = on_case("Case &details…", outputs.edit_details)
+        self.relink = on_case("Re&link missing footage…", footage_forms.relink)
+        self.attach = on_case("Attach q&uality values…", footage_forms.attach_quality)
+        self.export_table = on_case("Export the ranking as a &table…", outputs.export_table, "Ctrl+Shift+E")
+        self.export_frames = on_case("E&xport frames…", outputs.export_frames, "Ctrl+E")
+        self.report = on_case("Write a &report…", outputs.make_report, "Ctrl+R")
+        self.verify = on_case("&Verify the case", outputs.verify)
+        self.trail = on_case("&Audit trail…", outputs.show_trail)
+        self.footage = on_case("&Footage…", footage_forms.FootageList, "Ctrl+I")
+        self.measure_again = Action(self, "&Measure every face again", self._measure_again)
+        self.examine = Action(self, "&Examine this source again…", self._examine)
+        self.camera = Action(
+            self,
+            "Camera and c&lock…",
+            lambda: viewer.source and footage_forms.edit_camera(parent, model, [viewer.source], viewer.shot),
+        )
+
+        self.undo = Action(self, "&Undo", lambda: model.decide(Case.undo), _Keys.Undo)
+        self.redo = Action(self, "&Redo", lambda: model.decide(Case.redo))
+        self.redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
+        self.flag = Action(self, "&Flag for export and report", self._flag, "F", "flag", checkable=True)
+        self.name = Action(
+            self, "&Name the person…", lambda: people.name_person(parent, model, ranked.chosen()), "N"
+        )
+        self.similar = Action(
+            self, "Find s&imilar tracks…", partial(people.ask_similar, parent, model), "Ctrl+Shift+N"
+        )
+        self.split = Action(self, "&Split the track at this frame", self._split, "S")
+        self.merge = Action(self, "Mer&ge the selected tracks", self._merge, "M")
+        for signal in (model.case_changed, model.listed, model.selection_changed, model.decided):
+            signal.connect(self._enable)
+        self._enable()
+
+    def _enable(self) -> None:
+        model, face = self._model, self._model.selected
+        for action in (*self._needing_case, self.measure_again):
+            action.setEnabled(model.listing is not None)
+        for action in (self.new, self.save_as):
+            action.setEnabled(model.case is not None)
+        for action in (self.examine, self.camera):
+            action.setEnabled(face is not None)
+        for action in (self.flag, self.name, self.similar, self.split, self.merge):
+            action.setEnabled(bool(face and face.is_face))
+        for action, verb, what in zip(
+            (self.undo, self.redo), ("&Undo", "&Redo"), model.undoable, strict=True
+        ):
+            action.setText(f"{verb}: {what}" if what else verb)
+            action.setEnabled(bool(what))
+
+    def _open_case(self) -> None:
+        if path := dialogs.ask_file(self._parent, "Open a case", _CASES):
+            self._model.open_case(path)
+
+    def _list_recent(self) -> None:
+        self.recent.clear()
+        for path in recent_cases(self._model):
+            self.recent.addAction(
+                Action(self.recent, path.stem.replace("&", "&&"), partial(self._model.open_case, path))
+            )
+        if self.recent.isEmpty():
+            self.recent.addAction("None yet").setEnabled(False)
+
+    def _save_as(self) -> None:
+        assert self._model.case
+        if path := dialogs.ask_destination(
+            self._parent, "Save the case as", self._model.case.path.name, _CASES
+        ):
+            self._model.save_as(path)
+
+    def _measure_again(self) -> None:
+        self._model.run_scan("Measuring again", lambda case, job: measure_again(case, progress=job.progress))
+
+    def _examine(self) -> None:
+        picture, source = self._viewer.picture, self._viewer.source
+        assert source
+        seen = (
+            picture.to_screen().inverted()[0].mapRect(QRectF(picture.rect())).toRect() & picture.image.rect()
+        )
+        region = None if picture.fitted else (seen.x(), seen.y(), seen.width(), seen.height())
+        footage_forms.examine_again(self._parent, self._model, [source], region)
+
+    def _flag(self) -> None:
+        faces = self._ranked.chosen()
+        ids = [face.id for face in faces]
+
+        def toggle(case: Case) -> bool:
+            marks = case.marks()
+            flagged = not all(marks.get(face, Mark()).selected for face in ids)
+            case.select(ids, flagged)
+            return flagged
+
+        self._model.decide(
+            toggle, lambda flagged: flagged and self._model.keep_previews(faces), reranks=False
+        )
+
+    def _split(self) -> None:
+        face, ranking = self._model.selected, self._model.ranking
+        assert face and ranking
+        if ranking.of_track(face["track"])[0] == face.position:
+            self._model.session.tell(
+                "This is the track's first frame. Step to the first frame of the other person, then split."
+            )
+        else:
+            self._model.decide(lambda case: case.split_track(face.id))
+
+    def _merge(self) -> None:
+        ids = people.one_of_each_track(self._ranked.chosen())
+        if len(ids) < 2:
+            self._model.session.tell(
+                "To merge tracks, first select two cards or more: hold Ctrl and click each."
+            )
+        else:
+            self._model.decide(lambda case: case.merge_tracks(ids))

@@ -1,0 +1,29 @@
+"""Faces and frames in the window's words."""
+
+from qualipred.case.store import CaseSource
+from qualipred_gui.investigate.ranking import Ranking, Row
+from qualipred_gui.words import elapsed
+
+
+def moment(source: CaseSource, frame: int, time_s: float | None) -> str:
+    """The clock time if it is known, or else the time into the file, or else the frame."""
+    if clock := source.clock.at(frame, time_s):
+        return f"{clock:%Y-%m-%d %H:%M:%S}"
+    if time_s is not None and time_s == time_s:
+        return elapsed(time_s)
+    return "" if source.footage.kind == "image" and not frame else f"frame {frame}"
+
+
+def whereabouts(ranking: Ranking, row: Row) -> str:
+    source = ranking.sources[int(row["source_id"])]
+    when = moment(source, int(row["frame"]), float(row["time_s"])) if row.is_face else ""
+    return " · ".join(filter(None, (when, source.camera or source.footage.name)))
+
+
+def track_name(row: Row) -> str:
+    return f"{row['person']} · track {row['track']}" if row["person"] else f"Track {row['track']}"
+
+
+def remarks(row: Row) -> list[str]:
+    flags = {"manual": "placed by hand", "damaged": "damaged frame", "repeated": "repeated frame"}
+    return [words for name, words in flags.items() if row[name]]

@@ -1,0 +1,189 @@
+"""The selected face: its prediction in plain words, what holds it back, and how other settings would fare."""
+
+from PySide6.QtWidgets import QLineEdit, QTabWidget
+
+from qualipred.case.store import MAX_NOTE_CHARACTERS, Mark
+from qualipred.errors import QualipredError
+from qualipred.performance.counts import percent
+from qualipred.performance.limits import limiting_factors
+from qualipred.performance.profile import Prediction, Profile
+from qualipred.performance.wording import caveat, plain_percent
+from qualipred.workflows.rank import require_features
+from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.ranking import Ranking, Row
+from qualipred_gui.widgets.chart import Chart, Series
+from qualipred_gui.widgets.controls import Action, Line, Panel, column, holder, label, row, tool
+from qualipred_gui.widgets.surface import rate_words
+from qualipred_gui.widgets.table import Table
+from qualipred_gui.words import feature_name, feature_value
+
+_OUTSIDE = (
+    "This face is unlike those that the profile was calibrated on, so no rate is given. Judge it by eye."
+)
+
+
+class FaceDetails(Panel):
+    def __init__(self, investigation: Investigation, flag: Action) -> None:
+        super().__init__()
+        self._model, self._flag = investigation, flag
+        self._lane = investigation.session.jobs.lane()
+        self._noted: int | None = None
+        self.headline = Line("headline")
+        self.note = QLineEdit(
+            accessibleName="Note on this face", placeholderText="Add a note", maxLength=MAX_NOTE_CHARACTERS
+        )
+        self.limits = Table("What holds this face back", ("Held back by", "Now", "Missed if mended"))
+        self.advice = label(role="muted", wrap=True)
+        self.roc = Chart(
+            investigation.session,
+            "This face's predicted ROC",
+            ("False matches allowed", "log rate"),
+            ("Missed", "rate"),
+        )
+        self.profiles = Table("Every profile's prediction", ("Recognizer", "For this face"), grow=1)
+        self.measures = Table("This face's measurements", ("Measurement", "Value"))
+        self.tabs = QTabWidget(accessibleName="About this face", usesScrollButtons=False)
+        pages = {
+            "Why": holder(column(self.advice, self.limits, grow=self.limits, margin=4)),
+            "Recognizers": self.profiles,
+            "Trade-off": holder(
+                row(self.roc, column(self.roc.save_button(), None), grow=self.roc, spacing=0)
+            ),
+            "Measures": self.measures,
+        }
+        for name, page in pages.items():
+            self.tabs.addTab(page, name)
+        self.tabs.setTabToolTip(
+            2, "The predicted ROC: misses against false matches as the recognizer is made less strict"
+        )
+        self.setLayout(
+            column(
+                self.headline,
+                row(tool(flag, "Flag"), self.note),
+                self.tabs,
+                grow=self.tabs,
+                margin=8,
+                spacing=4,
+            )
+        )
+        investigation.closing_case.connect(self.keep_note)
+        self.note.editingFinished.connect(self.keep_note)
+        self.tabs.currentChanged.connect(self._explain)
+        investigation.selection_changed.connect(self._follow)
+        investigation.decided.connect(self._show_marks)
+        investigation.session.library.changed.connect(self._explain)
+        self._follow()
+
+    def keep_note(self) -> None:
+        face_id, text = self._noted, self.note.text()
+        if face_id is not None and self.note.isModified():
+            self.note.setModified(False)
+            if text != self._model.marks.get(face_id, Mark()).note:
+                self._model.decide(lambda case: case.set_note(face_id, text), reranks=False)
+
+    def _show_marks(self) -> None:
+        mark = self._model.marks.get(-1 if self._noted is None else self._noted, Mark())
+        self._flag.setChecked(mark.selected)
+        if not self.note.isModified():
+            self.note.setText(mark.note)
+
+    def _follow(self) -> None:
+        face, ranking = self._model.selected, self._model.ranking
+        noted = face.id if face and face.is_face else None
+        if noted != self._noted:
+            self.keep_note()
+            self._noted = noted
+        self.note.setEnabled(noted is not None)
+        self._show_marks()
+        self.headline.setText(face.verdict if face else "No face is selected")
+        self.headline.explanation = ""
+        if face and ranking and face["status"] == "ok":
+            rates = "\n".join(
+                f"{rate.upper()} {percent(face[rate])}, with a 95% interval of "
+                f"{percent(face[rate + '_low'])} to {percent(face[rate + '_high'])}"
+                for rate in ("fnmr", "fmr")
+            )
+            self.headline.explanation = f"{rates}\n\n{caveat(ranking.profile, ranking.fmr)}"
+        self._explain()
+
+    def _explain(self) -> None:
+        """Only the page on show is worked out."""
+        face, ranking, page = self._model.selected, self._model.ranking, self.tabs.currentIndex()
+        if face is None or ranking is None or not face.is_face:
+            self._show_limits(([], face["message"] if face else ""))
+            self.roc.show_series([])
+            self.profiles.fill([])
+            self.measures.fill([])
+            return
+        profiles = self._model.session.library.entries()
+        work, show = (
+            (lambda: _limits(ranking, face), self._show_limits),
+            (
+                lambda: [(name, _verdict(profile, ranking, face)) for name, profile in profiles],
+                self.profiles.fill,
+            ),
+            (lambda: _roc(ranking, face), self.roc.show_series),
+            (
+                lambda: [
+                    (feature_name(each), feature_value(each, face[each.name])) for each in ranking.features
+                ],
+                self.measures.fill,
+            ),
+        )[page]
+        self._lane.request(work, lambda result: face is self._model.selected and show(result))
+
+    def _show_limits(self, outcome: tuple[list[tuple[str, ...]], str]) -> None:
+        rows, advice = outcome
+        self.limits.fill(rows)
+        self.limits.horizontalHeader().setVisible(bool(rows))
+        self.advice.setText(advice)
+        self.advice.setVisible(bool(advice))
+
+
+def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
+    if face["status"] != "ok":
+        return [], _OUTSIDE
+    rows: list[tuple[str, ...]] = [
+        (
+            feature_name(limit.feature),
+            feature_value(limit.feature, limit.value),
+            f"{plain_percent(limit.fnmr)}%",
+        )
+        for limit in limiting_factors(ranking.profile, face.quality(ranking.profile), ranking.fmr)
+    ]
+    if rows:
+        return rows, ""
+    return [], "No single thing holds this face back" + (
+        ": several would have to improve together." if face["fnmr"] > 0.2 else "."
+    )
+
+
+def _verdict(profile: Profile, ranking: Ranking, face: Row) -> str:
+    try:
+        known = ranking.table.attrs
+        require_features(profile, known["features"], known.get("imported", ()), known["assessor"])
+        return rate_words(profile.predict(face.quality(profile), ranking.fmr)[0], "fnmr")
+    except QualipredError:
+        return (
+            "Not calibrated for this setting"
+            if ranking.fmr not in profile.points.fmrs
+            else "Needs other measurements"
+        )
+
+
+def _roc(ranking: Ranking, face: Row) -> list[Series]:
+    if face["status"] != "ok":
+        return []
+    curve: Prediction = ranking.profile.roc(face.quality(ranking.profile))[0]
+    return [
+        Series(
+            "Predicted",
+            ranking.profile.points.fmrs,
+            curve.fnmr,
+            curve.fnmr_low,
+            curve.fnmr_high,
+            "line",
+            listed=False,
+        ),
+        Series("The present setting", [ranking.fmr], [face["fnmr"]], style="points", colour=1),
+    ]

@@ -1,0 +1,339 @@
+"""The open case, its ranking, and what is filtered and selected. No widgets."""
+
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from datetime import datetime
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from qualipred.case.store import SUFFIX, Case, Mark
+from qualipred.errors import QualipredError
+from qualipred.faces.units import ScanSettings
+from qualipred.media.sources import Source
+from qualipred.performance.profile import Profile
+from qualipred.workflows.casework import keep_ranking
+from qualipred.workflows.rank import rank_faces
+from qualipred.workflows.scan import list_problems, list_sources, scan_sources
+from qualipred_gui.footage import Place, Thumbnails
+from qualipred_gui.investigate.previews import keep_previews
+from qualipred_gui.investigate.ranking import Filters, Listing, Mode, Ranking, Row
+from qualipred_gui.jobs import Job
+from qualipred_gui.session import Session
+from qualipred_gui.words import counted
+
+_PREVIEWS = 60
+
+
+class Investigation(QObject):
+    closing_case = Signal()
+    case_changed = Signal()
+    listed = Signal()
+    """There is a new ``listing``, perhaps of a new ``ranking``."""
+    selection_changed = Signal()
+    decided = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.session = session
+        self.thumbnails = Thumbnails(session.jobs, self)
+        self.case: Case | None = None
+        self.scans: list[Job] = []
+        self._ranker, self._writer = session.jobs.lane(), session.jobs.lane()
+        self._wanted: tuple[Profile, float] | None = None
+        """The user's choice of profile and FMR, over the case's own."""
+        self._opened_cases: list[Case] = []
+        self._soon = QTimer(self, singleShot=True, interval=100)
+        self._soon.timeout.connect(self.refresh)
+        self._reset()
+        session.guards.append(lambda: self.case.protected_files() if self.case else [])
+
+    def _reset(self) -> None:
+        self.listing: Listing | None = None
+        self.selected: Row | None = None
+        self.marks: dict[int, Mark] = self.case.marks() if self.case else {}
+        self.undoable = (self.case.undo_text, self.case.redo_text) if self.case else ("", "")
+        self.templates: dict = {}
+        self.filters = Filters()
+        self.mode: Mode = "tracks"
+        self._opened: int | None = None
+        self._chosen: int | None = None
+        """The face that the user picked. Until there is one, the selection follows the best."""
+        self._previews_due = False
+        self._asked = self._answered = self._keep_from = 0
+
+    @property
+    def ranking(self) -> Ranking | None:
+        return self.listing and self.listing.ranking
+
+    @property
+    def unnamed(self) -> bool:
+        return self.case is not None and self.case.path.parent == self.session.folder / "cases"
+
+    def use(self, case: Case | None) -> None:
+        self.closing_case.emit()
+        for job in self.scans:
+            job.cancel()
+        # Jobs that are still running may need their case.
+        if self.session.jobs.idle:
+            self._close_cases()
+        self.case, self.scans = case, []
+        self._reset()
+        self.thumbnails.forget()
+        if case:
+            self._opened_cases.append(case)
+            self.session.remember("cases", case.path)
+        self.case_changed.emit()
+        self.listed.emit()
+        self.selection_changed.emit()
+        self.refresh()
+
+    def open_case(self, path: Path, footage: Sequence[Path] = ()) -> None:
+        def load(job: Job) -> tuple[Case, int]:
+            case = Case.open(path)
+            return case, 0 if case.problems else len(case.missing())
+
+        def show(found: tuple[Case, int]) -> None:
+            case, missing = found
+            self._wanted = None
+            self.use(case)
+            if footage:
+                self.add(list(footage), ScanSettings())
+            if case.problems:
+                self.session.warn(
+                    f"This case was altered or damaged, so it can only be looked at. {case.problems[0]}"
+                )
+            elif missing:
+                self.session.warn(
+                    f"{counted(missing, 'file')} of this case cannot be found as recorded. The ranking is "
+                    "intact. To see the pictures, connect the drive or use File > Relink missing footage."
+                )
+
+        self.session.jobs.start(f"Opening {path.name}", load, show)
+
+    def add(self, paths: list[Path], settings: ScanSettings) -> None:
+        """Examine files and folders, in a new case if none is open."""
+
+        def begin(sources: list[Source]) -> None:
+            if self.case is None:
+                self.use(self._new_case(paths[0].resolve().stem))
+                self.refresh(keep=True)
+            self.examine(lambda: sources, settings)
+
+        self.session.jobs.start(
+            "Looking through the files",
+            lambda job: list_sources([p.absolute() for p in paths], settings),
+            begin,
+        )
+
+    def _new_case(self, name: str) -> Case:
+        folder = self.session.folder / "cases"
+        folder.mkdir(parents=True, exist_ok=True)
+        stem = f"{name[:40]} {datetime.now():%Y-%m-%d %H.%M}"
+        paths = (folder / f"{stem}{f' ({number})' * (number > 1)}{SUFFIX}" for number in count(1))
+        return Case.open(next(path for path in paths if not path.exists()), create=True)
+
+    def examine(self, sources: Callable[[], list[Source]], settings: ScanSettings) -> None:
+        def work(case: Case, job: Job) -> list[str]:
+            problems: dict[str, None] = {}
+            with closing(scan_sources(sources(), settings, case, job.progress)) as results:
+                for result in results:
+                    problems |= dict.fromkeys(list_problems([result]))
+                    self.session.jobs.post(self.refresh_soon)
+            return list(problems)
+
+        self.run_scan("Finding faces", work)
+
+    def run_scan(self, title: str, work: Callable[[Case, Job], list[str]]) -> None:
+        assert self.case
+        case = self.case
+
+        def done(problems: list[str]) -> None:
+            if problems:
+                more = f" And {len(problems) - 2:,} more: see Tools > Footage." if problems[2:] else ""
+                self.session.warn(" ".join(problems[:2]) + more)
+
+        def ended() -> None:
+            if case is self.case:
+                self.scans.remove(job)
+                self._previews_due = not job.cancelled
+                self.refresh(keep=True)
+                if job.cancelled:
+                    self.session.tell(
+                        "Stopped. What was found is kept. Tools > Footage can examine the rest."
+                    )
+
+        job = self.session.jobs.start(title, partial(work, case), done, ended)
+        self.scans.append(job)
+        self.listed.emit()
+
+    def refresh_soon(self) -> None:
+        if not self._soon.isActive():
+            self._soon.start()
+
+    def refresh(self, keep: bool = False) -> None:
+        """Rank the case again. With ``keep``, the case then stores the profile and its predictions."""
+        self._soon.stop()
+        self._asked += 1
+        if keep:
+            self._keep_from = self._asked
+        self._update()
+
+    def set_profile(self, profile: Profile, fmr: float) -> None:
+        self._wanted = profile, fmr if fmr in profile.points.fmrs else profile.default_fmr
+        self.refresh(keep=True)
+
+    def set_filters(self, **changes: Any) -> None:
+        self.filters = replace(self.filters, **changes)
+        self._update()
+
+    def clear_filters(self) -> None:
+        self.filters = Filters(repeats=self.filters.repeats)
+        self._update()
+
+    def list_by(self, mode: Mode, opened: int | None = None) -> None:
+        self.mode, self._opened = mode, opened
+        self._update()
+
+    def _update(self) -> None:
+        if (case := self.case) is None:
+            return
+        filters, mode, opened, marks = self.filters, self.mode, self._opened, self.marks
+        asked, wanted, default = self._asked, self._wanted, self.session.library.default()
+        known = self.ranking if asked == self._answered else None
+
+        def work() -> tuple[Listing | str, float]:
+            started = time.monotonic()
+            try:
+                profile, fmr = wanted or case.profile() or (default, default.default_fmr)
+                ranking = known or Ranking(
+                    rank_faces(case.faces(), profile, fmr), profile, fmr, case.sources()
+                )
+            except QualipredError as error:
+                return str(error), 0
+            passing = filters.passing(
+                ranking, list(marks), [face for face, mark in marks.items() if mark.selected]
+            )
+            return Listing.build(ranking, passing, mode, ranking.find(opened)), time.monotonic() - started
+
+        def show(outcome: tuple[Listing | str, float]) -> None:
+            if case is self.case:
+                # While a scan is running, ranking takes at most a fifth of one core from it.
+                self._soon.setInterval(max(300, round(4000 * outcome[1])))
+                self._show(outcome[0], asked)
+
+        self._ranker.request(work, show)
+
+    def _show(self, listing: Listing | str, asked: int) -> None:
+        if isinstance(listing, str):
+            self.session.warn(listing)
+            self._wanted = self.ranking and (self.ranking.profile, self.ranking.fmr)
+            self.listed.emit()
+            return
+        assert self.case
+        ranking, fresh = listing.ranking, listing.ranking is not self.ranking
+        self.listing, self._answered = listing, asked
+        if 0 < self._keep_from <= asked and not self.case.problems:
+            self._keep_from = 0
+            self._writer.commit(
+                partial(keep_ranking, self.case, ranking.table, ranking.profile, ranking.fmr), lambda _: None
+            )
+            if self._previews_due:
+                self._previews_due = False
+                best = Listing.build(ranking, ranking.is_face, "tracks", None).rows[:_PREVIEWS]
+                self.keep_previews([ranking.row(position) for position in best])
+        before = self.selected
+        row = ranking.find(self._chosen)
+        if row is None or (
+            len(listing.rows) and listing.number_of(row) is None and self.filters.active and not row["manual"]
+        ):
+            row = ranking.row(listing.rows[0]) if len(listing.rows) else None
+        self.selected = row
+        self.listed.emit()
+        if fresh or (row and row.id) != (before and before.id):
+            self.selection_changed.emit()
+
+    def keep_previews(self, faces: list[Row]) -> None:
+        assert self.case
+        case, wanted = self.case, [(self.place_of(face), face.id, face.box) for face in faces[:_PREVIEWS]]
+        self.session.jobs.start("Keeping previews", lambda job: keep_previews(case, wanted, job.progress))
+
+    def select(self, position: int) -> None:
+        assert self.ranking
+        self.selected = self.ranking.row(position)
+        self._chosen = self.selected.id
+        self.selection_changed.emit()
+
+    def select_when_ranked(self, face_id: int) -> None:
+        self._chosen = face_id
+        self.refresh(keep=True)
+
+    def decide(
+        self, change: Callable[[Case], Any], then: Callable[[Any], object] | None = None, reranks: bool = True
+    ) -> None:
+        """Write a decision to the case. Decisions are written in the order in which they were made."""
+        if (case := self.case) is None:
+            return
+
+        def done(outcome: tuple[Any, dict[int, Mark], tuple[str, str]]) -> None:
+            if case is self.case:
+                _, self.marks, self.undoable = outcome
+                if reranks:
+                    self.refresh()
+                elif self.filters.flagged:
+                    self._update()
+                self.decided.emit()
+                if then:
+                    then(outcome[0])
+
+        self._writer.commit(lambda: (change(case), case.marks(), (case.undo_text, case.redo_text)), done)
+
+    def save_as(self, path: Path) -> None:
+        assert self.case
+        scratch = self.case.path if self.unnamed else None
+
+        def saved(_: None) -> None:
+            if scratch and scratch.resolve() != path.resolve():
+                scratch.unlink()
+            self.session.remember("cases", path)
+            self.session.tell(f"The case is now kept in {path}, and goes on being saved as you work.")
+            self.case_changed.emit()
+
+        self.decide(lambda case: case.save_as(path), saved, reranks=False)
+
+    def place(self, source_id: int, frame: int, pixel_aspect: float | None) -> Place:
+        assert self.case
+        return Place(
+            f"{self.case.path} {source_id} {pixel_aspect}",
+            frame,
+            partial(self.case.locate, source_id),
+            pixel_aspect,
+        )
+
+    def place_of(self, row: Row) -> Place:
+        aspect = float(row["pixel_aspect"])
+        return self.place(
+            int(row["source_id"]), int(row["frame"]) if row.is_face else 0, aspect if aspect > 0 else None
+        )
+
+    def thumbnail(self, row: Row) -> QImage | None:
+        if self.case is None or row["status"] == "unreadable":
+            return None
+        return self.thumbnails.get(
+            self.place_of(row), row.box if row.is_face else None, partial(self.case.thumbnail, row.id)
+        )
+
+    def _close_cases(self) -> None:
+        while self._opened_cases:
+            self._opened_cases.pop().close()
+
+    def release(self) -> None:
+        self._soon.stop()
+        self.thumbnails.release()
+        self._close_cases()

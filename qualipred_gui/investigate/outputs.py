@@ -1,0 +1,235 @@
+"""What leaves a case: the ranking's table, frames, the report, and the check that none of it has changed."""
+
+import json
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+
+from qualipred.case.store import DETAILS, Case
+from qualipred.tables.writing import write_table
+from qualipred.workflows.rank_job import RankJob, run_rank_job
+from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.jobs import Job
+from qualipred_gui.widgets import dialogs
+from qualipred_gui.widgets.controls import Choice, button, label, restyle, row
+from qualipred_gui.widgets.table import Table
+from qualipred_gui.words import counted
+
+if TYPE_CHECKING:
+    from qualipred.workflows.verify import Verification
+
+_ENTRIES_LISTED = 500
+
+
+def _start(
+    model: Investigation, title: str, work: Callable[[Case, Job], Any], done: Callable[[Any], object]
+) -> None:
+    """Only once every decision made so far is in the case."""
+    model.decide(
+        lambda case: case,
+        lambda case: model.session.jobs.start(title, lambda job: work(case, job), done),
+        reranks=False,
+    )
+
+
+def _announce(model: Investigation, words: str, problems: list[str]) -> None:
+    model.session.announced.emit(" ".join([words, *problems[:3]]), bool(problems))
+
+
+def export_table(parent: QWidget, model: Investigation) -> None:
+    if path := dialogs.ask_destination(parent, "Export the whole ranking", "ranking.csv", dialogs.CSV):
+        _start(
+            model,
+            "Writing the ranking",
+            lambda case, job: run_rank_job(RankJob((), case=case.path, out=path), job.progress),
+            lambda ranked: model.session.tell(f"Saved all {counted(len(ranked.table), 'row')} to {path}"),
+        )
+
+
+class _Scope:
+    """Which faces go out."""
+
+    def __init__(self, model: Investigation) -> None:
+        assert model.listing
+        listing, ranking = model.listing, model.listing.ranking
+        flagged = [face for face, mark in model.marks.items() if mark.selected]
+        listed = ranking.ids[listing.rows[ranking.is_face[listing.rows]]].tolist()
+        entries: list[tuple[str, dict[str, Any]]] = [
+            ("The best face of each track", {"best": 1}),
+            ("The best three of each track, spread in time", {"best": 3}),
+        ]
+        if flagged:
+            entries.insert(0, (f"The flagged faces ({len(flagged):,})", {}))
+        if listed and (model.filters.active or listing.opened):
+            entries.append((f"The faces now listed ({len(listed):,})", {"face_ids": listed}))
+        self.faces = Choice("Faces", entries, 30)
+        self.person = Choice(
+            "Of", [("Everyone", None), *((name, name) for name in sorted(ranking.people))], 20
+        )
+        if listing.mode == "people" and model.selected:
+            self.person.show_value(model.selected["person"])
+        self.rows = [("Faces", self.faces), *([("Of", self.person)] if ranking.people else [])]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return {**self.faces.value, "person": self.person.value}
+
+
+def export_frames(parent: QWidget, model: Investigation) -> None:
+    scope = _Scope(model)
+
+    def start() -> None:
+        arguments = scope.arguments
+        if not (chosen := dialogs.ask_folder(parent, "Where to put the export's folder")):
+            return
+        folder = chosen / f"Export {datetime.now():%Y-%m-%d %H.%M.%S}"
+
+        def work(case: Case, job: Job) -> Any:
+            from qualipred.workflows.export import export_faces
+
+            return export_faces(case, folder, progress=job.progress, **arguments)
+
+        _start(
+            model,
+            "Exporting",
+            work,
+            lambda out: _announce(
+                model, f"Exported {counted(out.faces, 'face')} to {out.folder}", out.problems
+            ),
+        )
+
+    advice = "Writes each whole frame and its face, lossless and unprocessed, to a new folder with a list of their hashes."
+    dialogs.Form(parent, "Export frames", advice, scope.rows, "Choose where…", start)
+
+
+class _Details:
+    def __init__(self, model: Investigation) -> None:
+        assert model.case
+        self._model, self._stored = model, model.case.details()
+        self._fields = {key: QLineEdit(text) for key, text in self._stored.items()}
+        self.rows = [(DETAILS[key], field) for key, field in self._fields.items()]
+
+    def keep(self) -> None:
+        changed = {
+            key: field.text() for key, field in self._fields.items() if field.text() != self._stored[key]
+        }
+        if changed:
+            self._model.decide(lambda case: case.set_details(**changed), reranks=False)
+
+
+def edit_details(parent: QWidget, model: Investigation) -> None:
+    details = _Details(model)
+    dialogs.Form(parent, "Case details", "These head the report.", details.rows, "Save", details.keep)
+
+
+def make_report(parent: QWidget, model: Investigation) -> None:
+    scope, details = _Scope(model), _Details(model)
+    show_fmr = QCheckBox("Also give false match rates, which are easily misread")
+
+    def start() -> None:
+        details.keep()
+        arguments = scope.arguments | {"show_fmr": show_fmr.isChecked()}
+        if not (path := dialogs.ask_destination(parent, "Save the report", "report.pdf", "PDF (*.pdf)")):
+            return
+
+        def work(case: Case, job: Job) -> list[str]:
+            from qualipred.workflows.report import write_report
+
+            return write_report(case, path, progress=job.progress, **arguments)
+
+        _start(
+            model, "Writing the report", work, lambda problems: _announce(model, f"Saved {path}", problems)
+        )
+
+    advice = (
+        "A PDF with the sources and their hashes, each face with its prediction, the method and its limits."
+    )
+    dialogs.Form(
+        parent,
+        "Report",
+        advice,
+        [*details.rows, *scope.rows, ("", show_fmr)],
+        "Write the report…",
+        start,
+        520,
+    )
+
+
+def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ()) -> None:
+    def work(case: Case, job: Job) -> "Verification":
+        from qualipred.workflows.verify import verify_case
+
+        return verify_case(case, outputs=places, progress=job.progress)
+
+    def show(verification: "Verification") -> None:
+        verdict = label(verification.verdict, "headline", wrap=True)
+        restyle(verdict, "tone", "good" if verification.passed else "bad")
+        findings = QPlainTextEdit(
+            readOnly=True, tabChangesFocus=True, accessibleName="Findings", minimumHeight=240
+        )
+        findings.setPlainText(
+            "\n\n".join(f"{each.kind.capitalize()}: {each.text}" for each in verification.findings)
+        )
+
+        def again(path: Path | None) -> None:
+            if path:
+                form.close()
+                verify(parent, model, (*places, path))
+
+        copies = row(
+            button(
+                "Check a copy of an export…", lambda: again(dialogs.ask_folder(form, "The export's folder"))
+            ),
+            button(
+                "Check a copy of a report…",
+                lambda: again(dialogs.ask_file(form, "The report", "PDF (*.pdf)")),
+            ),
+            None,
+        )
+        advice = (
+            "The footage, exports and audit trail were hashed again, and the chosen faces measured again."
+        )
+        form = dialogs.Form(
+            parent, "Verification", advice, [("", verdict), ("", findings), ("", copies)], width=680
+        )
+
+    _start(model, "Verifying", work, show)
+
+
+def show_trail(parent: QWidget, model: Investigation) -> None:
+    assert model.case
+    case, entries = model.case, model.case.entries()
+    table = Table("Audit trail", ("No.", "Time", "User", "Action", "Details"), grow=4)
+    table.setMinimumHeight(380)
+    table.fill(
+        (
+            str(each.seq),
+            each.time,
+            each.user,
+            each.details.get("what", each.action),
+            json.dumps(each.details, ensure_ascii=False)[:400],
+        )
+        for each in entries[: -_ENTRIES_LISTED - 1 : -1]
+    )
+
+    def export() -> None:
+        if path := dialogs.ask_destination(parent, "Export the audit trail", "audit-trail.csv", dialogs.CSV):
+            rows = (vars(each) | {"details": json.dumps(each.details)} for each in entries)
+            model.session.save(
+                path, lambda job: write_table(pd.DataFrame(rows), path, case.protected_files())
+            )
+
+    advice = (
+        f"{counted(len(entries), 'entry', 'entries')}, the latest first. The last hash is {case.last_hash}"
+    )
+    dialogs.Form(
+        parent,
+        "Audit trail",
+        advice,
+        [("", table), ("", row(button("Export every entry…", export), None))],
+        width=920,
+    )

@@ -1,0 +1,317 @@
+"""The footage at the selected face: stepping, playback, two frames side by side, and placing faces by hand."""
+
+from typing import Any
+
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QFrame
+
+from qualipred.case.store import CaseSource
+from qualipred.workflows.casework import mark_face
+from qualipred_gui.footage import Decoder, Place, Shot
+from qualipred_gui.investigate.describing import moment, track_name
+from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.theme import MARK
+from qualipred_gui.widgets.controls import Action, Line, Panel, button, column, label, row, tool
+from qualipred_gui.widgets.picture import Mark, PictureView
+
+_AROUND_S = 2
+_UNTIMED_RATE = 12
+_DRAW = "Drag a box round the face, from brow to chin. Or zoom in until it fills the view and press Enter."
+_CORRECT = (
+    "Drag the points onto the eyes, the nose and the corners of the mouth. Keys: 1 to 5, then the arrows."
+)
+
+
+class Viewer(Panel):
+    moved = Signal()
+    """``source`` or ``place`` changed."""
+
+    def __init__(self, investigation: Investigation) -> None:
+        super().__init__()
+        self._model = investigation
+        self._lane, self._decoder = investigation.session.jobs.lane(), Decoder()
+        self.source: CaseSource | None = None
+        self.place: Place | None = None
+        self.shot: Shot | None = None
+        self._face: tuple[object, ...] = ()
+        self._home = self._last = 0
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._advance)
+
+        self.picture, self.pinned = PictureView("The frame"), PictureView("The frame kept for comparison")
+        self.pinned.hide()
+        self.position, self._zoom = Line("muted"), label(role="muted")
+        self.previous = Action(self, "Pre&vious frame", lambda: self.step(-1), ",", "previous")
+        self.next = Action(self, "&Next frame", lambda: self.step(1), ".", "next")
+        self.play = Action(self, "&Play around this frame", self._toggle_play, "Space", "play")
+        self.close_up = Action(self, "&Zoom to the face", self._frame_view, "Z", "zoom", checkable=True)
+        self.compare = Action(self, "Keep this frame to co&mpare", self._pin, "C", "compare", checkable=True)
+        self.draw = Action(self, "Draw a &missed face", self._edit_mode, "B", "box", checkable=True)
+        self.correct = Action(self, "Correct the &landmarks", self._correct, "L", "manual", checkable=True)
+        self.zooms = [
+            Action(self, "Zoom &in", lambda: self.picture.zoom(1.5), "Ctrl+="),
+            Action(self, "Zoom &out", lambda: self.picture.zoom(1 / 1.5), "Ctrl+-"),
+            Action(self, "&Whole frame", self._fit, "Ctrl+0", "fit"),
+            Action(
+                self,
+                "&Actual pixels",
+                lambda: self.picture.zoom(1 / self.picture.scale / self.devicePixelRatioF()),
+                "Ctrl+9",
+            ),
+        ]
+        self._hint, self.apply = label(wrap=True), button("Apply", self._apply_landmarks, primary=True)
+        self._hint_bar = QFrame(objectName="notice", visible=False)
+        self._hint_bar.setLayout(
+            row(self._hint, self.apply, button("Cancel", self._stop_editing), grow=self._hint, margin=6)
+        )
+        self._edit_keys = (
+            Action(self, "Cancel", self._stop_editing, "Esc"),
+            Action(self, "Apply", self._apply_landmarks, "Return"),
+        )
+        self._hint_bar.addActions(self._edit_keys)
+        pictures = row(self.pinned, self.picture, spacing=4)
+        controls = row(
+            *map(tool, (self.previous, self.play, self.next)), self.position, self._zoom,
+            *map(tool, (self.close_up, self.zooms[2], self.compare, self.draw, self.correct)),
+            grow=self.position, spacing=3,
+        )  # fmt: skip
+        self.setLayout(column(self._hint_bar, pictures, controls, grow=pictures, margin=6, spacing=4))
+
+        self.picture.clicked.connect(self._click)
+        self.picture.drawn.connect(self._drawn)
+        self.picture.zoomed.connect(self._zoomed)
+        investigation.selection_changed.connect(self._follow)
+        investigation.case_changed.connect(self._unpin)
+        self._follow()
+
+    @property
+    def frames(self) -> int:
+        return self.source.description.frames if self.source and self.source.description else 1
+
+    def _follow(self) -> None:
+        face, ranking = self._model.selected, self._model.ranking
+        if face is None or ranking is None:
+            self._pause()
+            self.source = self.place = self.shot = None
+            self._face = ()
+            self.picture.caption = ""
+            self.picture.show_picture(QImage(), message="The frame of the selected face appears here.")
+            self.position.clear()
+            self._enable()
+            self.moved.emit()
+            return
+        self.source = ranking.sources[int(face["source_id"])]
+        place = self._model.place_of(face)
+        # A new ranking of the same face must not interrupt playback or an edit.
+        if (face.id, place) != self._face or (self.shot and self.shot.problem):
+            self._face = face.id, place
+            self._pause()
+            self._stop_editing()
+            self._go(place)
+        else:
+            self._mark()
+
+    def _go(self, place: Place) -> None:
+        self.place = place
+        self._enable()
+        self.moved.emit()
+        if self.shot and self.shot.place == place and not self.shot.problem:
+            self._show(self.shot)
+        else:
+            self._lane.request(lambda: self._decoder.shot(place), self._show)
+
+    def _show(self, shot: Shot) -> None:
+        if self.source is None or self.place is None or shot.place.content != self.place.content:
+            return
+        self.shot, frame = shot, shot.place.frame
+        when = moment(self.source, frame, shot.time_s)
+        parts = [
+            when,
+            f"frame {frame:,}" * (self.frames > 1 and not when.startswith("frame")),
+            "damaged" * shot.damaged,
+        ]
+        self.position.setText("  " + " · ".join(filter(None, parts)))
+        self.picture.caption = " · ".join(filter(None, (self.source.camera, self.source.footage.name)))
+        face = self._model.selected
+        self.picture.show_picture(
+            shot.image, message=shot.problem and ((face and face["message"]) or shot.problem)
+        )
+        self._mark()
+        self._enable()
+        if self.close_up.isChecked():
+            self._frame_view()
+
+    def _faces_shown(self) -> list[tuple[int, QRectF]]:
+        ranking = self._model.ranking
+        if not (ranking and self.shot and self.source) or self.shot.problem:
+            return []
+        positions = ranking.in_frame(self.source.id, self.shot.place.frame)
+        boxes = zip(*(ranking.column(name)[positions].tolist() for name in "xywh"), strict=True)
+        return [(int(position), QRectF(*box)) for position, box in zip(positions, boxes, strict=True)]
+
+    def _mark(self) -> None:
+        ranking, face = self._model.ranking, self._model.selected
+        assert ranking and face
+        self.picture.marks = [
+            Mark(box, track_name(face), MARK, strong=True)
+            if face.is_face and ranking.track[position] == face["track"]
+            else Mark(box)
+            for position, box in self._faces_shown()
+        ]
+        self.picture.update()
+
+    def _enable(self) -> None:
+        frame, face = self.place.frame if self.place else 0, self._model.selected
+        seen = self.shot is not None and not self.shot.problem
+        self.previous.setEnabled(frame > 0)
+        self.next.setEnabled(frame < self.frames - 1)
+        self.play.setEnabled(self.frames > 1)
+        for action in (self.close_up, self.draw, *self.zooms):
+            action.setEnabled(seen)
+        self.compare.setEnabled(seen or self.compare.isChecked())
+        self.correct.setEnabled(
+            bool(
+                seen and face and face.is_face and self.shot and self.shot.place == self._model.place_of(face)
+            )
+        )
+
+    def step(self, frames: int) -> None:
+        if self.place:
+            self._pause()
+            self.seek(self.place.frame + frames)
+
+    def seek(self, frame: int) -> None:
+        """Go to a frame of this source. The selection follows its track there, unless the clip is playing."""
+        ranking, face = self._model.ranking, self._model.selected
+        assert ranking and face and self.source and self.place
+        frame = max(0, min(frame, self.frames - 1))
+        same = [
+            p
+            for p in ranking.in_frame(self.source.id, frame)
+            if ranking.track[p] == ranking.track[face.position]
+        ]
+        self._stop_editing()
+        if same and not self._timer.isActive():
+            self._face = ()
+            self._model.select(same[0])
+        else:
+            self._go(self._model.place(self.source.id, frame, self.place.pixel_aspect))
+
+    def _toggle_play(self) -> None:
+        if self._timer.isActive():
+            self.step(0)
+            return
+        assert self.source and self.source.description and self.place
+        duration_s = self.source.description.duration_s
+        rate = self.frames / duration_s if duration_s else _UNTIMED_RATE
+        reach = max(round(_AROUND_S * rate), 3)
+        self._home, self._last = self.place.frame, min(self.place.frame + reach, self.frames - 1)
+        self._timer.start(min(round(1000 / rate), 1000))
+        self.play.set_glyph("pause")
+        self.seek(self._home - reach)
+
+    def _advance(self) -> None:
+        assert self.place
+        if self._lane.busy:
+            return
+        if self.place.frame < self._last:
+            self.seek(self.place.frame + 1)
+        else:
+            self.step(self._home - self.place.frame)
+
+    def _pause(self) -> None:
+        if self._timer.isActive():
+            self._timer.stop()
+            self.play.set_glyph("play")
+
+    def _frame_view(self) -> None:
+        if not self.close_up.isChecked():
+            self.picture.fit()
+        elif boxes := [mark.box for mark in self.picture.marks if mark.strong]:
+            self.picture.zoom_to(boxes[0])
+
+    def _fit(self) -> None:
+        self.close_up.setChecked(False)
+        self.picture.fit()
+
+    def _zoomed(self) -> None:
+        self._zoom.setText(
+            "" if self.picture.image.isNull() else f"{self.picture.scale * self.devicePixelRatioF():.0%} "
+        )
+
+    def _pin(self) -> None:
+        self.pinned.setVisible(self.compare.isChecked())
+        face = self._model.selected
+        if self.compare.isChecked() and self.shot and face:
+            own = face.is_face and self._model.place_of(face) == self.shot.place
+            self.pinned.caption = f"Kept: {face.verdict.lower() if own else self.position.text().strip()}"
+            self.pinned.show_picture(self.shot.image, self.picture.marks)
+            self.layout().activate()  # type: ignore[union-attr]
+            for mark in self.picture.marks:
+                if mark.strong:
+                    self.pinned.zoom_to(mark.box)
+                    self.close_up.setChecked(True)
+        self.layout().activate()  # type: ignore[union-attr]
+        self._frame_view()
+
+    def _unpin(self) -> None:
+        self.compare.setChecked(False)
+        self.pinned.hide()
+
+    def _click(self, point: QPointF) -> None:
+        under = [(box.width(), position) for position, box in self._faces_shown() if box.contains(point)]
+        if under:
+            self._model.select(min(under)[1])
+
+    def _edit_mode(self) -> None:
+        self._pause()
+        drawing = self.picture.drawing = self.draw.isChecked()
+        if drawing:
+            self.correct.setChecked(False)
+        correcting = self.correct.isChecked()
+        if not correcting:
+            self.picture.handles = []
+        self.picture.setCursor(Qt.CursorShape.CrossCursor if drawing else Qt.CursorShape.ArrowCursor)
+        self._hint.setText(_DRAW if drawing else _CORRECT)
+        self.apply.setVisible(correcting)
+        self._edit_keys[1].setEnabled(correcting)
+        self._hint_bar.setVisible(drawing or correcting)
+        if drawing or correcting:
+            self.picture.setFocus()
+        self.picture.update()
+
+    def _stop_editing(self) -> None:
+        if self.draw.isChecked() or self.correct.isChecked():
+            self.draw.setChecked(False)
+            self.correct.setChecked(False)
+            self._edit_mode()
+
+    def _correct(self) -> None:
+        self.draw.setChecked(False)
+        self._edit_mode()
+        if self.correct.isChecked() and (face := self._model.selected):
+            self.picture.handles = [QPointF(*point) for point in face.landmarks]
+            self.picture.zoom_to(QRectF(*face.box))
+
+    def _drawn(self, box: QRectF) -> None:
+        assert self.source and self.shot
+        self._place_face(self.source.id, self.shot.place.frame, box=box.getRect())
+
+    def _apply_landmarks(self) -> None:
+        face = self._model.selected
+        assert face
+        points = [point.toTuple() for point in self.picture.handles]
+        self._place_face(int(face["source_id"]), int(face["frame"]), landmarks=points, replaces=face.id)
+
+    def _place_face(self, source_id: int, frame: int, **placing: Any) -> None:
+        self._stop_editing()
+        self._model.decide(
+            lambda case: mark_face(case, source_id, frame, **placing),
+            self._model.select_when_ranked,
+            reranks=False,
+        )
+
+    def release(self) -> None:
+        self._timer.stop()
+        self._decoder.close()

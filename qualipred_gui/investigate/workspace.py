@@ -1,0 +1,221 @@
+"""Investigate: the ranking, the footage and the heatmap side by side."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout
+
+from qualipred.case.store import SUFFIX, is_case
+from qualipred.errors import InputError
+from qualipred.faces.units import ScanSettings
+from qualipred.performance.counts import percent
+from qualipred.performance.wording import caveat
+from qualipred_gui.investigate.commands import Commands, recent_cases
+from qualipred_gui.investigate.face_details import FaceDetails
+from qualipred_gui.investigate.heatmap import Heatmap
+from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.ranked_list import MODES, RankedList
+from qualipred_gui.investigate.timeline import Timeline
+from qualipred_gui.investigate.viewer import Viewer
+from qualipred_gui.jobs import Job
+from qualipred_gui.library import PROFILE_FILES
+from qualipred_gui.session import Session
+from qualipred_gui.widgets import dialogs
+from qualipred_gui.widgets.controls import (
+    Action,
+    Choice,
+    button,
+    empty_state,
+    fill_menu,
+    label,
+    row,
+    tip,
+    titled,
+)
+from qualipred_gui.widgets.workspace import Entries, Workspace
+from qualipred_gui.words import one_in
+
+_RECENT_SHOWN = 5
+
+
+class Investigate(Workspace):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        model = self.model = Investigation(session)
+        self.ranked, self.viewer, self.heatmap = RankedList(model), Viewer(model), Heatmap(model)
+        self.timeline = Timeline(model, self.viewer)
+        self.commands = Commands(self, model, self.ranked, self.viewer)
+        self.details = FaceDetails(model, self.commands.flag)
+        self.profiles, self.points = (
+            Choice("Recognizer profile", letters=12),
+            Choice("How strict the recognizer is", letters=18),
+        )
+        self.add_files = Action(self, "&Open footage…", self._ask_files, QKeySequence.StandardKey.Open)
+        self.add_folder = Action(self, "Open a &folder…", self._ask_folder, "Ctrl+Shift+O")
+        self.sample = Action(self, "Try the sa&mple", self.open_sample)
+        self._lay_out()
+        self._fill_menus()
+        self.profiles.activated.connect(self._rank_again)
+        self.points.activated.connect(self._rank_again)
+        self.viewer.moved.connect(lambda: self._over_time.setVisible(self.viewer.frames > 1))
+        model.case_changed.connect(self._show_case)
+        model.listed.connect(self._show_profile)
+        session.library.changed.connect(self._show_profile)
+        self._show_case()
+
+    def _lay_out(self) -> None:
+        commands = self.commands
+        self._recent = QVBoxLayout()
+        self._over_time = titled(
+            "Miss rate over time",
+            self.timeline,
+            label("lower is better · shaded: not examined or damaged", "small"),
+            self.timeline.save_button(),
+        )
+        self._over_time.hide()
+        middle = self.split(
+            "investigate-middle", {self.viewer: 460, self._over_time: 150}, self.viewer, vertical=True
+        )
+        right = self.split(
+            "investigate-right", {self.heatmap: 385, self.details: 225}, self.heatmap, vertical=True
+        )
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(
+            empty_state(
+                "Find the frames worth your time",
+                "Drop CCTV video, pictures or a folder here. Every face is ranked by how likely a face "
+                "recognizer is to miss it. Your footage is only read, and nothing leaves this computer.",
+                button("Open footage…", self.add_files, primary=True),
+                button("Open a folder…", self.add_folder),
+                button("Open a case…", commands.open_case),
+                button("Try the sample", self.sample),
+                below=self._recent,
+            )
+        )
+        self._pages.addWidget(self.split("investigate", {self.ranked: 365, middle: 585, right: 400}, middle))
+        adding = fill_menu(QMenu(self), [self.add_files, self.add_folder, commands.add_with_options])
+        self._exports = fill_menu(QMenu(self), [commands.export_frames, commands.export_table])
+        self.toolbar.setLayout(
+            row(
+                button("Add footage", adding), None,
+                label("Recognizer", "muted"), self.profiles, label("set to", "muted"), self.points, None,
+                button("Export", self._exports), button("Report…", commands.report),
+            )
+        )  # fmt: skip
+
+    def _fill_menus(self) -> None:
+        do, viewer = self.commands, self.viewer
+        note = Action(self, "Write a no&te", self.details.note.setFocus, "T")
+        on_faces: Entries = [do.flag, note, do.name, do.similar, None, do.split, do.merge]
+        modes = [
+            Action(self, f"List {words.lower()}", partial(self.model.list_by, mode), f"Alt+{number}")
+            for number, (mode, words) in enumerate(MODES.items(), 1)
+        ]
+        self.menus = {
+            "File": [
+                do.new, self.add_files, self.add_folder, do.add_with_options, self.sample, None,
+                do.open_case, do.recent, do.save_as, do.details, None,
+                do.export_frames, do.export_table, do.report, None,
+                do.relink, do.attach, Action(self, "Open a &profile…", self._ask_profile),
+            ],
+            "Edit": [do.undo, do.redo, None, *on_faces, None, viewer.draw, viewer.correct],
+            "View": [
+                *modes, self.ranked.filter, self.ranked.clear, None,
+                viewer.previous, viewer.next, viewer.play, None, viewer.close_up, *viewer.zooms, viewer.compare,
+            ],
+            "Tools": [do.footage, do.examine, do.camera, do.measure_again, None, do.verify, do.trail],
+        }  # fmt: skip
+        context, cards = fill_menu(QMenu(self), on_faces), self.ranked.cards
+        cards.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        cards.customContextMenuRequested.connect(lambda at: context.popup(cards.viewport().mapToGlobal(at)))
+
+    def _show_case(self) -> None:
+        case = self.model.case
+        self._pages.setCurrentIndex(int(case is not None))
+        if case:
+            self.ranked.cards.setFocus()
+        while item := self._recent.takeAt(0):
+            if widget := item.widget():
+                widget.deleteLater()
+        if recent := recent_cases(self.model)[:_RECENT_SHOWN]:
+            self._recent.addWidget(label("Recent cases", "muted"), alignment=Qt.AlignmentFlag.AlignCenter)
+        for path in recent:
+            link = button(path.stem.replace("&", "&&"), partial(self.model.open_case, path))
+            link.setFlat(True)
+            link.setToolTip(tip(str(path)))
+            self._recent.addWidget(link, alignment=Qt.AlignmentFlag.AlignCenter)
+        self._show_profile()
+
+    def _show_profile(self) -> None:
+        model, ranking, entries = self.model, self.model.ranking, self.session.library.entries()
+        self._exports.setEnabled(ranking is not None)
+        if ranking and all(ranking.profile is not profile for _, profile in entries):
+            entries.insert(0, (f"{ranking.profile.name} (as kept in the case)", ranking.profile))
+        self.profiles.offer(entries)
+        profile, fmr = (ranking.profile, ranking.fmr) if ranking else (self.profiles.value, None)
+        if profile:
+            self.profiles.show_value(profile)
+            self.points.offer(
+                [(f"{one_in(each)} false matches", each) for each in profile.points.fmrs], profile.default_fmr
+            )
+            self.points.show_value(fmr)
+            self.points.setToolTip(tip(caveat(profile, self.points.value)))
+        title = model.case.path.stem + " (saved automatically)" * model.unnamed if model.case else ""
+        summary = ""
+        if ranking:
+            summary = (
+                f"Not evidence of identity. Rates are for {profile.recognizer} at a false match rate of "
+                f"{percent(ranking.fmr)}, calibrated on {profile.calibration}."
+            )
+        self.set_title(title, summary)
+
+    def _rank_again(self) -> None:
+        self.model.set_profile(self.profiles.value, self.points.value)
+        if self.model.case is None:
+            self._show_profile()
+
+    def _ask_profile(self) -> None:
+        if path := dialogs.ask_file(self, "Open a profile", PROFILE_FILES):
+            self.model.set_profile(self.session.library.add(path), self.points.value)
+
+    def _ask_files(self) -> None:
+        self.open_paths(dialogs.ask_files(self, "Videos, pictures or a case"))
+
+    def _ask_folder(self) -> None:
+        if folder := dialogs.ask_folder(self, "A folder of footage"):
+            self.open_paths([folder])
+
+    def open_paths(self, paths: list[Path]) -> None:
+        cases = [
+            path for path in paths if path.suffix.lower() == SUFFIX or (len(paths) < 20 and is_case(path))
+        ]
+        footage = [path for path in paths if path not in cases]
+        if len(cases) > 1:
+            raise InputError("Open one case at a time.")
+        if cases:
+            self.model.open_case(cases[0], footage)
+        elif footage:
+            self.model.add(footage, ScanSettings())
+
+    def open_sample(self) -> None:
+        def make(job: Job) -> tuple[Path, str]:
+            from qualipred.workflows.demo import SAMPLE_NOTE, sample_clip
+
+            return sample_clip(), SAMPLE_NOTE
+
+        def show(sample: tuple[Path, str]) -> None:
+            # It must never become part of a real case.
+            self.model.use(None)
+            self.model.add([sample[0]], ScanSettings())
+            self.session.tell(sample[1])
+
+        self.session.jobs.start("Making the sample", make, show)
+
+    def finish(self) -> None:
+        self.details.keep_note()
+
+    def release(self) -> None:
+        self.viewer.release()
+        self.model.release()

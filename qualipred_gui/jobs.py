@@ -1,0 +1,186 @@
+"""Work off the GUI thread. Every callback is made on the GUI thread."""
+
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
+
+from qualipred.errors import Cancelled, QualipredError
+
+
+def explain(error: BaseException) -> str:
+    """An error in words, with a remedy."""
+    if isinstance(error, QualipredError):
+        return str(error)
+    if isinstance(error, OSError):
+        name = f" {error.filename}" if error.filename else " a file"
+        return (
+            f"Cannot use{name}: {error.strerror or error}. Check the drive and your access, then try again."
+        )
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or open less at once."
+    return (
+        f"Qualipred met a fault of its own ({type(error).__name__}: {error}). "
+        "Your saved work is safe. Please report it."
+    )
+
+
+def while_alive(widget: QObject, done: Callable[[Any], object]) -> Callable[[Any], object]:
+    """For a result whose dialog may have been closed by the time that it arrives."""
+    return lambda result: done(result) if isValid(widget) else None
+
+
+class Job:
+    """One long piece of work. ``progress`` is what the core's functions take."""
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self.stage = ""
+        self.fraction: float | None = None
+        self.cancelled = False
+        self._first = (0.0, 0.0)
+
+    def progress(self, stage: str, done: float, total: float) -> None:
+        if self.cancelled:
+            raise Cancelled("Stopped.")
+        fraction = min(done / total, 1) if total else None
+        # Time left is reckoned from the first real step, which leaves out starting up and resumed work.
+        if stage != self.stage or not self.fraction:
+            self._first = (time.monotonic(), fraction or 0)
+        self.stage, self.fraction = stage, fraction
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def left_s(self) -> float | None:
+        started, first = self._first
+        elapsed = time.monotonic() - started
+        if self.fraction is None or self.fraction <= first or elapsed < 1:
+            return None
+        return elapsed * (1 - self.fraction) / (self.fraction - first)
+
+
+class Jobs(QObject):
+    """Runs jobs on threads, and ends them all when the window closes."""
+
+    changed = Signal()
+    failed = Signal(str)
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: dict[Job, threading.Thread] = {}
+        self._lanes: list[Lane] = []
+        self._closed = False
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have ``call`` made on the GUI thread."""
+        self._posted.emit(call)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if not self._closed:
+            call()
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Job], Any],
+        done: Callable[[Any], object] | None = None,
+        ended: Callable[[], object] | None = None,
+    ) -> Job:
+        """``done`` gets the result of work that succeeds; ``ended`` follows whatever happened."""
+        job = Job(title)
+
+        def finish(result: Any, error: Exception | None) -> None:
+            self.running.pop(job).join()
+            self.changed.emit()
+            if error is not None and not isinstance(error, Cancelled):
+                self.failed.emit(explain(error))
+            if error is None and done:
+                done(result)
+            if ended:
+                ended()
+
+        def run() -> None:
+            outcome = _attempt(lambda: work(job))
+            self.post(lambda: finish(*outcome))
+
+        self.running[job] = threading.Thread(target=run, name=title)
+        self.running[job].start()
+        self.changed.emit()
+        return job
+
+    def lane(self) -> "Lane":
+        self._lanes.append(Lane(self))
+        return self._lanes[-1]
+
+    @property
+    def idle(self) -> bool:
+        return not self.running and not any(lane.busy for lane in self._lanes)
+
+    def close(self) -> None:
+        self._closed = True
+        for job in self.running:
+            job.cancel()
+        for thread in self.running.values():
+            thread.join()
+        for lane in self._lanes:
+            lane.close()
+
+
+class Lane:
+    """Short pieces of work, in order on one thread."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._jobs = jobs
+        self._thread = ThreadPoolExecutor(1)
+        self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
+        self._submitted = 0
+
+    @property
+    def busy(self) -> bool:
+        return self._submitted > 0
+
+    def request(self, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
+        """Work that only shows something, and so replaces the request that is still waiting."""
+        if self.busy:
+            self._waiting = (work, done)
+        else:
+            self.commit(work, done)
+
+    def commit(self, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
+        """Work that is always done, even if the window closes first."""
+
+        def finish(result: Any, error: Exception | None) -> None:
+            try:
+                if error is None:
+                    done(result)
+                else:
+                    self._jobs.failed.emit(explain(error))
+            finally:
+                self._submitted -= 1
+                if self._waiting and not self.busy:
+                    waiting, self._waiting = self._waiting, None
+                    self.commit(*waiting)
+
+        def run() -> None:
+            outcome = _attempt(work)
+            self._jobs.post(lambda: finish(*outcome))
+
+        self._submitted += 1
+        self._thread.submit(run)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+
+def _attempt(work: Callable[[], Any]) -> tuple[Any, Exception | None]:
+    try:
+        return work(), None
+    except Exception as error:
+        return None, error

@@ -1,0 +1,67 @@
+"""The profiles on offer: the shipped ones, and the files that the user has added."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from qualipred.errors import QualipredError
+from qualipred.performance.profile import DEFAULT_PROFILE, Profile, load_profile, shipped_profiles
+from qualipred_gui.session import Session
+
+PROFILE_FILES = "Qualipred profile (*.json)"
+
+
+class Library(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session = session
+        self._loaded: dict[str, Profile] = {}
+        session.guards.append(lambda: session.recall("profiles"))
+        names = sorted(shipped_profiles(), key=lambda name: name != DEFAULT_PROFILE)
+        names += [str(path) for path in session.recall("profiles") if path.is_file()]
+        session.jobs.lane().request(lambda: _load_all(names), self._arrived)
+
+    def _arrived(self, outcome: tuple[dict[str, Profile], list[str]]) -> None:
+        self._loaded = outcome[0] | self._loaded
+        for problem in outcome[1]:
+            self._session.warn(problem)
+        self.changed.emit()
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return list(self._loaded.values())
+
+    def default(self) -> Profile:
+        if DEFAULT_PROFILE not in self._loaded:
+            self._loaded[DEFAULT_PROFILE] = load_profile()
+        return self._loaded[DEFAULT_PROFILE]
+
+    def entries(self) -> list[tuple[str, Profile]]:
+        """Each profile by its name, with its file's where two share one."""
+        names = [profile.name for profile in self.profiles]
+        return [
+            (
+                profile.name
+                + (f" ({Path(key).name})" if names.count(profile.name) > 1 and Path(key).suffix else ""),
+                profile,
+            )
+            for key, profile in self._loaded.items()
+        ]
+
+    def add(self, path: Path) -> Profile:
+        profile = self._loaded[str(path.resolve())] = load_profile(path)
+        self._session.remember("profiles", path, most=30)
+        self.changed.emit()
+        return profile
+
+
+def _load_all(names: list[str]) -> tuple[dict[str, Profile], list[str]]:
+    profiles, problems = {}, []
+    for name in names:
+        try:
+            profiles[name] = load_profile(name)
+        except QualipredError as error:
+            problems.append(str(error))
+    return profiles, problems

@@ -1,0 +1,1 @@
+"""The enrolment operator's workspace: one verdict a photo."""

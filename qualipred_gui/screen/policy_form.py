@@ -1,0 +1,76 @@
+"""Editing a policy's limits."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+
+from qualipred.screening.checks import CHECKS, Check
+from qualipred.screening.policy import Limit, Policy, shipped_policies
+from qualipred_gui.widgets.controls import label
+from qualipred_gui.widgets.dialogs import Form
+from qualipred_gui.widgets.numbers import NumberField, ordered
+
+
+def check_value(check: Check, value: float | None) -> str:
+    if value is None:
+        return ""
+    if check.name == "fnmr":
+        return f"{value:.1%}"
+    if check.unit in ("°", "px") or check.name == "faces":
+        return f"{round(value)}{' ' * (check.unit == 'px')}{check.unit}"
+    return f"{value:.2f}"
+
+
+def allowed(check: Check, limit: Limit | None) -> str:
+    if limit is None or not limit.enabled or limit.low is limit.high is None:
+        return ""
+    low, high = check_value(check, limit.low), check_value(check, limit.high)
+    if low and high:
+        return low if low == high else f"±{high}" if limit.low == -(limit.high or 0) else f"{low}–{high}"
+    return f"≥ {low}" if low else f"≤ {high}"
+
+
+def edit_policy(parent: QWidget, policy: Policy, use: Callable[[Policy], None]) -> Form:
+    name = QLineEdit(policy.name + " (edited)" * (policy.name in shipped_policies()))
+    mirrored = QCheckBox(
+        "The camera saves a mirror image (swaps left and right in the advice)", checked=policy.mirrored
+    )
+    grid = QGridLayout(horizontalSpacing=8, verticalSpacing=4)
+    rows = {}
+    half = (len(CHECKS) + 1) // 2
+    for number, check in enumerate(CHECKS):
+        limit = policy.limits.get(check.name, Limit(enabled=False))
+        scale, unit = (100, "%") if check.name == "fnmr" else (1, check.unit)
+        enabled = QCheckBox(check.label + (f" ({unit})" if unit else ""), checked=limit.enabled)
+        low = NumberField(f"Lowest for '{check.label}'", limit.low, scale=scale)
+        high = NumberField(f"Highest for '{check.label}'", limit.high, scale=scale)
+        rows[check.name] = enabled, low, high
+        for place, widget in enumerate(rows[check.name]):
+            grid.addWidget(widget, 1 + number % half, 4 * (number // half) + place)
+        for field in (low, high):
+            field.setFixedWidth(66)
+            field.setEnabled(limit.enabled)
+            enabled.toggled.connect(field.setEnabled)
+    for start in (0, 4):
+        for place, words in enumerate(("Check", "Lowest", "Highest")):
+            grid.addWidget(label(words, "muted"), 0, start + place)
+    grid.setColumnMinimumWidth(3, 18)
+
+    def apply() -> None:
+        limits = {}
+        for check, (enabled, low, high) in rows.items():
+            lowest, highest = ordered(low, high)
+            limits[check] = Limit(low=lowest, high=highest, enabled=enabled.isChecked())
+        use(Policy(name=name.text().strip() or "edited", mirrored=mirrored.isChecked(), limits=limits))
+
+    advice = (
+        "A photo is accepted only if it passes every ticked check. The whole batch is judged again at once."
+    )
+    return Form(
+        parent,
+        "Edit the policy",
+        advice,
+        [("Name", name), ("", mirrored), ("", grid)],
+        "Use this policy",
+        apply,
+    )

@@ -1,0 +1,136 @@
+"""A plot in the window's colours, which can be saved as a picture or as data."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyqtgraph as pg
+from numpy.typing import ArrayLike, NDArray
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QMenu, QToolButton
+
+from qualipred.errors import InputError
+from qualipred.output import atomic_output
+from qualipred.tables.writing import write_table
+from qualipred_gui.session import Session
+from qualipred_gui.theme import theme
+from qualipred_gui.widgets import dialogs
+from qualipred_gui.widgets.controls import Action, tool
+
+pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, exitCleanup=False)
+
+FLOOR = 1e-7
+
+
+def log_rate(rates: ArrayLike) -> NDArray[np.float64]:
+    return np.log10(np.maximum(np.asarray(rates, float), FLOOR))
+
+
+def tick_percent(rate: float) -> str:
+    return np.format_float_positional(100 * rate, 3, fractional=False, trim="-") + "%"
+
+
+def rate_ticks(low: float, high: float, most: int = 7) -> list[float]:
+    """Round rates whose logarithms lie between ``low`` and ``high``."""
+    ticks: list[float] = []
+    for steps, stride in (((1, 2, 5), 1), ((1, 3), 1), ((1,), 1), ((1,), 2), ((1,), 4)):
+        rates = (step * 10.0**power for power in range(0, -9, -stride) for step in steps)
+        ticks = sorted(rate for rate in rates if low - 1e-9 <= math.log10(rate) <= min(high + 1e-9, 0))
+        if len(ticks) <= most:
+            break
+    return ticks
+
+
+class Axis(pg.AxisItem):
+    """Numbers, or whatever ``words`` makes of them; with ``log_rates``, percentages at their logarithms."""
+
+    def __init__(self, side: str) -> None:
+        super().__init__(side, maxTickLength=3)
+        self.words: Callable[[float], str] | None = None
+        self.log_rates = False
+        self.enableAutoSIPrefix(False)
+        self.setStyle(maxTickLevel=0, hideOverlappingLabels=False)
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        if not self.log_rates:
+            return super().tickValues(low, high, size)
+        room = size / (24 if self.orientation in ("left", "right") else 52)
+        return [(1, [math.log10(rate) for rate in rate_ticks(low, high, max(int(room), 2))])]
+
+    def tickStrings(self, values: Sequence[float], scale: float, spacing: float) -> list[str]:
+        if self.log_rates:
+            return [tick_percent(10**value) for value in values]
+        if self.words:
+            return [self.words(value) for value in values]
+        return super().tickStrings(values, scale, spacing)
+
+
+class Plot(pg.GraphicsView):
+    """Whoever fills it also sets ``table``, which gives the numbers behind it."""
+
+    def __init__(self, session: Session, name: str, view: Any = None) -> None:
+        super().__init__()
+        self.session = session
+        self.table: Callable[[], pd.DataFrame] = pd.DataFrame
+        self.axes = {side: Axis(side) for side in ("left", "bottom")}
+        self.view = view or pg.ViewBox(enableMenu=False, enableMouse=False)
+        self.item = pg.PlotItem(viewBox=self.view, axisItems=self.axes, enableMenu=False)
+        self.item.hideButtons()
+        self.item.layout.setContentsMargins(0, 8, 14, 0)
+        self.setCentralItem(self.item)
+        self.setAccessibleName(name)
+        self.setMinimumSize(160, 80)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.save_picture = Action(self, "Save as &picture…", self._save_picture)
+        self.save_data = Action(self, "Save as &data…", self._save_data)
+        self.addActions([self.save_picture, self.save_data])
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        theme.changed.connect(self.recolour)
+        Plot.recolour(self)
+
+    def recolour(self) -> None:
+        self.setBackground(theme.colours.panel)
+        for axis in self.axes.values():
+            axis.setPen(theme.colours.line)
+            axis.setTextPen(theme.colours.muted)
+
+    def name_axis(self, side: str, text: str) -> None:
+        # The label is rich text, and feature names can come from a user's table.
+        self.axes[side].setLabel(text.replace("&", "&amp;").replace("<", "&lt;"))
+        self.axes[side].setTextPen(theme.colours.muted)
+
+    def save_button(self) -> QToolButton:
+        widget = tool(Action(self, f"Save plot: {self.accessibleName()}", None, glyph="save"))
+        menu = QMenu(widget)
+        menu.addActions([self.save_picture, self.save_data])
+        widget.setMenu(menu)
+        widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        return widget
+
+    def _save_picture(self) -> None:
+        path = dialogs.ask_destination(self, "Save the plot", "plot.png", "PNG picture (*.png)")
+        if not path:
+            return
+        image = QImage(self.size() * 3, QImage.Format.Format_RGB32)
+        image.fill(QColor(theme.colours.panel))
+        with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.render(painter)
+        evidence = self.session.evidence()
+
+        def write(job: object) -> None:
+            with atomic_output(path, evidence) as temporary:
+                if not image.save(str(temporary)):
+                    raise InputError(
+                        f"Cannot write {path}. Choose a name ending in .png, in your own folder."
+                    )
+
+        self.session.save(path, write)
+
+    def _save_data(self) -> None:
+        if path := dialogs.ask_destination(self, "Save the plot's data", "plot.csv", dialogs.CSV):
+            table, evidence = self.table(), self.session.evidence()
+            self.session.save(path, lambda job: write_table(table, path, evidence))

@@ -1,0 +1,39 @@
+"""Numbers as the window says them."""
+
+from qualipred.quality.features import Feature
+
+
+def counted(number: int, thing: str, plural: str = "") -> str:
+    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+
+
+def elapsed(seconds: float, decimals: int = 2) -> str:
+    """'1:05.20', or with hours '2:01:05.20'."""
+    minutes, rest = divmod(round(abs(seconds), decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    head = f"{hours}:{minutes:02d}" if hours else str(minutes)
+    return f"{'−' if seconds < 0 else ''}{head}:{rest:0{2 + bool(decimals) + decimals}.{decimals}f}"
+
+
+def one_in(rate: float) -> str:
+    """'1 in 1,000', to two figures."""
+    if not rate > 1e-7:
+        return "under 1 in 10,000,000"
+    times = float(f"{1 / rate:.2g}")
+    return f"1 in {times:,.0f}" if times >= 10 else f"1 in {times:g}"
+
+
+def feature_name(feature: Feature) -> str:
+    return feature.label or feature.name
+
+
+def feature_axis(feature: Feature) -> str:
+    return feature_name(feature) + (f" ({feature.unit})" if feature.unit else "")
+
+
+def feature_value(feature: Feature, value: float) -> str:
+    if value != value:
+        return "not measured"
+    if not feature.unit:
+        return f"{value:.2f}"
+    return f"{round(value)}{'' if feature.unit == '°' else ' '}{feature.unit}"
