@@ -83,7 +83,7 @@ def eyes(examiner: Examiner) -> pd.DataFrame:
         gallery = examiner.templates(entries, recognizer)
         for start, faces in {"our landmarks": probes, "misplaced eyes": _with_eye_errors(probes)}.items():
             plain, adjusted = (
-                adjust_eyes(examiner, recognizer, faces, entries, gallery).summary(0.01).itertuples()
+                adjust_eyes(examiner, recognizer, faces, entries, gallery).summary(0.001).itertuples()
             )
             rows.append(
                 (

@@ -1,6 +1,7 @@
 """Training from 5 million scores against merely reading them: python -m benchmarks.large_tables
 
-Each step runs in a process of its own, so that its peak memory can be read. That reading needs Linux or macOS.
+Each step runs in a process of its own, so that its peak memory can be read. That reading needs Linux or
+macOS.
 """
 
 import subprocess
@@ -12,8 +13,12 @@ from benchmarks.simulation import simulate
 
 _STEPS = {
     "pandas.read_csv of the scores": "import pandas; pandas.read_csv('scores.csv')",
-    "reading, checking and counting": "prepare_training(LabTables(Path('scores.csv'), Path('quality.csv')), ModelChoices())",
-    "qualipred train, with validation": "build_app()('train --scores scores.csv --quality quality.csv --out p.json'.split(), standalone_mode=False)",
+    "reading, checking and counting": (
+        "prepare_training(LabTables(Path('scores.csv'), Path('quality.csv')), ModelChoices())"
+    ),
+    "qualipred train, with validation": (
+        "build_app()('train --scores scores.csv --quality quality.csv'.split(), standalone_mode=False)"
+    ),
 }
 _FRAME = """
 import resource, sys, time

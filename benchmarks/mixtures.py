@@ -1,8 +1,8 @@
 """The mixture fit against R's mclust: python -m benchmarks.mixtures [--record FILE]
 
-It needs Rscript with mclust (Debian: r-cran-mclust). It times the search over ten forms and K = 1 to 15 on the
-paper's 2,000 × 4 training set in both, in the same run. --record stores mclust's answers from fixed starts, which
-the tests compare with.
+It needs Rscript with mclust (Debian: r-cran-mclust). It times the search over ten forms and K = 1 to 15 on
+the paper's 2,000 × 4 training set in both, in the same run. --record stores mclust's answers from fixed
+starts, which the tests compare with.
 """
 
 import argparse
@@ -84,8 +84,8 @@ def main() -> None:
         ours = time.process_time() - started
         theirs, their_bic = run_mclust(_SEARCH, data)
         print(
-            f"{surface} {data.shape}: {ours:.1f} s of CPU against mclust's {theirs:.1f} s, {theirs / ours:.1f} times "
-            f"as fast; best BIC {best.bic:.1f} against {their_bic:.1f}"
+            f"{surface} {data.shape}: {ours:.1f} s of CPU against mclust's {theirs:.1f} s, "
+            f"{theirs / ours:.1f} times as fast; best BIC {best.bic:.1f} against {their_bic:.1f}"
         )
 
 

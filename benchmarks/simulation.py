@@ -76,9 +76,10 @@ def simulate(
     impostor_drift: float = 0.0,
     two_valued: bool = False,
 ) -> Simulation:
-    """Ten probes a subject. Non-mated scores are standard normal, plus ``impostor_drift`` at the brightest light.
+    """Ten probes a subject. Non-mated scores are standard normal, plus ``impostor_drift`` × light / 60°.
 
-    With ``two_valued`` a mated score says only whether it failed, which is the least that a model can be given.
+    With ``two_valued`` a mated score says only whether it failed, which is the least that a model can be
+    given.
     """
     rng = np.random.default_rng(seed)
     yaw, light = rng.uniform(-45, 45, probes), rng.uniform(-60, 60, probes)

@@ -24,7 +24,7 @@ class Library(QObject):
         session.jobs.lane().request(lambda: _load_all(names), self._arrived)
 
     def _arrived(self, outcome: tuple[dict[str, Profile], list[str]]) -> None:
-        self._loaded = outcome[0] | self._loaded
+        self._loaded = {**outcome[0], **self._loaded}
         for problem in outcome[1]:
             self._session.warn(problem)
         self.changed.emit()

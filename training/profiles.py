@@ -8,31 +8,47 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
+from numpy.typing import NDArray
 
 from qualipred.evaluation.pools import range_pools
 from qualipred.evaluation.validation import validate
 from qualipred.performance.evidence import Validation
-from qualipred.performance.profile import Profile, save_profile
+from qualipred.performance.profile import DEFAULT_PROFILE, Profile, save_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.shipped import resource
 from qualipred.workflows.calibrate import describe_data, fit, modelled_features, set_thresholds
 from qualipred.workflows.examiner import Examiner
 from qualipred.workflows.study import Comparisons, add_views, compare, enrol, probes_of, references_of
-from qualipred.workflows.views import cctv_views
-from training.samples import RECOGNIZERS, labelled, open_examiner, open_recognizer
+from qualipred.workflows.views import View, cctv_views
+from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_examiner, open_recognizer
 
+PARTS = ("calibration", "test")
 SOURCES = "LFW, CFP, London, Pointing'04, Yale B and ORL"
-COPIES = {"calibration": {"mobilefacenet": 4}, "test": {"mobilefacenet": 2}}
-"""Degraded copies of each probe, where that is more than one."""
 GROUP_SIZES = {"gabor-jet": 64, "lgbphs": 128}
 """Their comparisons cost more than their templates."""
 
 
+def _mirror(image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray, NDArray]:
+    return np.ascontiguousarray(image[:, ::-1]), (image.shape[1] - 1, 0) + landmarks * (-1, 1)
+
+
+def views_for(name: str, part: str) -> list[View]:
+    """The default profile gets most. Mirror images even out the sides, and keep the good faces' share up."""
+    if part == "calibration":
+        return [View("mirror", _mirror), *cctv_views(4)] if name == DEFAULT_PROFILE else cctv_views(2)
+    return cctv_views(2 if name == DEFAULT_PROFILE else 1)
+
+
+def samples_for(examiner: Examiner, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
+    samples = enrol(examiner, labelled(part), recognizers)
+    return add_views(examiner, samples, views_for(recognizers[0].name, part), recognizers)
+
+
 def study(examiner: Examiner, recognizer: Recognizer, part: str) -> Comparisons:
     """A part's probes, as they are and degraded, against its references."""
-    samples = enrol(examiner, labelled(part), [recognizer])
-    samples = add_views(examiner, samples, cctv_views(COPIES[part].get(recognizer.name, 1)), [recognizer])
+    samples = samples_for(examiner, [recognizer], part)
     size = GROUP_SIZES.get(recognizer.name, len(samples))
     return compare(examiner, recognizer, probes_of(samples), references_of(samples), size)
 
@@ -46,7 +62,7 @@ def tested(profile: Profile, comparisons: Comparisons, fmr: float | None = None)
 def build(examiner: Examiner, name: str) -> pd.DataFrame:
     """Write one profile, and return its test figures."""
     recognizer = open_recognizer(name)
-    calibration, test = (study(examiner, recognizer, part) for part in ("calibration", "test"))
+    calibration, test = (study(examiner, recognizer, part) for part in PARTS)
     points, words = set_thresholds(calibration), describe_data(calibration, SOURCES)
     profile = fit(
         examiner, calibration, points, modelled_features(examiner), name, name, words, TrainSettings()
@@ -76,6 +92,11 @@ def build(examiner: Examiner, name: str) -> pd.DataFrame:
 def build_profiles(names: tuple[str, ...] = RECOGNIZERS, workers: int = 1) -> None:
     with open_examiner(workers) as examiner:
         for name in names:
+            if name in CLASSICAL:
+                # These cost less than reading and degrading an image, so they share one pass.
+                together = [open_recognizer(each) for each in names if each in CLASSICAL]
+                for part in PARTS:
+                    samples_for(examiner, together, part)
             print(build(examiner, name).round(4).to_string(index=False), flush=True)
 
 

@@ -100,7 +100,7 @@ def fit_background(grey: NDArray) -> isv.Background:
     mixture = GaussianMixture(GAUSSIANS, covariance_type="diag", tol=0.02, reg_covar=1e-3, random_state=0)
     mixture.fit(blocks)
     return isv.Background(
-        *(np.float32(part) for part in (mixture.weights_, mixture.means_, mixture.covariances_))
+        *(part.astype(np.float32) for part in (mixture.weights_, mixture.means_, mixture.covariances_))
     )
 
 

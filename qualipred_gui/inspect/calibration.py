@@ -161,7 +161,7 @@ class FromTables(dialogs.Form):
         title = f"Recalibrate {base.name}" if base else "New profile from tables"
         advice = "Choose the two tables, and check that their columns were understood."
         if base:
-            advice += " The profile keeps its shape and thresholds, and is refitted to the level of error at your site."
+            advice += " The profile keeps its shape and thresholds, and takes on your level of error."
         super().__init__(parent, title, advice, rows, "Make the profile", self._start, 800)
 
     def _look(self, field: QLineEdit) -> None:

@@ -31,6 +31,7 @@ class Comparison(Page):
         self.other = Choice("The profile to compare with", letters=12)
         self.across, self.up = Choice("Feature across", letters=12), Choice("Feature up", letters=14)
         self.rate, self.fmr = rate_choice(), Choice("Operating point")
+        self.rest = Choice("The other features", [("for a typical face", True), ("averaged", False)])
         self.plots = [
             SurfacePlot(session, name) for name in ("First profile", "Second profile", "Difference")
         ]
@@ -38,7 +39,8 @@ class Comparison(Page):
         self._note = Line("muted")
         self.figures = Table("Every profile's validation", _FIGURES, grow=len(_FIGURES) - 1)
         controls = row(
-            label("Against", "muted"), self.other, label("  Show", "muted"), self.rate, label("at FMR", "muted"), self.fmr,
+            label("Against", "muted"), self.other, label("  Show", "muted"), self.rate,
+            label("at FMR", "muted"), self.fmr, self.rest,
             label("  Across", "muted"), self.across, label("  Up", "muted"), self.up, None,
         )  # fmt: skip
         maps = row(
@@ -52,7 +54,7 @@ class Comparison(Page):
         layout.setStretch(3, 2)
         self.setLayout(layout)
         self.other.currentIndexChanged.connect(self._offer)
-        for choice in (self.across, self.up, self.rate, self.fmr):
+        for choice in (self.across, self.up, self.rate, self.fmr, self.rest):
             choice.currentIndexChanged.connect(self._draw)
         for plot in self.plots:
             plot.pointed.connect(self._point)
@@ -76,7 +78,7 @@ class Comparison(Page):
 
     def _draw(self) -> None:
         first, second, rate, fmr = self.profile, self.other.value, self.rate.value, self.fmr.value
-        x, y = self.across.value, self.up.value
+        x, y, typical = self.across.value, self.up.value, self.rest.value
         assert first
         comparable = x is not None and fmr is not None
         for plot in self.plots:
@@ -106,7 +108,8 @@ class Comparison(Page):
 
         self._lane.request(
             lambda: [
-                surface(each, x, y, fmr, x_range=reach(x), y_range=reach(y)) for each in (first, second)
+                surface(each, x, y, fmr, each.support.typical if typical else None, 64, reach(x), reach(y))
+                for each in (first, second)
             ],
             show,
         )
@@ -115,8 +118,13 @@ class Comparison(Page):
         if not self.plots[0].item.isVisible():
             return
         if place is None:
+            rest = (
+                "The other features are typical ones"
+                if self.rest.value
+                else "Averaged over the other features"
+            )
             self._note.setText(
-                "Averaged over the other features. Hatched: no calibration data. In the difference, orange "
+                f"{rest}. Hatched: no calibration data. In the difference, orange "
                 f"is where {self.other.value.name} errs more, and blue where it errs less."
             )
             return

@@ -30,7 +30,6 @@ class Identification(Page):
             "CMC with and without prediction",
             ("Rank", "number"),
             ("Right person found", "rate"),
-            (-1, -1),
         )
         self.roc = Chart(
             session, "ROC of the predictor", ("Failures let through", "rate"), ("Successes removed", "rate")

@@ -34,7 +34,7 @@ class Model(Page):
             self.boxes.append(QCheckBox(words, checked=True))
             self.boxes[-1].toggled.connect(item.setVisible)
         self.selection = Chart(
-            session, "Choice of the mixture", ("Components", "number"), ("Score", "number"), (-1, -1)
+            session, "Choice of the mixture", ("Components", "number"), ("Score", "number")
         )
         self._titles, self._note = (Line("heading"), Line("heading")), Line("muted")
         controls = row(

@@ -20,7 +20,7 @@ class Validation(Page):
             session, "ROC: observed (points) and predicted (lines)", ("FMR", "log rate"), ("FNMR", "rate")
         )
         self.reliability = Chart(
-            session, "Reliability", ("Predicted FNMR", "rate"), ("Observed FNMR", "rate"), (1, 1)
+            session, "Reliability", ("Predicted FNMR", "rate"), ("Observed FNMR", "rate")
         )
         self.rejects = [
             Chart(
@@ -69,7 +69,7 @@ class Validation(Page):
         self.reliability.show_series(
             [
                 Series(
-                    "Tenths of the probes, with 95% intervals",
+                    "Each tenth",
                     bins.predicted,
                     bins.observed,
                     bins.observed_low,

@@ -67,6 +67,7 @@ class FaceDetails(Panel):
             )
         )
         investigation.closing_case.connect(self.keep_note)
+        self.note.textEdited.connect(investigation.hold_selection)
         self.note.editingFinished.connect(self.keep_note)
         self.tabs.currentChanged.connect(self._explain)
         investigation.selection_changed.connect(self._follow)
@@ -185,5 +186,5 @@ def _roc(ranking: Ranking, face: Row) -> list[Series]:
             "line",
             listed=False,
         ),
-        Series("The present setting", [ranking.fmr], [face["fnmr"]], style="points", colour=1),
+        Series("Present setting", [ranking.fmr], [face["fnmr"]], style="points", colour=1, listed=False),
     ]

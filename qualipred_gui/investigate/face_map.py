@@ -38,12 +38,9 @@ class FaceMap(SurfacePlot):
         self.dots = pg.ScatterPlotItem(brush=pg.mkBrush(255, 255, 255, 215), pen=pg.mkPen(0, 0, 0, 150))
         self.dots.setCacheMode(self.dots.CacheMode.DeviceCoordinateCache)
         self.specks = pg.ImageItem()
-        self.path = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=1.5))
+        self.path = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=1.2))
         self.ring = pg.ScatterPlotItem(
-            size=[17, 14],
-            pen=[pg.mkPen("white", width=2), pg.mkPen(MARK, width=3)],
-            brush=None,
-            pos=np.zeros((2, 2)),
+            pos=np.zeros((3, 2)), size=[17, 14, 9], brush=["black", "white", MARK], pen=None
         )
         self.ring.hide()
         self.loop = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=2, style=Qt.PenStyle.DashLine))

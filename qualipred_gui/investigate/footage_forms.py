@@ -188,7 +188,7 @@ def attach_quality(parent: QWidget, model: Investigation) -> None:
         return
 
     def done(notes: list[str]) -> None:
-        words = f"The values of {path.name} are attached. Filter by them, or choose a profile that was trained on them."
+        words = f"{path.name} is attached. Filter by its values, or choose a profile trained on them."
         model.session.announced.emit(" ".join([words, *notes]), bool(notes))
         model.refresh()
 

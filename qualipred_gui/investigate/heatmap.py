@@ -15,6 +15,12 @@ from qualipred_gui.widgets.controls import Choice, Line, Panel, column, label, r
 from qualipred_gui.widgets.surface import Levels, feature_of, log_levels, offer_axes, rate_choice
 
 Reach = tuple[float, float]
+_TYPICAL, _SLICE, _AVERAGE = "for a typical face", "for the selected face", "averaged"
+_REST = {
+    _TYPICAL: "A slice: the other features are typical.",
+    _SLICE: "A slice: the other features are this face's.",
+    _AVERAGE: "Averaged over the other features.",
+}
 
 
 def _reach(ranking: Ranking, name: str) -> Reach:
@@ -49,7 +55,6 @@ class Heatmap(Panel):
         super().__init__()
         self._model = investigation
         self._lane = investigation.session.jobs.lane()
-        self._surfaces: dict[tuple, Surface] = {}
         self._asked: tuple = ()
         self._reaches: tuple[Reach, Reach] = ((0, 1), (0, 1))
         self._listing: Listing | None = None
@@ -61,9 +66,7 @@ class Heatmap(Panel):
         self.plot = FaceMap(investigation.session)
         self.read_out = ReadOut(self.plot)
         self.rate = rate_choice()
-        self.rest = Choice(
-            "The other features", [("for typical faces", False), ("for the selected face", True)], 10
-        )
+        self.rest = Choice("The other features", [(words, words) for words in _REST], 10)
         self.across, self.up = Choice("Feature across", letters=8), Choice("Feature up", letters=8)
         self.note = label(role="small", wrap=True)
         axes = row(label("Across", "muted"), self.across, label(" Up", "muted"), self.up)
@@ -123,44 +126,37 @@ class Heatmap(Panel):
         if self._listing is None:
             return
         ranking, face = self._listing.ranking, self._model.selected
-        profile, through = ranking.profile, None
-        if face and face.is_face and np.isfinite(face.quality(profile)).all():
-            path = self._points(ranking.of_track(face["track"]))
-            self.plot.show_selection(
-                self._points(np.array([face.position]))[:, 0], path[:, np.isfinite(path).all(axis=0)]
+        profile, rest = ranking.profile, self.rest.value
+        quality = face.quality(profile) if face and face.is_face else np.array([np.nan])
+        if face and np.isfinite(quality).all():
+            here, path = (
+                self._points(np.array([face.position])),
+                self._points(ranking.of_track(face["track"])),
             )
-            through = tuple(face.quality(profile)) if self.rest.value and len(profile.features) > 2 else None
+            self.plot.show_selection(here[:, 0], path[:, np.isfinite(path).all(axis=0)])
         else:
             self.plot.show_selection(None, np.empty((2, 0)))
-        (x, y), (x_range, y_range), rate = self._names, self._reaches, self.rate.value
-        key = (profile, ranking.fmr, x, y, x_range, y_range)
-        if self._asked == (*key, through, rate):
+            rest = _TYPICAL if rest == _SLICE else rest
+        through = {_TYPICAL: profile.support.typical, _SLICE: quality, _AVERAGE: None}[rest]
+        (x, y), reaches, rate = self._names, self._reaches, self.rate.value
+        asked = (profile, ranking.fmr, x, y, reaches, rate, through is None or tuple(through))
+        if asked == self._asked:
             return
-        asked = self._asked = (*key, through, rate)
+        self._asked = asked
 
         def work() -> tuple[Surface, Levels]:
-            if key not in self._surfaces:
-                self._surfaces = dict(list(self._surfaces.items())[-30:])
-                self._surfaces[key] = surface(profile, x, y, ranking.fmr, x_range=x_range, y_range=y_range)
-            if through is None:
-                return self._surfaces[key], log_levels([self._surfaces[key]], rate)
-            sliced = surface(profile, x, y, ranking.fmr, through, 96, x_range, y_range)
-            return sliced, log_levels([self._surfaces[key], sliced], rate)
+            grid = surface(profile, x, y, ranking.fmr, through, 48 if through is None else 96, *reaches)
+            # A typical face's map holds the scale steady from one selection to the next.
+            typical = surface(profile, x, y, ranking.fmr, profile.support.typical, 24, *reaches)
+            return grid, log_levels([grid, typical], rate)
 
         def show(outcome: tuple[Surface, Levels]) -> None:
             if asked == self._asked:
                 self.plot.show_surface(
                     outcome[0], (feature_of(profile, x), feature_of(profile, y)), rate, outcome[1]
                 )
-                rest = (
-                    "Averaged over the other features. "
-                    if through is None
-                    else "A slice: the other features are this face's. "
-                )
-                self.note.setText(
-                    rest * (len(profile.features) > 2)
-                    + "Hatched: no calibration data. Click a face, or drag round several."
-                )
+                advice = "Hatched: no calibration data. Click a face, or drag a loop round several."
+                self.note.setText(f"{_REST[rest]} {advice}" if len(profile.features) > 2 else advice)
 
         self._lane.request(work, show)
 

@@ -17,7 +17,7 @@ from qualipred.case.store import SUFFIX, Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.faces.units import ScanSettings
 from qualipred.media.sources import Source
-from qualipred.performance.profile import Profile
+from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.workflows.casework import keep_ranking
 from qualipred.workflows.rank import rank_faces
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
@@ -29,6 +29,15 @@ from qualipred_gui.session import Session
 from qualipred_gui.words import counted
 
 _PREVIEWS = 60
+
+
+def _own_profile(case: Case, offered: list[Profile]) -> tuple[Profile, float] | None:
+    """The case's profile, as the one on offer where the two are the same."""
+    if (stored := case.profile()) is None:
+        return None
+    profile, fmr = stored
+    twins = (p for p in offered if p.name == profile.name and profile_to_json(p) == profile_to_json(profile))
+    return next(twins, profile), fmr
 
 
 class Investigation(QObject):
@@ -206,12 +215,13 @@ class Investigation(QObject):
             return
         filters, mode, opened, marks = self.filters, self.mode, self._opened, self.marks
         asked, wanted, default = self._asked, self._wanted, self.session.library.default()
+        offered = self.session.library.profiles
         known = self.ranking if asked == self._answered else None
 
         def work() -> tuple[Listing | str, float]:
             started = time.monotonic()
             try:
-                profile, fmr = wanted or case.profile() or (default, default.default_fmr)
+                profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
                 ranking = known or Ranking(
                     rank_faces(case.faces(), profile, fmr), profile, fmr, case.sources()
                 )
@@ -239,6 +249,7 @@ class Investigation(QObject):
         assert self.case
         ranking, fresh = listing.ranking, listing.ranking is not self.ranking
         self.listing, self._answered = listing, asked
+        self._wanted = self._wanted or (ranking.profile, ranking.fmr)
         if 0 < self._keep_from <= asked and not self.case.problems:
             self._keep_from = 0
             self._writer.commit(
@@ -270,6 +281,11 @@ class Investigation(QObject):
         self._chosen = self.selected.id
         self.selection_changed.emit()
 
+    def hold_selection(self) -> None:
+        """The user is working on this face, so a better one must not take its place."""
+        if self._chosen is None and self.selected:
+            self._chosen = self.selected.id
+
     def select_when_ranked(self, face_id: int) -> None:
         self._chosen = face_id
         self.refresh(keep=True)
@@ -280,6 +296,8 @@ class Investigation(QObject):
         """Write a decision to the case. Decisions are written in the order in which they were made."""
         if (case := self.case) is None:
             return
+
+        self.hold_selection()
 
         def done(outcome: tuple[Any, dict[int, Mark], tuple[str, str]]) -> None:
             if case is self.case:

@@ -102,7 +102,7 @@ def export_frames(parent: QWidget, model: Investigation) -> None:
             ),
         )
 
-    advice = "Writes each whole frame and its face, lossless and unprocessed, to a new folder with a list of their hashes."
+    advice = "Writes whole frames and faces, lossless and unprocessed, to a new folder with their hashes."
     dialogs.Form(parent, "Export frames", advice, scope.rows, "Choose where…", start)
 
 

@@ -165,7 +165,7 @@ class SimilarTracks(dialogs.Form):
         if not name:
             self.name.setFocus()
             return
-        basis = f"suggested by {self._recognizer.name} with a score of {self._scores[other.id]:.3f}, confirmed by the examiner"
+        basis = f"confirmed a suggestion by {self._recognizer.name} (score {self._scores[other.id]:.3f})"
         ids = [self._face.id, other.id]
         self._model.decide(lambda case: case.name_person(ids, name, basis))
         self._confirmed[other.id] = name

@@ -107,7 +107,9 @@ class RankedList(Panel):
         if self._model.filters.active:
             return "No face passes the filter. Clear it, or widen it."
         if self._model.mode == "people":
-            return "Nobody is named yet. Select a track and press N to say who it is. Tracks with the same name are ranked together here."
+            return (
+                "Nobody is named yet. Select a track and press N. Tracks with one name are ranked together."
+            )
         return (
             "Looking for faces. They appear here as they are found."
             if self._model.scans

@@ -12,6 +12,7 @@ from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Positions, Ranking
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.theme import MARK, theme
+from qualipred_gui.widgets.controls import label
 from qualipred_gui.widgets.plot import Plot, log_rate
 from qualipred_gui.words import elapsed
 
@@ -34,10 +35,10 @@ class Timeline(Plot):
         self._x = self._y = np.empty(0)
         self._clock = np.zeros((2, 0))
         self.axes["left"].log_rates = True
-        self.axes["left"].setWidth(42)
+        self.axes["left"].setWidth(48)
         self.view.setMouseEnabled(x=True, y=False)
         self.others, self.own = (
-            pg.PlotCurveItem(antialias=False),
+            pg.PlotCurveItem(),
             pg.PlotCurveItem(pen=pg.mkPen(MARK, width=2)),
         )
         self.others.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
@@ -46,6 +47,7 @@ class Timeline(Plot):
         self.unexamined, self.damaged = QGraphicsPathItem(), QGraphicsPathItem()
         for item in (self.unexamined, self.damaged, self.others, self.own, self.head, self.dot):
             self.view.addItem(item, ignoreBounds=True)
+        self.legend = label(role="small")
         self.table = self._table
         self.view.sigXRangeChanged.connect(self._redraw)
         viewer.moved.connect(self._follow)
@@ -54,7 +56,7 @@ class Timeline(Plot):
 
     def recolour(self) -> None:
         super().recolour()
-        self.others.setPen(theme.colours.muted)
+        self.others.setPen(QColor(f"#90{theme.colours.muted[1:]}"))
         self.head.setPen(theme.colours.text)
         for band, colour in ((self.unexamined, theme.colours.muted), (self.damaged, theme.colours.bad)):
             band.setPen(Qt.PenStyle.NoPen)
@@ -113,6 +115,8 @@ class Timeline(Plot):
 
     def _shade(self, coverage: Coverage) -> None:
         lost = [*coverage.damaged, *(loss.span for loss in coverage.losses)]
+        notes = {"lower is better": True, "grey: not examined": coverage.skipped, "orange: damaged": lost}
+        self.legend.setText(" · ".join(words for words, applies in notes.items() if applies))
         for band, spans in ((self.unexamined, coverage.skipped), (self.damaged, lost)):
             path = QPainterPath()
             for span in spans:

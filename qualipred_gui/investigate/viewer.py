@@ -1,4 +1,4 @@
-"""The footage at the selected face: stepping, playback, two frames side by side, and placing faces by hand."""
+"""The footage at the selected face: stepping, playback, comparison, and placing faces by hand."""
 
 from typing import Any
 
@@ -44,7 +44,7 @@ class Viewer(Panel):
         self.position, self._zoom = Line("muted"), label(role="muted")
         self.previous = Action(self, "Pre&vious frame", lambda: self.step(-1), ",", "previous")
         self.next = Action(self, "&Next frame", lambda: self.step(1), ".", "next")
-        self.play = Action(self, "&Play around this frame", self._toggle_play, "Space", "play")
+        self.play = Action(self, "&Play around this frame", self._toggle_play, "P", "play")
         self.close_up = Action(self, "&Zoom to the face", self._frame_view, "Z", "zoom", checkable=True)
         self.compare = Action(self, "Keep this frame to co&mpare", self._pin, "C", "compare", checkable=True)
         self.draw = Action(self, "Draw a &missed face", self._edit_mode, "B", "box", checkable=True)
@@ -192,6 +192,7 @@ class Viewer(Panel):
             if ranking.track[p] == ranking.track[face.position]
         ]
         self._stop_editing()
+        self._model.hold_selection()
         if same and not self._timer.isActive():
             self._face = ()
             self._model.select(same[0])
@@ -266,6 +267,8 @@ class Viewer(Panel):
 
     def _edit_mode(self) -> None:
         self._pause()
+        if self.draw.isChecked() or self.correct.isChecked():
+            self._model.hold_selection()
         drawing = self.picture.drawing = self.draw.isChecked()
         if drawing:
             self.correct.setChecked(False)

@@ -71,7 +71,7 @@ class Investigate(Workspace):
         self._over_time = titled(
             "Miss rate over time",
             self.timeline,
-            label("lower is better · shaded: not examined or damaged", "small"),
+            self.timeline.legend,
             self.timeline.save_button(),
         )
         self._over_time.hide()
@@ -123,10 +123,17 @@ class Investigate(Workspace):
             "Edit": [do.undo, do.redo, None, *on_faces, None, viewer.draw, viewer.correct],
             "View": [
                 *modes, self.ranked.filter, self.ranked.clear, None,
-                viewer.previous, viewer.next, viewer.play, None, viewer.close_up, *viewer.zooms, viewer.compare,
+                viewer.previous, viewer.next, viewer.play, None,
+                viewer.close_up, *viewer.zooms, viewer.compare,
             ],
             "Tools": [do.footage, do.examine, do.camera, do.measure_again, None, do.verify, do.trail],
         }  # fmt: skip
+        # Elsewhere the space bar must go on pressing buttons.
+        space = Action(self, "Play", viewer.play.trigger, "Space")
+        space.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        for widget in (self.ranked.cards, viewer.picture):
+            widget.addAction(space)
+        self.details.note.returnPressed.connect(self.ranked.cards.setFocus)
         context, cards = fill_menu(QMenu(self), on_faces), self.ranked.cards
         cards.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         cards.customContextMenuRequested.connect(lambda at: context.popup(cards.viewport().mapToGlobal(at)))
@@ -152,13 +159,14 @@ class Investigate(Workspace):
         model, ranking, entries = self.model, self.model.ranking, self.session.library.entries()
         self._exports.setEnabled(ranking is not None)
         if ranking and all(ranking.profile is not profile for _, profile in entries):
-            entries.insert(0, (f"{ranking.profile.name} (as kept in the case)", ranking.profile))
+            entries.insert(0, (f"{ranking.profile.name} (in the case)", ranking.profile))
         self.profiles.offer(entries)
         profile, fmr = (ranking.profile, ranking.fmr) if ranking else (self.profiles.value, None)
         if profile:
             self.profiles.show_value(profile)
             self.points.offer(
-                [(f"{one_in(each)} false matches", each) for each in profile.points.fmrs], profile.default_fmr
+                [(one_in(each).replace(" in ", " false match in "), each) for each in profile.points.fmrs],
+                profile.default_fmr,
             )
             self.points.show_value(fmr)
             self.points.setToolTip(tip(caveat(profile, self.points.value)))

@@ -71,7 +71,7 @@ class VerdictView(Panel):
             return
         regions = verdict.measurement.regions
         marks = [
-            Mark(QRectF(*box), f"{number}. {failure.check.label}", DARK.bad, strong=True)
+            Mark(QRectF(*box), f"{number}. {failure.advice.split(':')[0]}", DARK.bad, strong=True)
             for number, failure in enumerate(verdict.failures, 1)
             for box in regions.get(failure.check.region) or [shot.image.rect().getRect()]
         ]

@@ -44,7 +44,7 @@ class Screen(Workspace):
         self.shown = Choice("Which photos to list", _SHOWN.items(), 12)
         self.totals, self._commonest = label(role="headline"), label(role="muted", wrap=True)
         self.verdict, self.checks = VerdictView(session), ChecksView(session, self.batch)
-        self.policies, self.profiles = Choice("Policy", letters=10), Choice("Recognizer profile", letters=12)
+        self.policies, self.profiles = Choice("Policy", letters=8), Choice("Recognizer profile", letters=10)
         self._build()
 
         self.cards.picked.connect(lambda number: self._select(self.rows[number]))
@@ -91,8 +91,9 @@ class Screen(Workspace):
         self.toolbar.setLayout(
             row(
                 button("Screen a folder…", folder), self.watch_button, None,
-                label("Recognizer", "muted"), self.profiles, label("  Policy", "muted"), self.policies, button("Edit…", edit), None,
-                button("Check a gallery…", gallery), button("Export…", self.export),
+                label("Recognizer", "muted"), self.profiles,
+                label("  Policy", "muted"), self.policies, button("Edit…", edit), None,
+                button("Gallery…", gallery), button("Export…", self.export),
             )
         )  # fmt: skip
         head = column(self.totals, self._commonest, self.shown, margin=4)
@@ -195,14 +196,16 @@ class Screen(Workspace):
         group = self.batch.judged.groups[photo.applicant]
         best = verdict is group[0]
         applicant = Path(photo.applicant).name
-        retake = f"Best of {len(group)} for {applicant}" if best else f"Retake for {applicant}"
         faults = ", ".join(outcome.check.label for outcome in verdict.failures) or "Cannot be read" * bool(
             photo.problem
         )
         face = photo.regions.get("face")
         return Card(
-            verdict_words(verdict) + (f": {faults}" if faults else ""),
-            (Path(photo.source).name, *([retake] if len(group) > 1 else [])),
+            f"{verdict_words(verdict)} · {applicant}" if len(group) > 1 else verdict_words(verdict),
+            (
+                Path(photo.source).name,
+                faults or (f"The best of {len(group)} photos" if best and len(group) > 1 else ""),
+            ),
             self._thumbnails.get(photo_place(verdict), face[0] if face else None),
             glyphs=("best",) if best and len(group) > 1 else (),
             colour=theme.colours.good if verdict.accepted else theme.colours.bad,

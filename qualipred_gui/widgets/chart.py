@@ -40,7 +40,6 @@ class Chart(Plot):
         name: str,
         x: tuple[str, Scale],
         y: tuple[str, Scale],
-        corner: tuple[int, int] = (-1, 1),
     ) -> None:
         super().__init__(session, name)
         self.series: Sequence[Series] = ()
@@ -51,7 +50,10 @@ class Chart(Plot):
             self.axes[side].words = (
                 (lambda value: tick_percent(round(value, 9) + 0)) if scale == "rate" else None
             )
-        self.legend = self.item.addLegend(offset=(4 * corner[0], 2 * corner[1]), verticalSpacing=-7)
+        self.legend = self.item.legend = pg.LegendItem(verticalSpacing=-4, frame=False)
+        # Beside the plot, where it can hide no line.
+        self.item.layout.addItem(self.legend, 2, 3, Qt.AlignmentFlag.AlignTop)
+        self.item.layout.setContentsMargins(0, 8, 0, 0)
         self.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.table = self._table
 
@@ -66,8 +68,6 @@ class Chart(Plot):
         self.series = series
         self.item.clear()
         self.legend.setLabelTextColor(theme.colours.text)
-        self.legend.setBrush(QColor("#c8" + theme.colours.panel[1:]))
-        self.legend.setColumnCount(2 if sum(each.listed for each in series) > 7 else 1)
         for number, each in enumerate(series):
             number = number if each.colour is None else each.colour
             colour = QColor(SERIES[number % len(SERIES)])
@@ -96,7 +96,7 @@ class Chart(Plot):
                 symbolBrush=colour,
                 symbolPen=None,
             )
-        self.legend.setVisible(any(each.listed for each in series))
+        self.legend.setMaximumSize(self.legend.layout.effectiveSizeHint(Qt.SizeHint.PreferredSize))
         self.view.enableAutoRange()
 
     def _table(self) -> pd.DataFrame:

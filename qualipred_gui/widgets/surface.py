@@ -1,4 +1,4 @@
-"""The quality-performance heatmap: colours, a colour bar, contours, and hatching where nothing was calibrated."""
+"""The quality-performance heatmap, with contours and with hatching where nothing was calibrated."""
 
 import math
 from collections.abc import Iterable

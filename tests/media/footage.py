@@ -1,5 +1,6 @@
 """Recorders' files in miniature, with each frame's number drawn in it."""
 
+import re
 import struct
 from datetime import datetime, timedelta
 from fractions import Fraction
@@ -138,6 +139,36 @@ def write_heic(path, picture, turns=0):
         )
 
     path.write_bytes(start + meta(len(start) + len(meta(0)) + 8) + box(b"mdat", data))
+    return path
+
+
+def write_fields(path):
+    """Interlaced H.264 with each field in a packet of its own, which x264 cannot make. Nothing is compressed."""
+
+    def ue(*values):
+        return "".join(f"{value + 1:b}".zfill(2 * (value + 1).bit_length() - 1) for value in values)
+
+    def packed(bits):
+        return int(bits + "0" * (-len(bits) % 8), 2).to_bytes(-(-len(bits) // 8))
+
+    def unit(header, body):
+        return b"\0\0\0\1" + bytes([header]) + re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", body)
+
+    raw_block = ue(25)
+    chunks = []
+    for number in range(FRAMES):
+        key = number % 12 == 0
+        if key:
+            chunks.append(unit(0x67, b"\x4d\0\x1e" + packed(ue(0, 0, 2, 1) + "0" + ue(9, 2) + "001001")))
+            chunks.append(unit(0x68, packed(ue(0, 0) + "00" + ue(0, 0, 0) + "000" + ue(0, 0, 0) + "0001")))
+        for bottom in (0, 1):
+            idr = key and not bottom
+            header = ue(0, 7, 0) + f"{number % 12:04b}1{bottom}" + (ue(number) + "00" if idr else "0") + ue(0)
+            field = marked(number)[bottom::2, :, 1].clip(16, 235)
+            blocks = field.reshape(3, 16, 10, 16).swapaxes(1, 2).reshape(30, 256)
+            coded = packed(raw_block).join(block.tobytes() + b"\x80" * 128 for block in blocks)
+            chunks.append(unit(0x65 if idr else 0x61, packed(header + raw_block) + coded + b"\x80"))
+    path.write_bytes(b"".join(chunks))
     return path
 
 

@@ -124,6 +124,28 @@ def test_interlaced_frames_are_marked_and_left_as_they_are(tmp_path):
     assert [(mark(frame.bgr()), frame.interlaced) for frame in frames] == [(n, True) for n in range(FRAMES)]
 
 
+def test_two_fields_in_two_packets_are_one_frame(tmp_path):
+    source, lost = source_of(footage.write_fields(tmp_path / "clip")), []
+    frames = [frame for span in plan_spans(source, 10) for frame in read_frames(source, span, lost=lost)]
+    assert [(frame.index, mark(frame.bgr())) for frame in frames] == [(n, n) for n in range(FRAMES)]
+    assert not lost and not any(frame.damaged for frame in frames)
+    assert np.array_equal(frames[23].luma(), marked(23)[..., 1].clip(16, 235))
+
+
+@pytest.mark.parametrize("container", ["mp4", "mpegts"])
+def test_a_stream_that_refreshes_gradually(container, tmp_path):
+    options = footage.LOW_DELAY | {"x264-params": "intra-refresh=1"}
+    source = source_of(write_video(tmp_path / "clip", container, options=options))
+    frames = [frame for span in plan_spans(source, 10) for frame in read_frames(source, span)]
+    assert [(mark(frame.bgr()), frame.damaged) for frame in frames] == [(n, False) for n in range(FRAMES)]
+
+
+def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
+    source, lost = source_of(write_video(tmp_path / "clip", "mp4", stamps_ms=range(-200, 2200, 40))), []
+    seen = [(frame.index, frame.time_s, mark(frame.bgr())) for frame in read_frames(source, lost=lost)]
+    assert seen == [(n, pytest.approx(n / RATE), n + 5) for n in range(FRAMES - 5)] and not lost
+
+
 def test_each_video_stream_is_a_source(tmp_path):
     with av.open(str(tmp_path / "two"), "w", format="matroska") as output:
         streams = [

@@ -19,6 +19,7 @@ SAVED = {
     "tabs and a byte-order mark": "\ufeffimage\tyaw\tblur\n007\t-1.5\t0.25\nNA\t20\t1\n",
     "aligned with spaces": "image  yaw   blur\n007    -1.5  0.25\nNA     20    1\n",
     "title and empty rows": "Quality, as measured,,\n,,\nimage,yaw,blur\n\n007,-1.5,0.25\n,,\nNA,20,1\n\n",
+    "a row of totals": "image,yaw,blur\n007,-1.5,0.25\nNA,20,1\nTotal,18.5,1.25\n\n",
     "separator hint": "sep=;\nimage;yaw;blur\n007;-1.5;0.25\nNA;20;1\n",
     "padded, in other case": " Image , YAW ,blur\n 007 , -1.5 , 0.25\nNA ,20 ,1\n",
     "trailing separators": "image,yaw,blur,,,,\n007,-1.5,0.25,,,,\nNA,20,1,,,,\n",

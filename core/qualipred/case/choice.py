@@ -43,7 +43,7 @@ def choose_faces(
     if face_ids is not None:
         wanted = set(face_ids)
         if unknown := wanted - set(faces.index):
-            raise InputError(f"The ranking has no face {min(unknown)}. Use its face_id column.")
+            raise InputError(f"The ranking has no face {min(unknown)}.")
         return Choice(faces[faces.index.isin(wanted)], f"picked by the examiner{of}", False)
     if best is None and faces["selected"].any():
         return Choice(faces[faces["selected"]], f"selected by the examiner{of}", False)

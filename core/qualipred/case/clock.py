@@ -78,7 +78,11 @@ class Clock:
     def describe(self) -> str:
         if not self.readings:
             return "No clock time is known."
-        known = self.zone or datetime.fromisoformat(self.readings[0].at).tzname() or "not known"
+        known = (
+            parse_zone(self.zone)
+            if self.zone
+            else datetime.fromisoformat(self.readings[0].at).tzname() or "not known"
+        )
         corrected = f", corrected by {self.offset_s:+g} s" if self.offset_s else ""
         return f"Clock time is from {self.origin}{corrected}. Time zone: {known}."
 
@@ -115,4 +119,4 @@ def _instant(time: datetime) -> float:
 
 
 def clock_text(time: datetime | None) -> str:
-    return "" if time is None else time.isoformat(" ", "milliseconds")
+    return "" if time is None else (time + timedelta(microseconds=500)).isoformat(" ", "milliseconds")

@@ -27,7 +27,19 @@ CHECKSUMS = "SHA256SUMS"
 MAX_FACES = 50_000
 
 _FACE_COLUMNS = (
-    *("source", "stream", "frame", "time_s", "clock", "camera", "picture_type", "damaged", "rank", "track"),
+    *(
+        "face",
+        "source",
+        "stream",
+        "frame",
+        "time_s",
+        "clock",
+        "camera",
+        "picture_type",
+        "damaged",
+        "rank",
+        "track",
+    ),
     *("person", "x", "y", "w", "h", "manual", "fnmr", "fnmr_low", "fnmr_high", "status", "profile"),
     *("threshold", "note"),
 )
@@ -48,12 +60,13 @@ def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress =
         raise InputError(
             f"An export holds from 1 to {MAX_FACES:,} faces, and this one has {len(choice.faces):,}."
         )
+    faces = case.with_clock(choice.faces).assign(face=case.handles(choice.faces))
     problems: list[str] = []
     manifest, evidence, written = [], [], {}
     with _new_folder(folder) as staging:
-        for row, frame in chosen_frames(case, case.with_clock(choice.faces), problems, progress):
+        for row, frame in chosen_frames(case, faces, problems, progress):
             footage = case.source(row.source_id).footage
-            about = {"face_id": row.Index, "source_sha256": footage.sha256}
+            about = {"source_sha256": footage.sha256}
             about |= {name: getattr(row, name) for name in _FACE_COLUMNS}
             if footage.members:
                 name = list(footage.members)[row.frame]
@@ -86,13 +99,14 @@ def output_details(case: Case, path: Path) -> dict[str, Any]:
 def _pictures(row: Any, frame: Frame, stem: str) -> Iterator[tuple[str, Pixels, dict[str, Any]]]:
     """The source's number keeps names apart, and the rest is safe on any file system."""
     aspect = "" if pd.isna(row.pixel_aspect) else f"_aspect{row.pixel_aspect:g}"
-    name = f"s{row.source_id + 1}_{re.sub(r'[^0-9A-Za-z_-]+', '_', stem)[:40].strip('_')}_f{row.frame:06}{aspect}"
+    safe = re.sub(r"[\W_]+", "_", stem)[:40].strip("_")
+    name = f"s{row.source_id + 1}_{safe}_f{row.frame:06}{aspect}"
     yield f"{name}.png", frame.bgr(), {"content": "frame"}
     if frame.stored().shape != frame.bgr().shape:
         yield f"{name}_stored.png", frame.stored(), {"content": "frame before the pixel aspect is applied"}
     left, top, right, bottom = crop_bounds(row, frame)
     place = {"content": "face", "crop_x": left, "crop_y": top, "crop_w": right - left, "crop_h": bottom - top}
-    yield f"{name}_face{row.Index}.png", frame.bgr()[top:bottom, left:right], place
+    yield f"{name}_face_{left}_{top}_{right}_{bottom}.png", frame.bgr()[top:bottom, left:right], place
 
 
 @contextmanager

@@ -113,10 +113,14 @@ def relative_path(path: str, folder: Path) -> str:
 
 
 def likely_places(footage: Footage, case_folder: Path) -> list[Path]:
-    places = Path(footage.path), case_folder / footage.beside, case_folder / Path(footage.beside).name
-    return [
-        path for path in dict.fromkeys(Path(os.path.normpath(place)) for place in places) if path.exists()
-    ]
+    """Where it was, and where it is if it moved with the case. Failing both, next to the case."""
+    known = existing_places(footage.path, footage.beside, case_folder)
+    return known or existing_places(footage.path, Path(footage.beside).name, case_folder)
+
+
+def existing_places(path: str, beside: str, case_folder: Path) -> list[Path]:
+    places = Path(path), Path(os.path.normpath(case_folder / beside))
+    return [place for place in dict.fromkeys(places) if place.exists()]
 
 
 def search(wanted: Sequence[Footage], places: Iterable[Path], progress: Progress = silent) -> dict[int, Path]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from qualipred.case.footage import Footage, Hasher, likely_places, search
+from qualipred.case.footage import Footage, Hasher, existing_places, likely_places, search
 from qualipred.case.store import Case
 from qualipred.case.trail import DamagedCase, Entry
 from qualipred.media.sources import Source
@@ -47,23 +47,22 @@ def check_sources(
     footage = [source.footage for source in case.sources() if source.footage.sha256]
     hasher = Hasher(sum({each.path: each.size for each in footage}.values()), progress)
     folder = case.path.absolute().parent
-    findings, intact, doubtful = [], {}, {}
+    findings, intact, absent = [], {}, []
     for each in footage:
-        paths = likely_places(each, folder)[:1]
-        if paths and hasher.source(each.at(paths[0]))[0] == each.sha256:
-            intact[each.id] = each.at(paths[0])
-        else:
-            doubtful[each.id] = paths
-    elsewhere = search([each for each in footage if each.id in doubtful], places, progress)
-    for each in footage:
-        for path in doubtful.get(each.id, []):
-            findings += _differences(each, path, hasher)
-        if each.id in elsewhere:
-            intact[each.id] = each.at(elsewhere[each.id])
-        elif doubtful.get(each.id) == []:
-            findings.append(
-                Finding("missing", f"The source {each.path} is not there, so it was not checked.")
-            )
+        paths = likely_places(each, folder)
+        absent += [] if paths else [each]
+        # A copy that came with the case is checked as well as the original.
+        for path in paths:
+            findings += (differences := _differences(each, path, hasher))
+            if not differences:
+                intact[each.id] = each.at(path)
+    elsewhere = search([each for each in footage if each.id not in intact], places, progress)
+    intact |= {each.id: each.at(elsewhere[each.id]) for each in footage if each.id in elsewhere}
+    findings += [
+        Finding("missing", f"The source {each.path} is not there, so it was not checked.")
+        for each in absent
+        if each.id not in intact
+    ]
     if intact:
         findings.insert(
             0, Finding("intact", f"Sources that match their SHA-256: {len(intact):,} of {len(footage):,}.")
@@ -78,8 +77,7 @@ def check_outputs(case: Case, places: Sequence[Path]) -> Iterator[Finding]:
     latest = {entry.details["path"]: entry for entry in entries}
     checked = set()
     for entry in latest.values():
-        known = case.path.resolve().parent / entry.details["beside"], Path(entry.details["path"])
-        copies = [path for path in dict.fromkeys(path.resolve() for path in known) if path.exists()][:1]
+        copies = existing_places(entry.details["path"], entry.details["beside"], case.path.resolve().parent)
         copies += [place for place in places if _best_match(place, entries, hasher) is entry]
         if not copies:
             yield Finding(
@@ -118,7 +116,9 @@ def _check_output(entry: Entry, path: Path, hasher: Hasher) -> list[Finding]:
 
 
 def _differences(footage: Footage, path: Path, hasher: Hasher) -> list[Finding]:
-    expected = {path / name: digest for name, digest in footage.members.items()} or {path: footage.sha256}
+    expected = {path / name: digest for name, digest in footage.members.items() if digest} or {
+        path: footage.sha256
+    }
     return _compare("source", expected, hasher)
 
 

@@ -54,6 +54,7 @@ def write_pdf(
     assert stored
     profile, fmr = stored
     chosen, faces = case.with_clock(choice.faces), ranking[ranking["x"].notna()]
+    chosen["face"] = case.handles(chosen)
     problems: list[str] = []
     pictures, evidence = {}, {}
     for row, frame in chosen_frames(case, chosen, problems, progress):
@@ -66,7 +67,7 @@ def write_pdf(
     pages.text(f"These were {choice.basis}. The best comes first." if len(chosen) else "There are none.")
     for number, row in enumerate(chosen.itertuples(), 1):
         pages.heading(
-            f"Face {number}: {missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != 'ok')}", room_mm=125
+            f"Face {number}: {missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != 'ok')}", room_mm=112
         )
         if row.Index in pictures:
             pages.pictures(pictures[row.Index], 52)
@@ -153,8 +154,8 @@ def _rates(
     if row.status != "ok":
         return [("Predicted FNMR", "None is given: this face is outside the range of the calibration data.")]
     limits = [
-        f"{limit.feature.label or limit.feature.name} is {limit.value:.3g}{_unit(limit.feature.unit)}: at "
-        f"{limit.mended_value:.3g}{_unit(limit.feature.unit)} the rate would be {plain_percent(limit.fnmr)}%."
+        f"{limit.feature.label or limit.feature.name}: {_amount(limit.value, limit.feature.unit)}; at "
+        f"{_amount(limit.mended_value, limit.feature.unit)} the rate would be {plain_percent(limit.fnmr)}%."
         for limit in limiting_factors(profile, quality, fmr)[:3]
     ]
     interval = "{} (95% interval {} to {})".format
@@ -166,8 +167,8 @@ def _rates(
     ]
 
 
-def _unit(unit: str) -> str:
-    return unit if unit in ("", "°") else f" {unit}"
+def _amount(value: float, unit: str) -> str:
+    return f"{round(value, 0 if unit else 2) + 0:g}" + (unit if unit in ("", "°") else f" {unit}")
 
 
 def _provenance(row: Any, source: CaseSource, faces: int) -> list[tuple[str, str]]:
@@ -186,7 +187,7 @@ def _provenance(row: Any, source: CaseSource, faces: int) -> list[tuple[str, str
         ("Source", f"{source.id + 1}: {footage.name}"),
         ("Frame", frame),
         ("Camera and clock", ", ".join(filter(None, [row.camera, row.clock]))),
-        ("Face", f"{box}; id {row.Index}, track {row.track}, rank {row.rank:,} of {faces:,}"),
+        ("Face", f"{box}; {row.face}, track {row.track}, rank {row.rank:,} of {faces:,}"),
         ("Examiner's label", row.person),
         ("Caution", "\n".join(text for text, applies in cautions.items() if applies)),
         ("Examiner's note", row.note),

@@ -240,21 +240,20 @@ class SourceLedger(Ledger):
         """Known content at a new path has moved if its old path is vacant, and is a copy if not."""
         known = self._history.footage
         by_path: dict[tuple[str, int], dict[str, Footage]] = {}
-        by_hash: dict[tuple[str, int], list[Footage]] = {}
-        for footage in known.values():
-            by_path.setdefault((footage.path, footage.stream), {})[footage.sha256] = footage
-            by_hash.setdefault((footage.sha256, footage.stream), []).append(footage)
+        vacated: dict[tuple[str, int], list[Footage]] = {}
+        hashes = {footage.sha256 for footage in seen} - {""}
+        for old in known.values():
+            by_path.setdefault(_place(old), {})[old.sha256] = old
+            if old.sha256 in hashes and size_and_time(old.at(Path(old.path)))[0] != old.size:
+                vacated.setdefault((old.sha256, old.stream), []).append(old)
         ids, changed, next_id = [], [], len(known)
         for footage in seen:
-            here = by_path.get((footage.path, footage.stream), {})
+            here = by_path.get(_place(footage), {})
             if here and not footage.sha256:
                 ids.append(list(here.values())[-1].id)
                 continue
-            alike = by_hash.get((footage.sha256, footage.stream), []) if footage.sha256 else []
-            same = here.get(footage.sha256) or next((old for old in alike if _vacated(old, footage)), None)
-            if same in alike:
-                alike.remove(same)
-            same = same or here.get("")
+            moved = vacated.get((footage.sha256, footage.stream))
+            same = here.get(footage.sha256) or (moved.pop(0) if moved else here.get(""))
             footage = replace(footage, id=same.id if same else next_id)
             next_id += same is None
             ids.append(footage.id)
@@ -264,8 +263,8 @@ class SourceLedger(Ledger):
         return ids
 
 
-def _vacated(old: Footage, new: Footage) -> bool:
-    return size_and_time(old.at(Path(old.path)))[0] != old.size or os.path.samefile(old.path, new.path)  # noqa: PTH121
+def _place(footage: Footage) -> tuple[str, int]:
+    return os.path.normcase(os.path.realpath(footage.path)), footage.stream
 
 
 def corrected_clock(clock: Clock, setting: dict) -> Clock:
@@ -276,7 +275,10 @@ def corrected_clock(clock: Clock, setting: dict) -> Clock:
 
 def _stretches(source: CaseSource, description: Description) -> list[Stretch]:
     """Cut wherever the timestamps or the recorder's clock jump."""
-    starts: dict[int, float | None] = {0: 0.0, **{each.frame: each.time_s for each in source.clock.readings}}
+    starts: dict[int, float | None] = {
+        0: 0.0,
+        **{each.frame: each.time_s for each in source.clock.readings[1:]},
+    }
     starts |= {jump.stop - 1: jump.end_s for jump in description.jumps}
     ends = {jump.stop - 1: jump.start_s for jump in description.jumps}
     frames, stretches = sorted(starts), []

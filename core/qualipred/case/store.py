@@ -1,6 +1,7 @@
 """A case: footage, faces, the profile, and the examiner's decisions, each saved as it is made."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -84,6 +85,43 @@ class Case(SourceLedger):
         text = np.full(len(table), "", object)
         text[rows] = [times[key] for key in keys]
         return table.assign(clock=pd.array(text, str))
+
+    def for_table(self, table: pd.DataFrame) -> pd.DataFrame:
+        """As users get it: with clock times and handles, and without the case's own ids."""
+        return (
+            self.with_clock(table)
+            .assign(face=self.handles(table))
+            .drop(columns=["source_id", "pixel_aspect"])
+        )
+
+    @staticmethod
+    def handles(table: pd.DataFrame) -> list[str]:
+        """Name each face by source, frame and middle. Unlike its id, that is the same however the scan ran."""
+        places = [
+            table["source_id"] + 1,
+            table["frame"],
+            table["x"] + table["w"] / 2,
+            table["y"] + table["h"] / 2,
+        ]
+        columns = (column.fillna(0).to_numpy(float).round().astype(int).tolist() for column in places)
+        named = zip(table["x"].notna().tolist(), *columns, strict=True)
+        return [f"s{source}f{frame}x{x}y{y}" if is_face else "" for is_face, source, frame, x, y in named]
+
+    def face_ids(self, handles: Iterable[str]) -> list[int]:
+        """The face under each handle's point, which still finds it after a later scan has shifted its box."""
+        faces, ids = self.faces(), []
+        for handle in handles:
+            if not (parts := re.fullmatch(r"s(\d+)f(\d+)x(-?\d+)y(-?\d+)", handle.strip().lower())):
+                raise InputError(
+                    f"'{handle}' names no face. Take a name such as s1f362x459y298 from the ranking."
+                )
+            source, frame, x, y = map(int, parts.groups())
+            near = faces[(faces["source_id"] == source - 1) & faces["frame"].eq(frame).fillna(False)]
+            away = np.maximum(abs((x - near["x"]) / near["w"] - 0.5), abs((y - near["y"]) / near["h"] - 0.5))
+            if not away.min() <= 0.5:
+                raise InputError(f"The case has no face at {x}, {y} in frame {frame} of source {source}.")
+            ids.append(int(away.idxmin()))
+        return ids
 
     def face(self, face_id: int) -> Face:
         with self._lock:

@@ -149,10 +149,12 @@ def main_axes(profile: Profile) -> list[int]:
     return [chosen[0], chosen[-1]]
 
 
-def heatmap_figure(profile: Profile, fmr: float | None = None, rates: Sequence[Rate] = RATES) -> Figure:
+def heatmap_figure(
+    profile: Profile, fmr: float | None = None, rates: Sequence[Rate] = RATES, through: Array | None = None
+) -> Figure:
     """Figure 10: the QR space, on a log scale, hatched where there were no calibration data."""
     across, up = (profile.features[axis] for axis in main_axes(profile))
-    grid = surface(profile, across.name, up.name, fmr, size=80)
+    grid = surface(profile, across.name, up.name, fmr, through, size=80)
     outside = grid.prediction.outside_range
     figure, panels = _panels(len(rates), 2, (5.6, 4.4))
     for axes, rate in zip(panels, rates, strict=True):
@@ -174,7 +176,8 @@ def heatmap_figure(profile: Profile, fmr: float | None = None, rates: Sequence[R
         bar = figure.colorbar(mesh, ax=axes, ticks=LogLocator(subs=(1, 2, 5)), format=_percentages())
         bar.minorticks_off()
         axes.set(xlabel=_label(across), ylabel=_label(up), title=f"Predicted {rate.upper()}")
-    averaged = ", averaged over the other features" if len(profile.features) > 2 else ""
+    others = "averaged over the other features" if through is None else "with the other features held"
+    averaged = f", {others}" if len(profile.features) > 2 else ""
     figure.suptitle(
         f"{_plain(profile.recognizer)} at FMR {percent(profile.points.fmrs[profile.point(fmr)])}{averaged}",
         wrap=True,

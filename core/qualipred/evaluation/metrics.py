@@ -1,4 +1,4 @@
-"""Error rates of similarity scores, and the calibration of predictions. A NaN score is a failed comparison."""
+"""Error rates of similarity scores, and the calibration of predictions. NaN is a failed comparison."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

@@ -18,8 +18,8 @@ LEAST_POOL_SUBJECTS = 30
 def observed_rate(counts: Counts, rate: Rate) -> Array:
     """(3, points): the rate and its credible interval (equation 8).
 
-    One subject's trials are not independent, so the counts are first divided by the design effect: the variance
-    of the rate between subjects over the binomial variance.
+    One subject's trials are not independent, so the counts are first divided by the design effect: the
+    variance of the rate between subjects over the binomial variance.
     """
     errors, trials = counts.of(rate)
     total = trials.sum()

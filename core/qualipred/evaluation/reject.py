@@ -11,7 +11,7 @@ _SHOWN = np.arange(96) / 100
 
 
 def _steps(badness: Array, errors: Array, trials: Array) -> tuple[Array, Array]:
-    """The shares of comparisons at which whole ties have been discarded, and the error of what then remains."""
+    """The shares of comparisons at which whole ties have gone, and the error of what then remains."""
     ties = np.unique(-badness, return_inverse=True)[1]
     kept_errors, kept = (np.bincount(ties, values)[::-1].cumsum()[::-1] for values in (errors, trials))
     return 1 - kept / kept[0], kept_errors / kept
@@ -45,6 +45,6 @@ def reject_curve(
 
 
 def ranking_gap(badness: ArrayLike, errors: ArrayLike, trials: ArrayLike | None = None) -> float:
-    """The area between the curve and the oracle's over that for chance, to 20% discarded. NaN without errors."""
+    """The area above the oracle's curve over that of chance, to 20% discarded. NaN without errors."""
     gap = reject_curve(badness, errors, trials).gap
     return np.nan if gap is None else float(gap)

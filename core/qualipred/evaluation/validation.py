@@ -102,7 +102,7 @@ def _reliability(predicted: Array, counts: Counts, point: int) -> Reliability:
 
 
 def logistic_predictions(data: TrainingData, point: int, seed: int) -> Array:
-    """FNMR out of fold from a logistic regression on the features and their squares: the plain alternative."""
+    """FNMR out of fold from a plain logistic regression on the features and their squares."""
     spread = data.quality.std(axis=0)
     standard = ((data.quality - data.quality.mean(axis=0)) / np.where(spread > 0, spread, 1)).T
     terms = np.vstack([np.ones(len(data.counts)), standard, standard**2])
@@ -154,7 +154,8 @@ def describe_validation(validation: Validation) -> list[str]:
     lines = [
         f"On held-out subjects ({validation.subjects:,} subjects, {validation.mated:,} mated and "
         f"{validation.non_mated:,} non-mated pairs):",
-        f"  FNMR {percent(validation.observed_fnmr)} observed, {percent(validation.predicted_fnmr)} predicted",
+        f"  FNMR {percent(validation.observed_fnmr)} observed, {percent(validation.predicted_fnmr)} "
+        "predicted",
         f"  FMR {percent(validation.observed_fmr)} observed, {percent(validation.predicted_fmr)} predicted",
         f"  ranking gap {gap(validation.ranking_gap)} (0 is the oracle, 1 is chance)",
         f"  calibration error {validation.calibration_error:.4f}",

@@ -10,7 +10,7 @@ from sklearn.svm import SVC
 from qualipred.errors import InputError
 from qualipred.gallery.metric import normalise
 
-RANKS_K, RANKS_M = 10, 3
+RANKS_K, RANKS_M = 20, 3
 _FOLDS = 4
 _MOST_TRAINING = 4000  # An SVM's cost grows with the square of its training set.
 
@@ -53,6 +53,11 @@ class Predictor:
         return float(np.quantile(self.success_confidence, 1 - preserved))
 
 
+def _svm() -> SVC:
+    # With a few hundred queries to learn from, a radial kernel only overfits.
+    return SVC(kernel="linear")
+
+
 def fit_predictor(features: NDArray, success: NDArray, subjects: NDArray, seed: int = 0) -> Predictor:
     chosen = np.sort(np.random.default_rng(seed).permutation(len(success))[:_MOST_TRAINING])
     features, success, subjects = features[chosen], success[chosen], subjects[chosen]
@@ -69,5 +74,5 @@ def fit_predictor(features: NDArray, success: NDArray, subjects: NDArray, seed: 
     held_out = np.zeros(len(success))
     for train, test in folds:
         if len(test):
-            held_out[test] = SVC().fit(features[train], success[train]).decision_function(features[test])
-    return Predictor(SVC().fit(features, success), held_out[success])
+            held_out[test] = _svm().fit(features[train], success[train]).decision_function(features[test])
+    return Predictor(_svm().fit(features, success), held_out[success])

@@ -18,6 +18,7 @@ from qualipred.media.spans import Span
 # Hikvision's descriptor in the stream map before each key frame: tag, length, "HK", a version, the date.
 _HIKVISION_DATE = re.compile(rb"\x00\x00\x01\xbc.{6}\x40\x0eHK..(.{6})", re.DOTALL)
 _CLOCK_TOLERANCE_S = 1.0
+_CONTAINERS = {"mov": "MP4 or MOV", "mpeg": "MPEG-PS", "mpegts": "MPEG-TS", "dhav": "Dahua"}
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,13 @@ def _describe_video(source: Source) -> Description:
             origin = "the file's creation time, which may be the time of export"
     clock = _where_the_clock_parts(readings, index.times)
     return Description(
-        *(f"{index.container}, {index.codec}", index.width, index.height, len(index), duration_s),
+        *(
+            f"{_CONTAINERS.get(index.container, index.container)}, {index.codec}",
+            index.width,
+            index.height,
+            len(index),
+            duration_s,
+        ),
         *(tuple(jumps), camera, clock, origin if clock else ""),
     )
 

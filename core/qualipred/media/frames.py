@@ -125,7 +125,9 @@ def _read_video(
             expected, damaged = frame.index + 1, frame.damaged
             yield frame
     if expected == 0 and stop == len(index):
-        raise InputError(f"Cannot read {source.path}: no frame decodes; it may be encrypted. {EXPORT_ADVICE}")
+        raise InputError(
+            f"Cannot read {source.path}: no frame decodes. It is damaged, encrypted or too large. {EXPORT_ADVICE}"
+        )
     if expected < stop:
         lost.append(Loss(index.span(expected, stop), cause))
 

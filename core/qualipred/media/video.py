@@ -11,7 +11,8 @@ import numpy as np
 from qualipred.errors import InputError
 from qualipred.media.concealment import GroupDecoder
 from qualipred.media.containers import demux, open_container
-from qualipred.media.index import MISSING, VideoIndex, select_stream
+from qualipred.media.index import VideoIndex, select_stream
+from qualipred.media.packets import MISSING
 from qualipred.media.video_frame import Geometry, VideoFrame
 
 _SEEK_BEYOND_PACKETS = 50
@@ -48,6 +49,8 @@ class VideoDecoder:
         bound = int(index.entries[group + 2]) if group + 2 < len(index.entries) else len(index.number)
         numbers = index.number[first:bound]
         last = first + int(np.flatnonzero((numbers >= low) & (numbers < high))[-1])
+        # The packet after it may be its second field.
+        last += int(last + 1 < bound and index.number[last + 1] < 0)
         # Frames are predicted from those decoded before them and inherit their errors, so a frame waits
         # until all of those have been seen.
         awaited = np.maximum.accumulate(numbers[: last + 1 - first]).tolist()

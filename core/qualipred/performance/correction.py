@@ -1,7 +1,7 @@
 """From the mixture's expectation to a calibrated rate with an interval, at one operating point.
 
-Regions average over neighbours, so the mixture alone is flatter and coarser than the truth. An additive spline
-in each feature gives back that detail, and a rising curve then makes the result a calibrated rate.
+Regions average over neighbours, so the mixture alone is flatter and coarser than the truth. An additive
+spline in each feature gives back that detail, and a rising curve then makes the result a calibrated rate.
 """
 
 from dataclasses import dataclass
@@ -84,7 +84,7 @@ def fit_corrections(
     main_fit: LogisticFit,
     instability: float,
 ) -> tuple[Correction, ...]:
-    """One correction for each column of ``errors``, each started from its neighbour's on the side of ``main``.
+    """A correction for each column of ``errors``, started from its neighbour's on the side of ``main``.
 
     ``terms[1]`` is the mixture's logit, and ``instability`` its variance from one fit to the next.
     """

@@ -89,7 +89,8 @@ def operating_points(
 def too_few_pairs(pairs: int, fmr: float) -> str:
     return (
         f"There are too few non-mated pairs ({pairs:,}) for an FMR of {percent(fmr)}: it takes at least "
-        f"{math.ceil(1 / fmr):,}, and {math.ceil(30 / fmr):,} to set it well. Add pairs or ask for a higher FMR."
+        f"{math.ceil(1 / fmr):,}, and {math.ceil(30 / fmr):,} to set it well. Add pairs or ask for a higher "
+        "FMR."
     )
 
 
@@ -130,7 +131,7 @@ def score_histograms(
     probes: int,
     edges: ArrayLike,
 ) -> NDArray[np.int64]:
-    """Counts (probes, non-mated or mated, bins) between ascending ``edges``. Failures are in the lowest bin."""
+    """Counts (probes, non-mated or mated, bins) between rising ``edges``. Failures go in the lowest."""
     edges = np.asarray(edges, dtype=np.float64)
     bins = len(edges) + 1
     totals = np.zeros(probes * 2 * bins, dtype=np.int64)
@@ -150,7 +151,7 @@ def count_errors(
     subjects: ArrayLike,
     points: OperatingPoints,
 ) -> Counts:
-    """Equation 4 for a list of comparisons, where ``probe`` indexes ``subjects``. A NaN score never matches."""
+    """Equation 4 for a list of comparisons, where ``probe`` indexes ``subjects``. NaN never matches."""
     subjects = np.asarray(subjects)
     similarities = -scores if points.distances else scores
     histograms = score_histograms(probe, similarities, mated, len(subjects), points.similarities[::-1])

@@ -1,7 +1,7 @@
 """The ten covariance forms of Dutta et al., section 3.3, and their maximum-likelihood estimates.
 
-A form's letters say whether volume, shape and orientation are equal, varying or the identity. Once the axes are
-chosen, every form is a rule on the scatter along them, so six rules and three kinds of axes give all ten.
+A form's letters say whether volume, shape and orientation are equal, varying or the identity. Once the axes
+are chosen, every form is a rule on the scatter along them, so six rules and three kinds of axes give all ten.
 """
 
 from collections.abc import Callable
@@ -34,7 +34,7 @@ def _equal_volume_varying_shape(scatter: Array, sizes: Array) -> Array:
     return scatter / volumes * volumes.sum() / sizes.sum()
 
 
-# From the scatter along each axis (K, D) and the components' sizes (K, 1) to variances that broadcast to (K, D).
+# From the scatter along each axis (K, D) and the sizes (K, 1) to variances that broadcast to (K, D).
 _VARIANCES: dict[str, Callable[[Array, Array], Array]] = {
     "EI": lambda scatter, sizes: scatter.mean(axis=1).sum() / sizes.sum(),
     "VI": lambda scatter, sizes: scatter.mean(axis=1, keepdims=True) / sizes,

@@ -1,4 +1,4 @@
-"""The default method: regions from trees, Jeffreys posteriors, a mixture on [q, logit r], and a correction."""
+"""The default method: regions from trees, Jeffreys posteriors, a mixture on [q, logit r], a correction."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class RegionMixture:
 
 @dataclass(frozen=True)
 class Terms:
-    """What a correction is linear in: a constant, the mixture's logit, splines and interactions, in that order."""
+    """What a correction is linear in: a constant, the mixture's logit, splines, then interactions."""
 
     basis: Basis
     interactions: Interactions
@@ -117,7 +117,7 @@ def fit_rate(
     validate: bool,
     progress: Progress,
 ) -> RateFit:
-    """Fit one rate on standardised ``quality``. ``main`` is the operating point that the mixture describes."""
+    """Fit one rate on standardised ``quality``. The mixture describes the operating point ``main``."""
     from scipy.special import stdtrit
 
     used = np.flatnonzero(counts.of(rate)[1])

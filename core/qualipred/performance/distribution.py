@@ -41,7 +41,7 @@ class Distribution:
 def distribution(
     profile: Profile, quality: ArrayLike, measure: str = "fnmr", fmr: float | None = None
 ) -> Distribution:
-    """``measure`` is fnmr or fmr at an operating point, or one of eer, auc and cllr that the profile models."""
+    """``measure`` is fnmr or fmr at an operating point, or eer, auc or cllr if the profile models it."""
     for rate in RATES:
         if measure == rate:
             return _of_rate(profile, quality, rate, fmr)
@@ -88,7 +88,7 @@ def _of_measure(profile: Profile, quality: ArrayLike, model: MeasureModel) -> Di
 
 
 def _logit_mode(conditional: Conditional) -> Array:
-    """The peak on the rate's own scale, where the change of variable moves it: a grid search, twice refined."""
+    """The peak on the rate's own scale, which is not that of its logit: a grid search, twice refined."""
     low, high = conditional.quantile(0.001), conditional.quantile(0.999)
     for _ in range(3):
         grid = high + _MODE_GRID * (high - low)

@@ -57,9 +57,10 @@ def fuse(
 ) -> Fusion:
     """Fuse each recognizer's ``scores``, given the probes' quality in the features of each one's profile.
 
-    Scores are (probes, references) matrices, or lists of comparisons whose ``probe`` indexes the quality rows.
-    Normal scores that are d′ apart are best summed with weights R⁻¹d′, where R is the recognizers' correlation, so
-    that two which make the same mistakes do not count twice. A failed comparison counts as a typical non-mated one.
+    Scores are (probes, references) matrices, or lists of comparisons whose ``probe`` indexes the quality
+    rows. Normal scores that are d′ apart are best summed with weights R⁻¹d′, where R is the recognizers'
+    correlation, so that two which make the same mistakes do not count twice. A failed comparison counts as a
+    typical non-mated one.
     """
     from scipy.optimize import nnls
 

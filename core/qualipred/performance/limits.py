@@ -27,7 +27,7 @@ class Limit:
 def with_summaries_following(
     profile: Profile, before: Array, after: Array, held: Collection[int] = ()
 ) -> Array:
-    """Move each summary feature of ``after``, unless ``held``, by what the change from ``before`` should do to it.
+    """Move each summary of ``after``, unless ``held``, as the change from ``before`` should move it.
 
     A learned utility already knows that a face is turned away. Left as it was, it would hide the gain from
     turning the face back.
@@ -50,7 +50,7 @@ def with_summaries_following(
 
 
 def _sweep(profile: Profile, column: int, fmr: float | None) -> tuple[Array, Array]:
-    """Values of one feature, and a typical face's FNMR at each. The ends of its range are too uncertain to use."""
+    """Values of one feature, short of its uncertain ends, and a typical face's FNMR at each."""
     support = profile.support
     faces = np.tile(support.typical, (_CANDIDATES, 1))
     faces[:, column] = (
@@ -66,7 +66,7 @@ def influence(profile: Profile, fmr: float | None = None) -> Array:
 
 
 def mended_values(profile: Profile, fmr: float | None = None) -> Array:
-    """Each feature's ideal value, or if it has none the one that most helps a typical face. NaN for a summary."""
+    """Each feature's ideal value, or else the one that most helps a typical face. NaN for a summary."""
     mended = np.full(len(profile.features), np.nan)
     for column, feature in enumerate(profile.features):
         if feature.ideal is not None:

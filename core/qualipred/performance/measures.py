@@ -36,7 +36,7 @@ def area_under_roc(mated: Array, non_mated: Array) -> Array:
 
 
 def likelihood_ratio_cost(mated: Array, non_mated: Array, log_ratios: Array) -> Array:
-    """Cllr in bits, where ``log_ratios`` (bins,) are the natural log-likelihood-ratios reported for each bin."""
+    """Cllr in bits, where ``log_ratios`` (bins,) are each bin's natural log-likelihood-ratio."""
     missed = np.diff(_cumulative(mated)) @ np.logaddexp(0, -log_ratios)
     return (missed + np.diff(_cumulative(non_mated)) @ np.logaddexp(0, log_ratios)) / (2 * np.log(2))
 

@@ -54,7 +54,7 @@ class Prediction:
     @staticmethod
     def from_rates(rates: Array, outside: NDArray[np.bool_]) -> "Prediction":
         """Clip raw ``rates`` (FNMR or FMR, points, 3, n) and open their intervals where ``outside`` (n,)."""
-        clipped = ((rates[:, :, 0] < 0) | (rates[:, :, 0] > 1)).any(axis=0)
+        clipped = (rates[:, :, 0].min(axis=0) < 0) | (rates[:, :, 0].max(axis=0) > 1)
         centre, low, high = rates.clip(0, 1).transpose(2, 0, 3, 1)
         low = np.minimum(np.where(outside[:, None], 0, low), centre)
         high = np.maximum(np.where(outside[:, None], 1, high), centre)
@@ -119,8 +119,9 @@ class Profile:
         """Refuse features that were measured by another assessor than the profile's."""
         if self.assessor_identity and identity and identity != self.assessor_identity:
             raise InputError(
-                f"The profile '{self.name}' was calibrated with the assessor {self.assessor_identity}, but these "
-                f"faces were measured by {identity}. Measure them again, or calibrate the profile again."
+                f"The profile '{self.name}' was calibrated with the assessor {self.assessor_identity}, but "
+                f"these faces were measured by {identity}. Measure them again, or calibrate the profile "
+                "again."
             )
 
     def predict(self, quality: ArrayLike, fmr: float | None = None) -> Prediction:
@@ -137,15 +138,15 @@ class Profile:
         return np.where(known, self.estimate(values, rate, [self.point(fmr)], False)[0, 0].clip(0, 1), np.nan)
 
     def prepare(self, quality: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
-        """Saturated values (n, features), with typical ones standing in for missing, and which rows were whole."""
+        """Saturated values (n, features), with typical ones in any gaps, and which rows had no gap."""
         values = np.atleast_2d(np.asarray(quality, dtype=np.float64))
         if values.shape[1] != len(self.features):
             raise InputError(f"The profile '{self.name}' needs the features {', '.join(self.feature_names)}.")
         finite = np.isfinite(values)
-        return saturate(np.where(finite, values, self.support.typical), self.features), finite.all(axis=1)
+        return saturate(np.where(finite, values, self.support.typical), self.features), np.all(finite, axis=1)
 
     def model_inputs(self, values: Array) -> Array:
-        """Prepared values as the model takes them. The paper's is not standardised, as its forms depend on scale."""
+        """What the model takes. The paper's forms depend on scale, so its inputs keep their units."""
         return self.support.standardise(values) if self.method == "default" else values.clip(-1e30, 1e30)
 
     def estimate(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool = True) -> Array:

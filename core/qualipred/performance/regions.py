@@ -51,8 +51,9 @@ def quantile_regions(quality: Array, quantiles: int = 12) -> list[Members]:
     dimensions = quality.shape[1]
     if (quantiles - 2) ** dimensions > MAX_GRID_REGIONS:
         raise InputError(
-            f"The paper's grid needs {quantiles - 2}^{dimensions} regions for {dimensions} features, and the limit "
-            f"is {MAX_GRID_REGIONS:,}. Choose two or three features, fewer quantiles, or the default method."
+            f"The paper's grid needs {quantiles - 2}^{dimensions} regions for {dimensions} features, and "
+            f"the limit is {MAX_GRID_REGIONS:,}. Choose two or three features, fewer quantiles, or the "
+            "default method."
         )
     regions = [np.arange(len(quality))]
     for values in quality.T:

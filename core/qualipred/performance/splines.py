@@ -158,4 +158,4 @@ def fit_logistic(
         ridge = np.minimum(ridge / 3, dispersion * 2500)
         inverse = np.linalg.inv(information + np.diag(ridge))
     middle = trust * scatter + (1 - trust) * max(dispersion, 1) * information + dispersion * np.diag(ridge)
-    return LogisticFit(coefficients, inverse @ middle @ inverse, penalties, freedom)
+    return LogisticFit(coefficients, inverse @ middle @ inverse, penalties, freedom.astype(np.float64))

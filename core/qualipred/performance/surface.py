@@ -38,13 +38,13 @@ def surface(
 ) -> Surface:
     """Predict on a grid of two features.
 
-    By default each cell averages over the other features as they occur with those two values. A slice ``through``
-    one face keeps that face's other features, and passes exactly through its own prediction.
+    By default each cell averages over the other features as they occur with those two values. A slice
+    ``through`` one face keeps that face's other features, and passes exactly through its own prediction.
     """
     axes = _axes(profile, x, y)
     low, high = profile.support.limits()
     xs, ys = (
-        np.linspace(*(given or (low[axis], high[axis])), size)
+        np.linspace(given[0], given[1], size) if given else np.linspace(low[axis], high[axis], size)
         for axis, given in zip(axes, (x_range, y_range), strict=True)
     )
     start = profile.support.typical if through is None else np.asarray(through, dtype=np.float64)
@@ -89,7 +89,7 @@ def _axes(profile: Profile, x: str, y: str) -> list[int]:
 
 
 def _averaged(profile: Profile, cells: Array, axes: list[int], fmr: float | None) -> Prediction:
-    """Integrate the other features out over f(q), with the same draws in every cell so that the map is smooth."""
+    """Integrate the other features out over f(q). The same draws in every cell keep the map smooth."""
     support = profile.support
     rest = [axis for axis in range(cells.shape[1]) if axis not in axes]
     standard = support.standardise(cells)

@@ -28,9 +28,10 @@ def caveat(profile: Profile, fmr: float | None = None) -> str:
     """What the rates mean and do not mean. It belongs wherever they are shown."""
     local = f", then recalibrated on {profile.adjustment.sample}" if profile.adjustment else ""
     return (
-        f"The miss rate (FNMR) is the share of faces of this quality that {profile.recognizer}, set to a false match "
-        f"rate of {percent(profile.points.fmrs[profile.point(fmr)])}, fails to match to a good photo of the same "
-        f"person. It was calibrated on {profile.calibration or 'data that the profile does not describe'}{local}. "
-        "It is not evidence of identity. The false match rate (FMR) is for one comparison: it is neither the error "
-        "of a database search nor the chance of having the wrong person."
+        f"The miss rate (FNMR) is the share of faces of this quality that {profile.recognizer}, set to a "
+        f"false match rate of {percent(profile.points.fmrs[profile.point(fmr)])}, fails to match to a good "
+        "photo of the same person. It was calibrated on "
+        f"{profile.calibration or 'data that the profile does not describe'}{local}. It is not evidence of "
+        "identity. The false match rate (FMR) is for one comparison: it is neither the error of a database "
+        "search nor the chance of having the wrong person."
     )

@@ -139,7 +139,7 @@ class QualityTable:
 
 
 def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
-    """Read a table with a row a face: ``image``, the optional keys frame, x, y, w and h, and any other columns."""
+    """Read a row a face: ``image``, the optional keys frame, x, y, w and h, and any other columns."""
     candidates = (image_column,) if image_column else IMAGE_COLUMNS
     table = TableFile(path, [*candidates, *KEYS, *_TEXT])
     image = next((name for name in candidates if name in table.columns), candidates[0])
@@ -168,7 +168,7 @@ def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
 
 
 def _without_failed_measures(rows: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """OFIQ writes a raw 0 beside a scalar of −1 when a measure fails, and a short row for an unreadable image."""
+    """OFIQ gives a failed measure a raw 0 and a scalar of −1, and an unreadable image a short row."""
     rows = rows.rename(columns=lambda name: name.removesuffix(".native")).copy()
     scalars = [name for name in rows.columns if name.endswith(".scalar")]
     # In a short row even the cells that are there stand under the wrong headings.

@@ -62,7 +62,7 @@ def join_faces(table: QualityTable, faces: pd.DataFrame) -> Joined:
     candidates, rows = _candidates(table, names, frames)
     boxes = faces[list(BOX)].to_numpy(np.float64, na_value=np.nan)
     theirs = table.values(BOX) if all(map(table.has, BOX)) else np.full((len(table.rows), 4), np.nan)
-    boxed = np.isfinite(theirs).all(axis=1)
+    boxed = np.isfinite(theirs.sum(axis=1))
     taken = set()
     for item in np.argsort(-np.nan_to_num(boxes[:, 2] * boxes[:, 3]), kind="stable"):
         found = candidates[item]
@@ -125,7 +125,7 @@ def _notes(table: QualityTable, names: Sequence[str], rows: NDArray[np.intp], wh
     }
     notes = []
     for code, cause in causes.items():
-        if len(items := np.flatnonzero(rows == code)):
+        if len(items := np.flatnonzero(rows == code).tolist()):
             notes.append(
                 f"{len(items):,} {what} {cause}: {listed(list(dict.fromkeys(names[i] for i in items)))}."
             )

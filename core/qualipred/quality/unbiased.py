@@ -1,4 +1,4 @@
-"""The unbiased assessor of Dutta et al., section 3.4, which tells left from right with the help of true angles."""
+"""The unbiased assessor of Dutta et al., section 3.4, which tells left from right by true angles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,8 +29,8 @@ class UnbiasedAssessor:
         count = len(measured)
         if len(angles) != count or count > len(ANGLE_SCALES):
             raise InputError(
-                "The unbiased assessor takes a pose feature and a light feature, with a column of true angles for "
-                f"each. It was given {count} features and {len(angles)} angles."
+                "The unbiased assessor takes a pose feature and a light feature, with a column of true "
+                f"angles for each. It was given {count} features and {len(angles)} angles."
             )
         whole = values[np.isfinite(values).all(axis=1)]
         if not len(whole):

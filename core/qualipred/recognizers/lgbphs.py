@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.recognizers.gabor import gabor_transform
+from qualipred.recognizers.gabor import DIRECTIONS, SCALES, gabor_transform
 from qualipred.recognizers.parts import make_identity
 from qualipred.recognizers.preparation import grey_crop, tan_triggs
 
@@ -32,19 +32,15 @@ class Lgbphs:
     crop = staticmethod(grey_crop)
 
     def embed(self, crops: NDArray) -> NDArray[np.uint8]:
-        templates = []
-        first_bin = None
-        for image in tan_triggs(crops):
-            codes = binary_patterns(abs(gabor_transform(image)))
-            if first_bin is None:
-                wavelet, row, column = np.indices(codes.shape, sparse=True)
-                rows, columns = np.array(image.shape) // BLOCK_PX
-                first_bin = ((wavelet * rows + row // BLOCK_PX) * columns + column // BLOCK_PX) * BINS
-            bins = first_bin + codes // (256 // BINS)
-            templates.append(
-                np.bincount(bins.ravel(), minlength=first_bin[-1, -1, -1] + BINS).astype(np.uint8)
-            )
-        return np.stack(templates)
+        height, width = crops.shape[1:]
+        wavelet, row, column = np.ogrid[: SCALES * DIRECTIONS, :height, :width]
+        block = (wavelet * (height // BLOCK_PX) + row // BLOCK_PX) * (width // BLOCK_PX) + column // BLOCK_PX
+        first_bin = block * BINS
+        templates = np.empty((len(crops), first_bin.max() + BINS), np.uint8)
+        for template, image in zip(templates, tan_triggs(crops), strict=True):
+            bins = first_bin + binary_patterns(abs(gabor_transform(image))) // (256 // BINS)
+            template[:] = np.bincount(bins.ravel(), minlength=len(template))
+        return templates
 
     def compare(self, probes: NDArray, references: NDArray) -> NDArray[np.float32]:
         # Every template has the same total, so Σ min(a, b) = total − |a − b|₁ / 2.

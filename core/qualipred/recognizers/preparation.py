@@ -17,7 +17,7 @@ def colour_crop(image: NDArray[np.uint8], landmarks: NDArray) -> NDArray[np.uint
     return align(image, landmarks, CROP_TEMPLATE, CROP_SIZE)
 
 
-def grey_crop(image: NDArray[np.uint8], landmarks: NDArray) -> NDArray[np.uint8]:
+def grey_crop(image: NDArray[np.uint8], landmarks: NDArray) -> NDArray:
     return cv2.cvtColor(colour_crop(image, landmarks), cv2.COLOR_BGR2GRAY)
 
 

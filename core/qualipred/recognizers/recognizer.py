@@ -55,7 +55,7 @@ def load_recognizer(
         )
     name = known[name.lower()]
     if name in NAMED_MODELS:
-        preset = {"name": name, "preset": NAMED_MODELS[name].preset}
+        preset: dict[str, Any] = {"name": name, "preset": NAMED_MODELS[name].preset}
         return OnnxEmbedding(
             find_named_model(name, models_dir), **preset | _typed(OnnxEmbedding, name, options)
         )

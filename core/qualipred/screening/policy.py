@@ -5,12 +5,22 @@ from pathlib import Path
 from typing import Self
 
 import tomli_w
-from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
 from qualipred.screening.checks import CHECK_NAMES
 from qualipred.shipped import resource
+
+_NO_LIMIT = "none"
+"""TOML has no null, and a bound that is left out is the default policy's."""
 
 
 class Limit(BaseModel):
@@ -19,6 +29,15 @@ class Limit(BaseModel):
     low: float | None = None
     high: float | None = None
     enabled: bool = True
+
+    @field_validator("low", "high", mode="before")
+    @classmethod
+    def _open_end(cls, value: object) -> object:
+        return None if value == _NO_LIMIT else value
+
+    @field_serializer("low", "high")
+    def _spell_open_end(self, value: float | None) -> float | str:
+        return _NO_LIMIT if value is None else value
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -74,4 +93,4 @@ def load_policy(name_or_path: str | Path = "default") -> Policy:
 
 def save_policy(policy: Policy, path: Path) -> None:
     with atomic_output(path) as temporary:
-        temporary.write_text(tomli_w.dumps(policy.model_dump(exclude_none=True)), "utf-8")
+        temporary.write_text(tomli_w.dumps(policy.model_dump()), "utf-8")

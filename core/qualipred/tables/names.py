@@ -28,7 +28,7 @@ def _stem(parts: _Parts) -> _Parts:
 
 
 def match_names(wanted: Sequence[str], offered: Sequence[str]) -> NDArray[np.intp]:
-    """For each of the distinct names ``wanted``, its index in the distinct names ``offered``, or a negative code.
+    """The index of each name ``wanted`` among those ``offered``, or a negative code. Neither has repeats.
 
     Two paths match when they end alike and do not contradict each other, so 's01/a.jpg' matches
     'D:\\data\\s01\\a.jpg' and never 's02/a.jpg'. Letter case, and then the extension, count only if they can.
@@ -55,7 +55,7 @@ def _match_endings(ours: Sequence[_Parts], theirs: Sequence[_Parts], found: NDAr
     # Where each side is one folder, its name may differ. Among several, another name means other pictures.
     flat = all(len({parts[:-1] for parts in side}) == 1 for side in (ours, theirs))
     proposals = {}
-    for row in np.flatnonzero(found == UNMATCHED):
+    for row in np.flatnonzero(found == UNMATCHED).tolist():
         parts = ours[row]
         shared = next((len(parts) - start for start in range(len(parts)) if parts[start:] in endings), 0)
         if not shared:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -39,6 +40,8 @@ MISSING = (
     "#num!",
 )
 _HEAD_LINES = 60
+_FOOTERS = ("total", "grand total", "sum", "average", "mean", "```")
+_NO_WORD = re.compile(r"[-+\d.,e\s]*|[-+]?(inf|infinity|nan|true|false)", re.IGNORECASE)
 
 
 class TableFile:
@@ -79,7 +82,7 @@ class TableFile:
             )
 
     def read(self, text: Collection[str] = (), names: Sequence[str] | None = None) -> pd.DataFrame:
-        """The rows, indexed by line number. ``text`` columns are categorical; others are numbers if they can be.
+        """The rows by line number. ``text`` columns are categorical, and others numbers if they can be.
 
         ``names`` are for a file with no header, whose first row is data.
         """
@@ -89,8 +92,12 @@ class TableFile:
         skipped = self.layout.header_line + (names is None)
         # Spare columns take trailing separators, and show rows that have more cells than the header.
         spare = ["\0spare 1", "\0spare 2"]
+        # Categories are quickest, but pandas turns 007 into 7 in a column where no cell is a word.
+        first = zip(columns, self.layout.first_row, strict=False)
+        worded = {name for name, cell in first if not _NO_WORD.fullmatch(cell)}
         with _explained(self.path), self._open() as stream, warnings.catch_warnings():
-            warnings.simplefilter("ignore", (pd.errors.DtypeWarning, pd.errors.ParserWarning))  # type: ignore[arg-type]
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)
+            warnings.simplefilter("ignore", pd.errors.ParserWarning)
             for _ in range(skipped):
                 stream.readline()
             frame = pd.read_csv(
@@ -99,8 +106,8 @@ class TableFile:
                 header=None,
                 names=columns + spare,
                 index_col=False,
-                # Not "category", for which pandas would turn 007 into 7.
-                dtype={name: object for name in columns if name in text},
+                dtype={name: "category" if name in worded else object for name in text if name in columns}
+                | dict.fromkeys(spare, "category"),
                 decimal=self.layout.decimal,
                 keep_default_na=False,
                 na_values={name: [""] if name in text else ["", "nan", "NaN"] for name in columns + spare},
@@ -120,6 +127,9 @@ class TableFile:
             # Files that were joined end to end repeat their header.
             named = [pair for pair in zip(columns, self.layout.header, strict=False) if pair[1]]
             skip |= np.all([frame[name] == heading for name, heading in named], axis=0)
+        if len(frame) and not skip.all():
+            last = skip[::-1].idxmin()
+            skip[last] = str(frame.at[last, frame.columns[0]]).strip(" :").lower() in _FOOTERS
         if skip.any():
             frame = frame[~skip]
         for name in frame.columns:
@@ -194,7 +204,7 @@ def _unguarded(cell: str) -> str:
 
 def _tidy_labels(column: pd.Series) -> pd.Series:
     """Trimmed text as a categorical column, so that each label is handled once however many rows have it."""
-    raw, labels = pd.factorize(column.to_numpy(object))
+    raw, labels = pd.factorize(column)
     recoded, unique = pd.factorize(
         np.array([*(_unguarded(str(label).strip()) for label in labels), ""], dtype=object)
     )

@@ -20,7 +20,7 @@ class ScoreOptions:
     format: str | None = None
     """long, matrix or bob. None looks at the file."""
     columns: Mapping[str, str] = field(default_factory=dict)
-    """From probe, reference, probe_subject, reference_subject, score or probe_frame to the file's name for it."""
+    """From a column of the long table, such as probe_subject, to the file's own name for it."""
     distances: bool | None = None
     """None goes by which way the mated scores lie."""
     failure_values: tuple[float, ...] = ()
@@ -80,16 +80,17 @@ class Scores:
         if not self.mated.any():
             raise InputError(
                 f"{self.path} has no mated pairs: no probe is compared with another picture of its subject. "
-                "Name the subjects in the columns probe_subject and reference_subject, in a table (--subjects) "
-                "or by a pattern in the names (--subject-pattern), and spell them alike on both sides."
+                "Name the subjects in the columns probe_subject and reference_subject, in a table "
+                "(--subjects) or by a pattern in the names (--subject-pattern), and spell them alike on "
+                "both sides."
             )
         if self.mated.all():
             raise InputError(f"{self.path} has no non-mated pairs, so FMR cannot be measured.")
         if self.cut:
             raise InputError(
                 f"{self.path} cannot give an FMR, because it was cut at top-k or at a threshold: {self.cut}. "
-                "FMR needs the low non-mated scores too. Export every comparison, or a random sample of pairs. "
-                "If the pairs were chosen without regard to their scores, say so with --uncut."
+                "FMR needs the low non-mated scores too. Export every comparison, or a random sample of "
+                "pairs. If the pairs were chosen without regard to their scores, say so with --uncut."
             )
 
 
@@ -122,8 +123,8 @@ def read_scores(path: Path, options: ScoreOptions | None = None) -> Scores:
         cut = find_cut(scores.probe, scores.similarity, scores.mated, *sizes, enrolled, table.ranked)
     failed, mated_count = np.isnan(scores.score), int(scores.mated.sum())
     summary = (
-        f"{path.name} ({table.format} format): {mated_count:,} mated and {len(failed) - mated_count:,} non-mated "
-        f"pairs, of {len(probes):,} probes and {len(references):,} references.",
+        f"{path.name} ({table.format} format): {mated_count:,} mated and {len(failed) - mated_count:,} "
+        f"non-mated pairs, of {len(probes):,} probes and {len(references):,} references.",
         f"Subjects: {people.max() + 1:,}, from {source}.",
         f"Direction: {direction}.",
         f"Failed comparisons: {failed.sum():,} ({(failed & scores.mated).sum():,} mated), "

@@ -25,8 +25,9 @@ def from_column(names: Names, codes: NDArray[np.integer], column: pd.Series, pat
     if (conflict := subject[codes] != stated).any():
         row = conflict.argmax()
         raise InputError(
-            f"{path}, line {column.index[row]}: '{names[codes[row]]}' has the subject '{column.iloc[row]}' here and "
-            f"'{column.cat.categories[subject[codes[row]]]}' elsewhere. Give each image a name of its own."
+            f"{path}, line {column.index[row]}: '{names[codes[row]]}' has the subject '{column.iloc[row]}' "
+            f"here and '{column.cat.categories[subject[codes[row]]]}' elsewhere. Give each image a name of "
+            "its own."
         )
     return column.cat.categories.to_numpy(object)[subject]
 
@@ -49,7 +50,7 @@ def from_table(names: Names, path: Path) -> Names:
 
 
 def from_pattern(names: Names, pattern: str) -> Names:
-    """The group named 'subject', or the first group, or the whole match: in the file's name, else in its path."""
+    """The group 'subject', the first group or the whole match: in the file's name, else in its path."""
     try:
         expression = re.compile(pattern)
     except re.error as error:

@@ -1,7 +1,7 @@
 """Telling a list that was cut by score from one whose pairs were chosen without regard to it.
 
-A search returns the best k candidates, or those above a threshold. Its non-mated scores are the upper tail alone,
-so an FMR computed from them is far too high. A random sample of pairs is as incomplete, and harmless.
+A search returns the best k candidates, or those above a threshold. Its non-mated scores are the upper tail
+alone, so an FMR computed from them is far too high. A random sample of pairs is as incomplete, and harmless.
 """
 
 import numpy as np
@@ -19,7 +19,7 @@ def find_cut(
     enrolled: NDArray[np.bool_],
     ranked: bool,
 ) -> str | None:
-    """The reason to think that the list was cut, or None. ``enrolled`` marks probes whose subject has a reference."""
+    """Why the list seems cut, or None. ``enrolled`` marks the probes whose subject has a reference."""
     rows = np.bincount(probe, minlength=len(enrolled))
     if np.median(rows) >= 0.95 * references - 1:
         return None

@@ -48,8 +48,9 @@ class Evaluation:
         if pools:
             width = np.nanmedian([np.ptp(pool.predicted_fnmr[1:, self.point]) for pool in pools])
             lines.append(
-                f"  {sum(agrees(pool, self.point) for pool in pools)} of {len(pools)} pools of {LEAST_POOL_SUBJECTS} "
-                f"subjects or more agree with the 95% interval, whose median width is {100 * width:.1f} points"
+                f"  {sum(agrees(pool, self.point) for pool in pools)} of {len(pools)} pools of "
+                f"{LEAST_POOL_SUBJECTS} subjects or more agree with the 95% interval, whose median width is "
+                f"{100 * width:.1f} points"
             )
         return lines
 
@@ -61,7 +62,7 @@ def cross_validate_tables(
     folds: int = FOLDS,
     progress: Progress = silent,
 ) -> Evaluation:
-    """``pools`` are columns whose values, taken together, name each pool. By default each feature is cut in five."""
+    """``pools`` are columns whose values together name each pool. By default features are cut in five."""
     choices = replace(choices or ModelChoices(), besides=tuple(pools))
     dataset, _, settings = prepare_training(tables, choices, progress)
     masks = _pools(dataset, pools or choices.regions_by or choices.true_angles)
@@ -95,8 +96,9 @@ def transfer_warnings(evaluation: Evaluation) -> list[str]:
                     getattr(pool, f"{kind}_{rate}")[:, point] for kind in ("observed", "predicted")
                 )
                 found.append(
-                    f"the {rate.upper()} seen is {percent(seen[0])} ({percent(seen[1])} to {percent(seen[2])}), outside "
-                    f"the predicted interval of {percent(expected[1])} to {percent(expected[2])}"
+                    f"the {rate.upper()} seen is {percent(seen[0])} ({percent(seen[1])} to "
+                    f"{percent(seen[2])}), outside the predicted interval of {percent(expected[1])} to "
+                    f"{percent(expected[2])}"
                 )
     pools = evaluation.judged_pools()
     wrong = [pool.name for pool in pools if not agrees(pool, point)]
@@ -107,14 +109,15 @@ def transfer_warnings(evaluation: Evaluation) -> list[str]:
     warnings = []
     if found:
         warnings.append(
-            f"Warning: the profile does not hold on these data: {'; '.join(found)}. They differ from its calibration "
-            "data in some way that its features do not measure (the unaccounted quality space), or the scores are "
-            "another recognizer's. Do not quote its rates here until you have run 'qualipred recalibrate' or 'train'."
+            f"Warning: the profile does not hold on these data: {'; '.join(found)}. They differ from its "
+            "calibration data in some way that its features do not measure (the unaccounted quality "
+            "space), or the scores are another recognizer's. Do not quote its rates here until you have "
+            "run 'qualipred recalibrate' or 'train'."
         )
     if validation.outside_range > 0.1:
         warnings.append(
-            f"Warning: {percent(validation.outside_range)} of these probes are outside the range that the profile "
-            "was calibrated on, so it has no validated estimate for them."
+            f"Warning: {percent(validation.outside_range)} of these probes are outside the range that the "
+            "profile was calibrated on, so it has no validated estimate for them."
         )
     return warnings
 

@@ -175,7 +175,7 @@ class Examiner:
 
         following = start(0)
         for at in range(0, len(table), _BATCH):
-            tasks = []
+            tasks: list[_Task] = []
             for task in following:
                 self.progress(stage, at + len(tasks), len(table))
                 tasks.append(task)
@@ -208,7 +208,8 @@ class Examiner:
             task.face = self._measure(Frame.from_array(image), expected)
         if not np.isnan(task.face[0]):
             landmarks = task.face[len(_FACE_COLUMNS) - 10 : len(_FACE_COLUMNS)].reshape(5, 2)
-            task.crops = [recognizer.crop(image, landmarks) for recognizer in task.recognizers]
+            crops = {crop: crop(image, landmarks) for crop in {each.crop for each in task.recognizers}}
+            task.crops = [crops[each.crop] for each in task.recognizers]
         return task
 
     def _measure(self, frame: Frame, expected: NDArray | None) -> NDArray[np.float64]:

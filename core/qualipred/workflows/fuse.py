@@ -35,7 +35,7 @@ def fuse_tables(
     options: ScoreOptions | None = None,
     fmr: float = 0.001,
 ) -> Fused:
-    """Fuse the pairs of the first table. A pair that another table lacks counts as a failed comparison there."""
+    """Fuse the pairs of the first table. One that another table lacks is a failed comparison there."""
     if len(profiles) < 2 or len(score_paths) != len(profiles) or len(quality_paths) not in (1, len(profiles)):
         raise InputError(
             "Fusion takes two or more profiles, a scores table for each in the same order, "
@@ -66,7 +66,8 @@ def fuse_tables(
             raise InputError(f"{each.path} and {first.path} have no pair in common.")
         if (lacking := (rows < 0).sum()) + (extra := len(each.score) - (rows >= 0).sum()):
             notes.append(
-                f"{each.path.name} lacks {lacking:,} pairs of {first.path.name}, and has {extra:,} others, which are not fused."
+                f"{each.path.name} lacks {lacking:,} pairs of {first.path.name}, and has {extra:,} others, "
+                "which are not fused."
             )
         scores.append(np.where(rows >= 0, each.score[rows], np.nan))
     fusion = fuse(profiles, qualities, scores, first.probe)

@@ -1,4 +1,4 @@
-"""A lab's scores and quality tables, joined and reduced to the counts that training and evaluation work on."""
+"""A lab's scores and quality tables, joined and reduced to counts for training and evaluation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -90,7 +90,8 @@ def with_true_angles(table: QualityTable, measured: Sequence[str], angles: Seque
     if missing := [name for name in angles if not table.has(name)]:
         raise InputError(
             f"The unbiased assessor needs each picture's true angles, and {table.path} has no column "
-            f"{listed(missing)}. It serves evaluation on labelled data only: train without it for other pictures."
+            f"{listed(missing)}. It serves evaluation on labelled data only: train without it for other "
+            "pictures."
         )
     return table.values([*measured, *angles])
 
@@ -101,7 +102,7 @@ class Dataset:
     scores: Scores
     """The comparisons that were joined."""
     group: NDArray[np.int32]
-    """For each of those, its row of ``data``: its probe, or with reference quality a group of its probe's pairs."""
+    """Each one's row of ``data``: its probe or, with reference quality, a group of its probe's pairs."""
     images: NDArray[np.object_]
     table: QualityTable
     rows: NDArray[np.intp]
@@ -148,7 +149,8 @@ def join_tables(
         ]
     if not keep.all():
         notes.append(
-            f"Their {(~keep).sum():,} pairs ({(scores.mated & ~keep).sum():,} mated) are left out of the model."
+            f"Their {(~keep).sum():,} pairs ({(scores.mated & ~keep).sum():,} mated) are left out of the "
+            "model."
         )
     notes += unused_rows(table, np.concatenate([probes.rows, references.rows]))
     scores = scores[keep]
@@ -175,10 +177,11 @@ def _complete(
     notes: list[str],
 ) -> NDArray[np.bool_]:
     """Which pictures have every feature. The others are added to ``notes``."""
-    whole = np.isfinite(quality).all(axis=1)
+    whole = np.isfinite(quality.sum(axis=1))
     if (rows < 0).all():
         raise InputError(
-            f"None of the {what} can be matched to one row of {table.path}. The scores name {listed(names.tolist(), 2)}, "
+            f"None of the {what} can be matched to one row of {table.path}. The scores name "
+            f"{listed(names.tolist(), 2)}, "
             f"and the table names {listed(table.rows['image'].tolist(), 2)}. " + " ".join(notes)
         )
     if len(gaps := names[~whole & (rows >= 0)]):
@@ -193,8 +196,8 @@ def _pair_groups(
 ) -> tuple[NDArray[np.int32], NDArray[np.intp], Array]:
     """Each comparison's group, each group's probe, and each group's mean reference quality.
 
-    Millions of pairs cannot each be a row, so a probe's pairs with references of like quality are pooled. Mated
-    pairs, being few, keep their own reference.
+    Millions of pairs cannot each be a row, so a probe's pairs with references of like quality are pooled.
+    Mated pairs, being few, keep their own reference.
     """
     known = np.flatnonzero(np.isfinite(reference_quality).all(axis=1))
     cells = int(np.clip(_PAIR_GROUPS // len(scores.probes), 4, min(max(len(known), 4), 16)))

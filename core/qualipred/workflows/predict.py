@@ -39,7 +39,7 @@ def predict_table(
     reference: str | None = None,
     pairs: Path | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
-    """A row for each of the table's, or for each of ``pairs``, best first, and notes on those with no estimate.
+    """A row for each of the table's, or for each of ``pairs``, best first, with notes on any gaps.
 
     A profile that models the reference too needs ``pairs``, or one ``reference`` image for all.
     """
@@ -66,7 +66,8 @@ def predict_table(
             f"no value for {listed(names[np.isnan(quality[row])].tolist())}" for row in gaps
         ]
         notes.append(
-            f"{len(gaps):,} rows have a missing or failed value, and so no estimate: {listed(frame['image'][gaps].tolist())}."
+            f"{len(gaps):,} rows have a missing or failed value, and so no estimate: "
+            f"{listed(frame['image'][gaps].tolist())}."
         )
     if len(failed := frame["image"][stated != "ok"]):
         notes.append(
@@ -102,8 +103,8 @@ def _rows(
         names = [feature.name for feature in source.features[values.shape[1] :]]
         if not all(map(table.has, names)):
             raise InputError(
-                "This profile models the reference's quality too. Name one reference image (--reference), give a "
-                f"table of pairs (--pairs), or add the columns {listed(names)} to {table.path}."
+                "This profile models the reference's quality too. Name one reference image (--reference), "
+                f"give a table of pairs (--pairs), or add the columns {listed(names)} to {table.path}."
             )
         return frame, np.column_stack([values, table.values(names)]), []
     sides, notes = [], []

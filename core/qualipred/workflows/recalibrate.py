@@ -19,15 +19,16 @@ from qualipred.workflows.train import Training
 def recalibrated(profile: Profile, data: TrainingData, sample: str) -> Profile:
     """Keep the thresholds and the shape of the surface, and refit its level and slope to ``data``.
 
-    The validation is replaced by one on the local subjects, each predicted by an adjustment that did not see them.
+    The validation is replaced by one on the local subjects, each predicted by an adjustment that did not see
+    them.
     """
     original = replace(profile, adjustment=None)
     before = original.roc(data.quality)
     inside = ~before.outside_range[:, 0]
     if inside.mean() < 0.5:
         raise InputError(
-            f"{1 - inside.mean():.0%} of the local probes are outside the profile's range, which recalibration "
-            "cannot extend. Train a new profile on data that cover them."
+            f"{1 - inside.mean():.0%} of the local probes are outside the profile's range, which "
+            "recalibration cannot extend. Train a new profile on data that cover them."
         )
     data, before = data[inside], before[inside]
     data.check(profile.default_fmr)

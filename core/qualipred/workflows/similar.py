@@ -1,4 +1,4 @@
-"""Tracks of a case that look like a given one to a recognizer. They are suggestions for an examiner to judge."""
+"""Tracks that look like a given one to a recognizer, as suggestions for an examiner to judge."""
 
 from dataclasses import dataclass
 

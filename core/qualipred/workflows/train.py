@@ -1,5 +1,6 @@
 """A validated profile from a lab's tables of scores and quality values."""
 
+import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -119,7 +120,7 @@ def prepare_training(
     source, notes = _choose_source(table, choices)
     points = _choose_points(scores, tables, choices)
     if choices.nearest_fmr:
-        settings = replace(settings, fmr=min(points.fmrs, key=lambda fmr: abs(np.log(fmr / settings.fmr))))
+        settings = replace(settings, fmr=min(points.fmrs, key=lambda fmr: abs(math.log(fmr / settings.fmr))))
     expected = settings.fmr * np.count_nonzero(~scores.mated)
     if expected < 30:
         notes.append(
@@ -175,7 +176,7 @@ def _choose_points(scores: Scores, tables: LabTables, choices: ModelChoices) -> 
                 f"which run from {np.nanmin(scores.score):g} to {np.nanmax(scores.score):g}."
             )
         matches = np.count_nonzero(non_mated <= threshold if scores.distances else non_mated >= threshold)
-        fmr = nominal or float(f"{max(matches, 0.5) / len(non_mated):.3g}")
+        fmr = nominal or float(f"{max(float(matches), 0.5) / len(non_mated):.3g}")
         if labelled.setdefault(fmr, threshold) != threshold:
             raise InputError(
                 f"Two thresholds have the FMR {fmr:g}. Give each as FMR=THRESHOLD, with its own FMR."

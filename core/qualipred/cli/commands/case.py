@@ -20,7 +20,7 @@ app.add_typer(
     commands, name="case", help="Look at a case, select frames, and keep notes, cameras and clocks."
 )
 
-FaceIds = Annotated[list[int], typer.Argument(help="From the ranking's face_id column.")]
+Faces = Annotated[list[str], typer.Argument(help="From the ranking's face column, such as s1f362x459y298.")]
 Sources = Annotated[list[str], typer.Argument(help="Each a source's number, file name or path.")]
 Table = Annotated[Path | None, typer.Option(help="Write a table instead: .csv, .tsv or .xlsx.")]
 Text = Annotated[str | None, typer.Option()]
@@ -52,10 +52,10 @@ def show(case: CaseFile) -> None:
     marked = ranking[ranking["selected"] | (ranking["note"] != "")]
     rows = [
         (
-            *(face.Index, "yes" if face.selected else "no", face.source, face.frame),
+            *(face.face, "yes" if face.selected else "no", face.source, face.frame),
             *(missed(face.fnmr, face.fnmr_low, face.fnmr_high, face.status != "ok"), face.person, face.note),
         )
-        for face in marked.itertuples()
+        for face in marked.assign(face=opened.handles(marked)).itertuples()
     ]
     if rows:
         show_table(("Face", "Selected", "Source", "Frame", "Prediction", "Person", "Note"), rows)
@@ -90,30 +90,30 @@ def sources(case: CaseFile, out: Table = None) -> None:
 @commands.command()
 def select(
     case: CaseFile,
-    faces: FaceIds,
+    faces: Faces,
     note: Text = None,
     clear: Annotated[bool, typer.Option("--clear", help="Take the selection away.")] = False,
 ) -> None:
     """Select faces for the export and the report."""
     with _open(case) as opened:
-        opened.select(faces, not clear)
-        for face in faces if note is not None else ():
+        opened.select(ids := opened.face_ids(faces), not clear)
+        for face in ids if note is not None else ():
             opened.set_note(face, note or "")
         say(f"Selected faces: {sum(mark.selected for mark in opened.marks().values()):,}.")
 
 
 @commands.command()
-def note(case: CaseFile, face: int, text: str) -> None:
+def note(case: CaseFile, face: str, text: str) -> None:
     """Write a note on a face."""
     with _open(case) as opened:
-        opened.set_note(face, text)
+        opened.set_note(opened.face_ids([face])[0], text)
 
 
 @commands.command()
-def person(case: CaseFile, name: str, faces: FaceIds) -> None:
+def person(case: CaseFile, name: str, faces: Faces) -> None:
     """Give a name to the tracks that hold these faces."""
     with _open(case) as opened:
-        opened.name_person(faces, name)
+        opened.name_person(opened.face_ids(faces), name)
 
 
 @commands.command()

@@ -13,7 +13,8 @@ app = typer.Typer()
 
 
 _TRAINING_ONLY = (
-    "method", "features", "reference", "thresholds", "thresholds_from", "regions_by", "unbiased", "forms", "components", "quantiles", "draws", "folds",
+    "method", "features", "reference", "thresholds", "thresholds_from", "regions_by", "unbiased",
+    "forms", "components", "quantiles", "draws", "folds",
 )  # fmt: skip
 
 

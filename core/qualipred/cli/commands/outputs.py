@@ -11,7 +11,8 @@ app = typer.Typer()
 
 CaseFile = Annotated[Path, typer.Argument(help="A case, as made by rank --case or by the window.")]
 Faces = Annotated[
-    list[int] | None, typer.Option("--face", help="A face_id of the ranking, instead of the selected faces.")
+    list[str] | None,
+    typer.Option("--face", help="From the ranking's face column, instead of the selected faces."),
 ]
 Best = Annotated[
     int | None, typer.Option(min=1, help="Each track's best so many faces, instead of the selected ones.")
@@ -32,7 +33,7 @@ def export(
     from qualipred.workflows.export import export_faces
 
     with Case.open(case) as opened, progress_bar() as progress:
-        exported = export_faces(opened, out, face or None, best, person, progress)
+        exported = export_faces(opened, out, opened.face_ids(face) if face else None, best, person, progress)
     say(f"Wrote {len(exported.files):,} files to {out}. Faces: {exported.faces:,}, {exported.basis}.")
     _finish(exported.problems)
 
@@ -53,7 +54,9 @@ def report(
     from qualipred.workflows.report import write_report
 
     with Case.open(case) as opened, progress_bar() as progress:
-        problems = write_report(opened, out, face or None, best, person, show_fmr, progress)
+        problems = write_report(
+            opened, out, opened.face_ids(face) if face else None, best, person, show_fmr, progress
+        )
     say(f"Wrote {out}.")
     _finish(problems)
 

@@ -1,0 +1,267 @@
+"""Whether casework survives kills and damage, and how quickly a large case opens.
+
+Run from the checkout: python -m benchmarks.casework [kills] [damage] [bomb] [concealment] [opening]
+"""
+
+import hashlib
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from qualipred.case.store import Case, is_case
+from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.media.frames import Loss, Span, read_frames
+from qualipred.media.sources import Source, find_sources
+from qualipred.performance.profile import load_profile
+from qualipred.quality.assessor import load_assessor
+from qualipred.workflows.casework import case_ranking
+from qualipred.workflows.demo import sample_clip, sample_portrait
+from tests.media import footage
+
+COMMAND = [sys.executable, "-c", "from qualipred.cli.main import main; main()"]
+
+
+def write_walk(path: Path, frames: int = 260) -> Path:
+    """A small clip in which a face comes and goes, changing in size."""
+    portrait, pictures = sample_portrait(), []
+    for number in range(frames):
+        pictures.append(picture := np.full((176, 240, 3), 110, np.uint8))
+        if (step := number % 90) < 70:
+            scale = 0.17 + 0.0015 * step + 0.003 * (number // 90 % 5)
+            small = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+            picture[: len(small), step : step + small.shape[1]] = small
+    footage.write_video(path, "mp4", options=footage.X264 | {"g": "20"}, pictures=pictures)
+    return path
+
+
+def kills(folder: Path, count: int = 20, frames: int = 1300) -> list[tuple[int, bool]]:
+    """For each kill, how many batches had been stored, and whether resuming gave the unbroken ranking."""
+    clip, rng = write_walk(folder / "walk.mp4", frames), np.random.default_rng(0)
+
+    def start(name: str, workers: int) -> subprocess.Popen:
+        case, table = folder / f"{name}.qcase", folder / f"{name}.csv"
+        arguments = ["rank", clip, "--case", case, "--out", table, "--workers", workers]
+        run = subprocess.Popen([*COMMAND, *map(str, arguments)], stdout=subprocess.DEVNULL)
+        # Until the case exists there is nothing that a kill could spoil.
+        while run.poll() is None and not case.exists():
+            time.sleep(0.005)
+        return run
+
+    def ranking(name: str) -> bytes:
+        return (folder / f"{name}.csv").read_bytes()
+
+    run, began = start("unbroken", 1), time.monotonic()
+    run.wait()
+    duration_s, outcomes = time.monotonic() - began, []
+    while len(outcomes) < count:
+        name = f"killed-{rng.integers(10**9)}"
+        run = start(name, 1 + len(outcomes) % 2)
+        time.sleep(rng.uniform(0, duration_s))
+        run.kill()
+        if run.wait() == 0:
+            continue
+        stored = _batches_stored(folder / f"{name}.qcase")
+        resumed = start(name, 1 + len(outcomes) // 2 % 2).wait() == 0
+        with Case.open(folder / f"{name}.qcase") as case:
+            sound = not case.problems and len(case.entries("results")) == _batches_stored(
+                folder / "unbroken.qcase"
+            )
+        outcomes.append((stored, resumed and sound and ranking(name) == ranking("unbroken")))
+    return outcomes
+
+
+def _batches_stored(path: Path) -> int:
+    """Counted on a copy, so that it is the resumed run which meets the file as the kill left it."""
+    if not is_case(path):
+        return 0
+    with tempfile.TemporaryDirectory() as folder:
+        for file in path.parent.glob(f"{path.name}*"):
+            Path(folder, file.name).write_bytes(file.read_bytes())
+        with Case.open(Path(folder, path.name), create=True) as case:
+            return len(case.entries("results"))
+
+
+def _originals(folder: Path) -> Iterator[bytes]:
+    path, portrait = folder / "original", cv2.resize(sample_portrait(), (128, 150))
+    for write in footage.KINDS.values():
+        yield write(path).read_bytes()
+    yield write_walk(path, 30).read_bytes()
+    yield footage.write_heic(path, portrait).read_bytes()
+    picture = Image.fromarray(portrait[..., ::-1])
+    for name in ("JPEG", "PNG", "BMP", "WEBP", "GIF", "TIFF"):
+        pages = {"save_all": True, "append_images": [picture.rotate(5)]} if name in ("GIF", "TIFF") else {}
+        picture.save(path, name, **pages)
+        yield path.read_bytes()
+
+
+def _damaged(original: bytes, rng: np.random.Generator) -> bytes:
+    data = bytearray(original)
+    at, length = int(rng.integers(len(data))), int(rng.integers(1, len(data) // 4))
+    match rng.integers(7):
+        case 0:
+            del data[at:]
+        case 1:
+            del data[at : at + length]
+        case 2:
+            del data[:length]
+        case 3:
+            data[at : at + length] = bytes(length)
+        case 4:
+            data[at:at] = rng.bytes(length)
+        case kind:
+            for place in rng.integers(min(len(data), 600) if kind == 5 else len(data), size=12):
+                data[place] = rng.integers(256)
+    return bytes(data)
+
+
+def damage(folder: Path, count: int = 500, seed: int = 0) -> Counter[str]:
+    """Rank damaged variants of every kind of file in one run, and count what became of them."""
+    rng, inputs = np.random.default_rng(seed), folder / "inputs"
+    inputs.mkdir()
+    originals = list(_originals(folder))
+    for number in range(count):
+        (inputs / f"{number}.bin").write_bytes(_damaged(originals[number % len(originals)], rng))
+
+    def state() -> dict[str, tuple[bytes, int]]:
+        return {
+            str(path): (hashlib.sha256(path.read_bytes()).digest(), path.stat().st_mtime_ns)
+            for path in inputs.iterdir()
+        }
+
+    before = state()
+    arguments = [
+        "rank",
+        inputs,
+        "--case",
+        folder / "damage.qcase",
+        "--out",
+        folder / "damage.csv",
+        "--workers",
+        1,
+    ]
+    run = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, errors="replace")
+    table = pd.read_csv(folder / "damage.csv").fillna({"message": ""})
+    faults = table["message"].str.contains("crashed|stopped responding|fault of its own|not enough memory")
+    with Case.open(folder / "damage.qcase") as case:
+        coverages = [case.coverage(source.id) for source in case.sources()]
+    return Counter(
+        {
+            "no damage seen": sum(coverage.complete for coverage in coverages),
+            "read in part": sum(bool(coverage.examined) and not coverage.complete for coverage in coverages),
+            "refused": sum(not coverage.examined for coverage in coverages),
+            "FAULT crashed or hung": table.loc[faults, "source"].nunique(),
+            "FAULT traceback or wrong status": int("Traceback" in run.stderr or run.returncode != 1),
+            "FAULT without a row": len(set(before) - set(table["source"])),
+            "FAULT input changed": int(state() != before),
+        }
+    )
+
+
+def bomb(folder: Path) -> Iterator[str]:
+    """Rank files that declare enormous pictures, with every process capped at 2 GB. Needs a POSIX shell."""
+
+    def chunk(data: bytes) -> bytes:
+        return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
+
+    side, packer = 30_000, zlib.compressobj(1)
+    rows = b"".join(packer.compress(bytes(side + 1)) for _ in range(side)) + packer.flush()
+    header = chunk(b"IHDR" + struct.pack(">2I5B", side, side, 8, 0, 0, 0, 0))
+    (folder / "bomb.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + rows) + chunk(b"IEND"))
+    video = footage.KINDS["avi-mjpeg"](folder / "bomb.avi").read_bytes()
+    frame_size = b"\xff\xc0\x00\x11\x08"
+    huge = video.replace(
+        frame_size + struct.pack(">2H", 96, 160), frame_size + struct.pack(">2H", 16000, 16000)
+    )
+    (folder / "bomb.avi").write_bytes(huge)
+    for name in ("bomb.png", "bomb.avi"):
+        began = time.monotonic()
+        capped = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", *COMMAND, "rank", name]
+        run = subprocess.run(capped, cwd=folder, capture_output=True, text=True)
+        yield f"{time.monotonic() - began:.1f} s, status {run.returncode}: {run.stderr.strip()}"
+
+
+def concealment(folder: Path, count: int = 40) -> Iterator[str]:
+    """How often 100 stray bytes in a bare stream, which has no container to notice them, are reported."""
+    rng = np.random.default_rng(0)
+    pictures = [frame.bgr() for frame in read_frames(Source(sample_clip(), "video"), Span(50, 74))]
+    codecs = ("h264", "libx264", footage.X264), ("hevc", "libx265", footage.X265), ("mjpeg", "mjpeg", {})
+    for container, codec, options in codecs:
+        clean, noticed = (
+            footage.write_video(folder / "clean", container, codec, options, pictures).read_bytes(),
+            0,
+        )
+        for number, at in enumerate(rng.integers(len(clean) // 5, len(clean) - 100, count)):
+            (path := folder / f"{container}{number}").write_bytes(
+                clean[:at] + rng.bytes(100) + clean[at + 100 :]
+            )
+            lost: list[Loss] = []
+            noticed += any(
+                [frame.damaged for frame in read_frames(find_sources([path])[0], lost=lost)] + lost
+            )
+        yield f"{container}: {noticed} of {count}"
+
+
+def write_large_case(path: Path, faces: int = 200_000) -> None:
+    """Made-up faces, four to a frame, in tracks of two seconds and units of 1,500 frames."""
+    rng, assessor, profile = np.random.default_rng(0), load_assessor(), load_profile()
+    names = tuple(feature.name for feature in assessor.features)
+    source, settings = Source(sample_clip(), "video"), ScanSettings()
+    with Case.open(path, create=True) as case:
+        case.begin([source], settings)
+        for start in range(0, faces // 4, 1500):
+            span = Span(start, min(start + 1500, faces // 4))
+            frame, lane = np.arange(span.start, span.stop).repeat(4), np.tile(np.arange(4), len(span))
+            boxes = np.column_stack([200 * lane, frame // 50 % 2 * 400, *np.full((2, len(frame)), 60)])
+            features = np.zeros((len(frame), len(names)), np.float32)
+            spread = rng.normal(0, 0.3, (len(frame), len(profile.features))) * profile.support.scale
+            features[:, [names.index(name) for name in profile.feature_names]] = (
+                profile.support.typical + spread
+            )
+            flags, ones = np.zeros(len(frame), bool), np.ones(len(frame), np.float32)
+            rows = FaceRows(
+                *(frame, frame / 25, np.full(len(frame), "P"), flags, flags, frame // 50 * 4 + lane),
+                *(boxes.astype(np.float32), np.zeros((len(frame), 5, 2), np.float32), ones, ones, features),
+            )
+            measured = {"feature_names": names, "assessor_identity": assessor.identity}
+            case.add([UnitResult(Unit(source, span, settings), rows, (span,), **measured)])
+        case.set_profile(profile)
+
+
+def opening(folder: Path) -> Iterator[str]:
+    write_large_case(path := folder / "large.qcase")
+    began = time.perf_counter()
+    with Case.open(path) as case:
+        steps = {
+            "open": lambda: None,
+            "faces": case.faces,
+            "rank": lambda: case_ranking(case),
+            "select": lambda: case.select([7]),
+        }
+        for name, step in steps.items():
+            step()
+            yield f"{name}: {time.perf_counter() - began:.3f} s"
+            began = time.perf_counter()
+    yield f"file: {path.stat().st_size / 1e6:.0f} MB"
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in (kills, damage, bomb, concealment, opening)}
+    for name in sys.argv[1:] or checks:
+        with tempfile.TemporaryDirectory() as folder:
+            outcome = checks[name](Path(folder))
+            print(name, *(outcome.items() if isinstance(outcome, Counter) else outcome), sep="\n  ")
+
+
+if __name__ == "__main__":
+    main()
