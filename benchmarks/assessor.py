@@ -113,7 +113,7 @@ def best_views(table: pd.DataFrame, choices: int = 4, draws: int = 50) -> dict[s
 def with_yunet_landmarks(
     examiner: Examiner, recognizer: Recognizer, test: Comparisons, kinds: pd.Series
 ) -> pd.DataFrame:
-    """FNMR at FMR 0.1% by each set of landmarks, on the faces that YuNet finds, each with its own threshold."""
+    """FNMR by each set of landmarks at its own threshold for FMR 0.1%, on the faces that YuNet finds."""
     yunet, templates = YuNetLandmarks(), []
     for table in (test.probes, test.references):
         ours = examiner.templates(table, recognizer)

@@ -102,7 +102,7 @@ FAULTS: dict[str, tuple[str, Fault]] = {
     "side light": ("light_balance", _side_light),
     "small": (
         "eye_distance_px",
-        lambda image, points: cv2.resize(image, None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA),
+        lambda image, points: cv2.resize(image, None, fx=0.22, fy=0.22, interpolation=cv2.INTER_AREA),
     ),
     "cut off": ("margin", lambda image, points: image[int(points[0, 1] - 0.5 * face_size(points)) :]),
     "busy background": ("background", _busy),

@@ -33,7 +33,7 @@ def test_each_file_gets_a_row_and_its_own_reason(tmp_path, cli):
     for name, content in files.items():
         (folder / f"{name}.jpg").write_bytes(content)
     result = cli("screen", folder, "--out", tmp_path / "s.csv")
-    table = pd.read_csv(tmp_path / "s.csv").fillna("")
+    table = pd.read_csv(tmp_path / "s.csv", keep_default_na=False)
     table.index = [Path(source).stem for source in table["source"]]
     assert result.status == 1 and "=broken.jpg" in result.err and set(table.index) == set(files)
     assert set(table.drop("plain")["verdict"]) == {"reject"}

@@ -40,7 +40,7 @@ class Arrivals:
         return ready
 
     def wait_longer(self, path: Path) -> bool:
-        """Take back a settled file that could not be read: its writer may have paused. False the second time."""
+        """Take back a file that could not be read, as its writer may have paused. False the second time."""
         state = self._states[path]
         if state.patient:
             return False

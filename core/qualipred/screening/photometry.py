@@ -1,6 +1,6 @@
 """What a portrait's pixels say of its focus, light, framing and background.
 
-Light is judged by clipping, highlights and the ratio of one cheek to the other, never by how light the skin is.
+Light is judged by clipping, highlights and the ratio of one cheek to the other, not by how light the skin is.
 """
 
 import cv2
@@ -46,7 +46,7 @@ def face_photometry(
     crop = align(bgr, landmarks, ARCFACE_TEMPLATE * _ZOOM, _CROP)
     grey = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
     face = grey[_FACE]
-    # A well-exposed photo has something light in it, and the face has highlights, such as the whites of the eyes.
+    # A well-exposed photo has something light in it, and a face has highlights, such as the eyes' whites.
     highlights = min(
         np.percentile(overview.max(2), 99.5) / 160, np.percentile(crop[_FACE].max(1), 99.5) / 110
     )

@@ -24,9 +24,8 @@ def _show(verdict: "Verdict") -> None:
         if outcome.waiver:
             say(f"        Waived: {outcome.check.label} ({outcome.waiver})")
     if verdict.not_checked:
-        say(
-            f"        Not checked: {'everything else' if verdict.fnmr is None else ', '.join(verdict.not_checked)}"
-        )
+        skipped = "everything else" if verdict.fnmr is None else ", ".join(verdict.not_checked)
+        say(f"        Not checked: {skipped}")
 
 
 @app.command()
@@ -88,9 +87,8 @@ def screen(
                     # On Windows a table that is open in a spreadsheet cannot be replaced.
                     warn(f"{error} It will be tried again with the next photo.")
     save()
-    say(
-        f"{sum(verdict.accepted for verdict in latest.values())} of {len(latest)} accepted by the {limits.name} policy."
-    )
+    accepted = sum(verdict.accepted for verdict in latest.values())
+    say(f"{accepted} of {len(latest)} accepted by the {limits.name} policy.")
     failures = Counter(each.check.label for verdict in latest.values() for each in verdict.failures)
     if failures:
         say("Failed checks: " + ", ".join(f"{label} ({count})" for label, count in failures.most_common()))
