@@ -57,7 +57,7 @@ def open_container(path: Path, decode: bool = True, skip_bytes: int = 0) -> Iter
     file = _Nameless(path)
     try:
         try:
-            container = av.open(file, "r", format=demuxer, options=options, metadata_errors="replace")
+            container = av.open(file, "r", format=demuxer, options=options)
         except (av.FFmpegError, OSError) as error:
             file.seek(4)
             if file.read(4) == b"ftyp":
