@@ -9,7 +9,8 @@ from scipy.spatial.distance import cdist
 
 from qualipred.errors import InputError
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, align
-from qualipred.recognizers.parts import find_model_file, make_identity
+from qualipred.recognizers.dlib_network import CHIP_PX, MEAN_RGB, network_as_onnx
+from qualipred.recognizers.parts import find_model_file, make_identity, open_session
 
 NETWORK_FILE = "dlib_face_recognition_resnet_model_v1.dat"
 POINTS_FILE = "shape_predictor_5_face_landmarks.dat"
@@ -31,19 +32,20 @@ class DlibResnet:
             raise InputError("The dlib recognizer needs an extra: pip install 'qualipred[dlib]'.") from None
         network, points = (find_model_file(name, models_dir, _SOURCE) for name in (NETWORK_FILE, POINTS_FILE))
         try:
-            self._network = dlib.face_recognition_model_v1(str(network))
             self._points = dlib.shape_predictor(str(points))
         except RuntimeError as error:
-            raise InputError(f"dlib cannot load its files from {network.parent}: {error}") from error
+            raise InputError(f"dlib cannot load {points}: {error}") from error
+        self._network = open_session(network_as_onnx(network))
         self._box, self._chip = dlib.rectangle(*_FACE_BOX), dlib.get_face_chip
         self.identity = make_identity(self.name, 1, network, points)
 
     def crop(self, image: NDArray[np.uint8], landmarks: NDArray) -> NDArray:
         head = cv2.cvtColor(align(image, landmarks, _HEAD_TEMPLATE, (_HEAD_PX, _HEAD_PX)), cv2.COLOR_BGR2RGB)
-        return self._chip(head, self._points(head, self._box), 150, 0.25)
+        return self._chip(head, self._points(head, self._box), CHIP_PX, 0.25)
 
     def embed(self, crops: NDArray) -> NDArray[np.float32]:
-        return np.array(self._network.compute_face_descriptor(list(crops)), np.float32)
+        chips = ((crops - MEAN_RGB) / 256).transpose(0, 3, 1, 2)
+        return np.concatenate([self._network.run(None, {"chips": chip[None]})[0] for chip in chips])
 
     def compare(self, probes: NDArray, references: NDArray) -> NDArray[np.float32]:
         """The negated distance, so face_recognition's tolerance of 0.6 is a threshold of −0.6."""

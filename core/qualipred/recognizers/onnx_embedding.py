@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, align
 from qualipred.faces.models import SFACE
-from qualipred.recognizers.parts import find_model_file, make_identity, one_of, unit_length
+from qualipred.recognizers.parts import find_model_file, make_identity, one_of, open_session, unit_length
 
 PRESETS = {
     "raw": (0.0, 1.0),
@@ -80,16 +80,10 @@ class OnnxEmbedding:
         self.identity = make_identity(self.name, path, self.preprocessing, self._size)
 
     def _open(self, size: int) -> None:
-        import onnxruntime
-
         if not self.path.is_file():
             raise InputError(f"The recognizer {self.path} does not exist.")
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.log_severity_level = 4
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self._session = onnxruntime.InferenceSession(self.path, options, ["CPUExecutionProvider"])
+            self._session = open_session(self.path)
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise InputError(f"{self.path} is not an ONNX model that can be run: {error}") from error
         inputs = self._session.get_inputs()
