@@ -41,7 +41,7 @@ class Rectangle(NamedTuple):
     def holds(self, boxes: NDArray) -> NDArray[np.bool_]:
         """Whether the middle of each box is inside."""
         middle = centres(boxes)
-        return ((middle >= self[:2]) & (middle <= self[2:])).all(1)
+        return np.all((middle >= self[:2]) & (middle <= self[2:]), axis=1)
 
 
 def centres(boxes: NDArray) -> NDArray[np.float64]:

@@ -35,7 +35,7 @@ class ChangeDetector:
             return np.ones(_per_cell(samples).shape, bool)
         level = _per_cell(samples)
         window = (_LIGHT_CELLS, _LIGHT_CELLS)
-        gain = (cv2.blur(level, window) + 1) / (cv2.blur(_per_cell(self._reference), window) + 1)
+        gain = cv2.divide(cv2.blur(level + 1, window), cv2.blur(_per_cell(self._reference) + 1, window))
         residual = samples - self._reference * cv2.resize(gain, samples.shape[::-1])
         energy = _per_cell(residual * residual)
         # The lower quartile, since people may fill half of the picture.
@@ -71,7 +71,7 @@ def covering_rectangles(cells: NDArray[np.bool_], frame: Frame) -> list[Rectangl
 
 
 def _samples(frame: Frame) -> NDArray[np.float32]:
-    luma = frame.luma()
+    luma: NDArray = frame.luma()
     # Halving is the one reduction that OpenCV does at the speed of memory.
     for _ in range(_SAMPLE_PX.bit_length() - 1):
         height, width = (max(1, side // 2) for side in luma.shape)
@@ -80,7 +80,7 @@ def _samples(frame: Frame) -> NDArray[np.float32]:
     return cv2.copyMakeBorder(luma, 0, spare_rows, 0, spare_columns, cv2.BORDER_REPLICATE).astype(np.float32)
 
 
-def _per_cell(samples: NDArray[np.float32]) -> NDArray[np.float32]:
+def _per_cell(samples: NDArray) -> NDArray[np.float32]:
     for _ in range(_CELL_SAMPLES.bit_length() - 1):
         size = samples.shape[1] // 2, samples.shape[0] // 2
         samples = cv2.resize(samples, size, interpolation=cv2.INTER_AREA)

@@ -161,6 +161,6 @@ class NativeYunet:
         self._facedetect(result.ctypes.data, padded.ctypes.data, width, height, 3 * width)
         count = int(result[:2].view(np.int32)[0])
         # The library truncates to whole numbers.
-        rows = result[2 : 2 + 16 * count].reshape(count, 16) + 0.5
+        rows = result[2 : 2 + 16 * count].reshape(count, 16).astype(float) + 0.5
         found = Detections(rows[:, 1:5], rows[:, 0] / 100, rows[:, 5:15].reshape(-1, 5, 2))
         return found[found.scores >= LEAST_SCORE].distinct()

@@ -184,7 +184,7 @@ def _boxes(sightings: list[Sighting]) -> NDArray[np.float64]:
 
 
 def _apart_from(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
-    taken = (overlaps(_boxes(sightings), _boxes(known)) > _SAME_FACE_OVERLAP).any(1)
+    taken = np.any(overlaps(_boxes(sightings), _boxes(known)) > _SAME_FACE_OVERLAP, axis=1)
     return [sighting for sighting, doubled in zip(sightings, taken, strict=True) if not doubled]
 
 

@@ -44,8 +44,8 @@ def find_scored_faces(
         faces, scores = Analysis.concatenate([faces, filling]), np.concatenate([scores, score])
     if len(faces) < 2:
         return faces, scores
-    kept = distinct(faces.boxes, faces.confidence, 0.5)
-    order = kept[np.argsort(-areas(faces.boxes[kept]), kind="stable")]
+    rows = distinct(faces.boxes, faces.confidence, 0.5)
+    order = rows[np.argsort(-areas(faces.boxes[rows]), kind="stable")]
     return faces[order], scores[order]
 
 
@@ -66,7 +66,7 @@ def _detect_with_border(frame: Frame, detector: Detector) -> Detections:
     scale = _CROP_SEARCH_PX / max(frame.width, frame.height)
     border = _CROP_SEARCH_PX // 3
     small = resized(frame.grey(), (round(frame.width * scale), round(frame.height * scale)))
-    framed = cv2.copyMakeBorder(small, *[border] * 4, cv2.BORDER_CONSTANT, value=[float(small.mean())])
+    framed = np.pad(small, border, constant_values=round(small.mean()))
     found = detector.detect(np.asarray(cv2.cvtColor(framed, cv2.COLOR_GRAY2BGR), np.uint8))
     found = found[(found.scores >= LIKELY_SCORE) & (found.boxes[:, 3] >= _CROP_SEARCH_PX / 2)]
     return found[[0]].placed(-border / scale, -border / scale, scale) if len(found) else NO_DETECTIONS

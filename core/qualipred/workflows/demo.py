@@ -74,8 +74,8 @@ def sample_portrait() -> NDArray[np.uint8]:
 
 def _pictures() -> Iterator[NDArray[np.uint8]]:
     portrait = sample_portrait().astype(np.float32)
-    mask = cv2.fillPoly(np.zeros(portrait.shape[:2], np.float32), [np.array(_OUTLINE)], [1.0])
-    mask = cv2.GaussianBlur(mask, (0, 0), 3)
+    outline = cv2.fillPoly(np.zeros(portrait.shape[:2], np.float32), [np.array(_OUTLINE)], [1.0])
+    mask = cv2.GaussianBlur(outline, (0, 0), 3).astype(np.float32)
     mask[-80:] *= np.linspace(1, 0, 80)[:, None]
     figure = np.dstack([portrait * mask[..., None], mask])
     room = _room()
@@ -120,7 +120,7 @@ def _draw(picture: NDArray[np.float32], figure: NDArray[np.float32], walk: _Walk
     reach = round(2.3 * now(walk.width)) + 8
     left, top = max(0, int(now(walk.x)) - reach), max(0, int(now(walk.y)) - reach)
     canvas = picture[top : int(now(walk.y)) + reach, left : int(now(walk.x)) + reach]
-    matrix = cv2.getRotationMatrix2D(centre, -now(walk.roll), 1)
+    matrix: NDArray = cv2.getRotationMatrix2D(centre, -now(walk.roll), 1)
     matrix[:, 2] += (now(walk.x) - left - centre[0], now(walk.y) - top - centre[1])
     layer = cv2.blur(cv2.warpAffine(small, matrix, canvas.shape[1::-1]), (max(1, round(now(walk.smear))), 1))
     if now(walk.defocus) > 0.1:

@@ -1,23 +1,25 @@
 """Where tasks run. A task that kills or hangs its process is reported, and the others go on."""
 
-import multiprocessing
 import os
-import signal
+import pickle
+import queue
+import subprocess
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib import import_module
-from multiprocessing.connection import Connection, wait
-from multiprocessing.process import BaseProcess
-from typing import Any, Protocol
+from typing import IO, Any, Protocol
 
 from qualipred.errors import QualipredError
 
 MOST_DEFAULT_WORKERS = 4
 """Keeps a scan under a gigabyte."""
 
+_SCAN_MODULE = "qualipred.workflows.scan_unit"
 _WORKER_ENVIRONMENT = {
     # There is a process for each core already.
     "OMP_NUM_THREADS": "1",
@@ -27,7 +29,8 @@ _WORKER_ENVIRONMENT = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
 }
-_environment_lock = threading.Lock()
+_ALIVE = Ellipsis
+_on_heartbeat: list[Callable[[], None]] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,11 +81,12 @@ def checked(outcome: Any) -> Any:
 
 
 def open_executor(workers: int | None = None, scheduler: str | None = None) -> Executor:
+    """Local workers start at once, and load their libraries while the caller loads its own."""
     if scheduler:
         from qualipred.workflows.cluster import DaskExecutor
 
         return DaskExecutor(scheduler)
-    return InlineExecutor() if workers == 0 else ProcessPool(workers or default_workers())
+    return InlineExecutor() if workers == 0 else ProcessPool(workers or default_workers(), _SCAN_MODULE)
 
 
 def default_workers() -> int:
@@ -107,103 +111,104 @@ class InlineExecutor:
         self._waiting.clear()
 
 
-@dataclass
-class _Worker:
-    process: BaseProcess
-    pipe: Connection
-    task: Task | None = None
-    heard: float = field(default_factory=time.monotonic)
-
-
 class ProcessPool:
-    """Spawned processes with one task each, so that it is known which task a crash belongs to."""
+    """New interpreters with one task each, so that it is known which task a crash belongs to.
 
-    def __init__(self, size: int, patience_s: float = 600) -> None:
-        self._size = size
+    Unlike those of ``multiprocessing``, they do not run the caller's script again.
+    """
+
+    def __init__(self, size: int, preload: str = __name__, patience_s: float = 600) -> None:
         self._patience_s = patience_s
-        self._workers: list[_Worker] = []
-        self._waiting: deque[Task] = deque()
+        self._waiting: queue.SimpleQueue[Task | None] = queue.SimpleQueue()
+        self._ended: queue.SimpleQueue[tuple[Task, Any]] = queue.SimpleQueue()
+        self._workers = [_Worker(preload) for _ in range(size)]
+        self._threads = [threading.Thread(target=self._feed, args=(w,), daemon=True) for w in self._workers]
+        for thread in self._threads:
+            thread.start()
 
     def submit(self, task: Task) -> None:
-        self._waiting.append(task)
-        self._dispatch()
+        self._waiting.put(task)
 
     def collect(self, timeout_s: float) -> list[tuple[Task, Any]]:
-        busy = [worker for worker in self._workers if worker.task]
-        ready = wait([worker.pipe for worker in busy], timeout_s)
-        ended = []
-        for worker in busy:
-            outcome = self._hear(worker) if worker.pipe in ready else self._check_patience(worker)
-            if outcome is not _ALIVE and worker.task:
-                ended.append((worker.task, checked(outcome)))
-                worker.task = None
-        self._dispatch()
-        return ended
+        for worker in self._workers:
+            worker.kill_if_silent(self._patience_s)
+        try:
+            task, outcome = self._ended.get(timeout=timeout_s)
+        except queue.Empty:
+            return []
+        return [(task, checked(outcome))]
 
     def close(self) -> None:
-        self._waiting.clear()
         for worker in self._workers:
-            worker.process.kill()
-        for worker in list(self._workers):
-            self._retire(worker)
+            worker.dismiss()
+            self._waiting.put(None)
+        for thread in self._threads:
+            thread.join()
 
-    def _hear(self, worker: _Worker) -> Any:
+    def _feed(self, worker: "_Worker") -> None:
+        while (task := self._waiting.get()) and not worker.dismissed:
+            try:
+                outcome = worker.run(task)
+            except Exception as error:
+                outcome = QualipredError(f"Cannot run a worker process ({type(error).__name__}: {error}).")
+            self._ended.put((task, outcome))
+        worker.reap()
+
+
+class _Worker:
+    """A process that is started again whenever a task has ended it."""
+
+    def __init__(self, preload: str) -> None:
+        self.dismissed = False
+        self._preload = preload
+        self._lock = threading.Lock()
+        self._heard: float | None = None
+        self._hung = False
+        self._start()
+
+    def run(self, task: Task) -> Any:
         try:
-            message = worker.pipe.recv()
-        except (EOFError, OSError):
-            self._retire(worker)
-            return Crash("the process that was decoding it crashed")
-        worker.heard = time.monotonic()
-        return message
+            self._heard, self._hung = time.monotonic(), False
+            _send(task, self._tasks)
+            while (outcome := pickle.load(self._outcomes)) is _ALIVE:
+                self._heard = time.monotonic()
+            return outcome
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self._heard = None
+            self.reap()
+            with self._lock:
+                if not self.dismissed:
+                    self._start()
+            return Crash("the decoder stopped responding" if self._hung else "its worker process crashed")
+        finally:
+            self._heard = None
 
-    def _check_patience(self, worker: _Worker) -> Any:
-        if time.monotonic() - worker.heard < self._patience_s:
-            return _ALIVE
-        self._retire(worker)
-        return Crash("the decoder stopped responding")
+    def kill_if_silent(self, patience_s: float) -> None:
+        if (heard := self._heard) is not None and time.monotonic() - heard > patience_s:
+            self._hung = True
+            self._process.kill()
 
-    def _retire(self, worker: _Worker) -> None:
-        worker.process.kill()
-        worker.process.join()
-        worker.pipe.close()
-        self._workers.remove(worker)
+    def dismiss(self) -> None:
+        with self._lock:
+            self.dismissed = True
+            self._process.kill()
 
-    def _dispatch(self) -> None:
-        while self._waiting:
-            worker = next((worker for worker in self._workers if worker.task is None), None)
-            if worker is None and len(self._workers) == self._size:
-                return
-            worker = worker or self._start()
-            try:
-                worker.pipe.send(self._waiting[0])
-            except OSError:
-                self._retire(worker)
-            else:
-                worker.task, worker.heard = self._waiting.popleft(), time.monotonic()
+    def reap(self) -> None:
+        with suppress(OSError), self._process:
+            self._process.kill()
+        self._process.wait()
 
-    def _start(self) -> _Worker:
-        context = multiprocessing.get_context("spawn")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_serve, args=(theirs,), daemon=True)
-        # Libraries read these as they load, and a spawned process takes no environment but its parent's.
-        with _environment_lock:
-            before = {name: os.environ.get(name) for name in _WORKER_ENVIRONMENT}
-            os.environ.update(_WORKER_ENVIRONMENT)
-            try:
-                process.start()
-            finally:
-                for name, value in before.items():
-                    if value is None:
-                        del os.environ[name]
-                    else:
-                        os.environ[name] = value
-        theirs.close()
-        self._workers.append(_Worker(process, ours))
-        return self._workers[-1]
-
-
-_ALIVE = Ellipsis
-_on_heartbeat: list[Callable[[], None]] = []
+    def _start(self) -> None:
+        # With -P, no module is taken from the working folder, which may be a folder of evidence.
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve({self._preload!r})"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | _WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        )
+        assert self._process.stdin and self._process.stdout
+        self._tasks, self._outcomes = self._process.stdin, self._process.stdout
 
 
 def heartbeat() -> None:
@@ -212,19 +217,27 @@ def heartbeat() -> None:
         beat()
 
 
-def _serve(pipe: Connection) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def serve(preload: str) -> None:
+    """A worker's life: it ends when its pipes close."""
+    # Whatever a library prints must not get among the results.
+    outcomes = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
     last = time.monotonic()
 
     def beat() -> None:
         nonlocal last
         if time.monotonic() - last > 1:
             last = time.monotonic()
-            pipe.send(_ALIVE)
+            _send(_ALIVE, outcomes)
 
     _on_heartbeat.append(beat)
-    try:
-        while True:
-            pipe.send(run_guarded(pipe.recv()))
-    except (EOFError, OSError):
-        return
+    # The first task meets the same error, and reports it.
+    with suppress(Exception):
+        import_module(preload)
+    while True:
+        _send(run_guarded(pickle.load(sys.stdin.buffer)), outcomes)
+
+
+def _send(message: object, pipe: IO[bytes]) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()

@@ -45,7 +45,7 @@ def rank_faces(table: pd.DataFrame, profile: Profile, fmr: float | None = None) 
 def require_features(
     profile: Profile, measured: Sequence[str], imported: Sequence[str], identity: str
 ) -> None:
-    """Refuse a profile that needs other values than those imported or measured by the assessor ``identity``."""
+    """Refuse a profile that needs values that were neither imported nor measured by ``identity``."""
     # Another tool's "yaw" is not ours.
     available = {*imported} if is_foreign(profile) else {*imported, *measured}
     if missing := [name for name in profile.feature_names if name not in available]:

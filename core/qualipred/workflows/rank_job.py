@@ -18,6 +18,7 @@ from qualipred.quality.assessor import load_assessor
 from qualipred.quality.imported import QualityTable, read_quality
 from qualipred.quality.joining import attach_quality
 from qualipred.tables.writing import write_table
+from qualipred.workflows.executors import Executor
 from qualipred.workflows.rank import LEADING_COLUMNS, is_foreign, rank_faces, require_features, shortlist
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 
@@ -49,7 +50,7 @@ class Ranked:
     notes: list[str]
 
 
-def run_rank_job(job: RankJob, progress: Progress = silent) -> Ranked:
+def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor | None = None) -> Ranked:
     """Whatever can be refused is refused before the long work, and before a case is made."""
     with ExitStack() as stack:
         case = stack.enter_context(_open_case(job.case)) if job.case and job.case.exists() else None
@@ -60,9 +61,8 @@ def run_rank_job(job: RankJob, progress: Progress = silent) -> Ranked:
         supplied = _check_features(profile, settings, imported, case, bool(sources))
 
         protected = [file for source in sources for file in source.files]
-        protected += [
-            path for path in (job.quality, job.case, job.profile and profile_path(job.profile)) if path
-        ]
+        protected += [path for path in (job.quality, job.case) if path]
+        protected += [profile_path(job.profile)] if job.profile else []
         protected += [source.footage.path for source in case.sources()] if case is not None else []
         if job.out:
             check_output(job.out, protected)
@@ -71,7 +71,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent) -> Ranked:
         if job.case and case is None:
             case = stack.enter_context(_open_case(job.case))
 
-        results = list(scan_sources(sources, settings, case, progress)) if sources else []
+        results = list(scan_sources(sources, settings, case, progress, executor)) if sources else []
         faces = face_table(results) if case is None else case.faces()
         notes: list[str] = []
         if imported:

@@ -54,11 +54,13 @@ def scan_sources(
     settings: ScanSettings,
     store: UnitStore | None = None,
     progress: Progress = silent,
+    executor: Executor | None = None,
 ) -> Generator[UnitResult, None, None]:
-    with closing(open_executor(settings.workers, settings.scheduler)) as executor:
+    """As ``scan``. An executor that was opened ahead, to save time, is closed like one opened here."""
+    with closing(executor or open_executor(settings.workers, settings.scheduler)) as workers:
         if store is not None:
             store.begin(sources, settings, progress)
-        yield from _Scan(sources, settings, executor, store).run(progress)
+        yield from _Scan(sources, settings, workers, store).run(progress)
 
 
 class _Scan:

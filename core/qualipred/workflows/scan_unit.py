@@ -125,7 +125,7 @@ def _see(unit: Unit, frames: Iterable[Frame], networks: Networks) -> Iterator[Se
         return
     for frame in frames:
         faces, scores = find_scored_faces(frame, networks.detector, networks.analyser, settings.exhaustive)
-        rows = np.flatnonzero(region.holds(faces.boxes)) if region else range(len(faces))
+        rows = np.flatnonzero(region.holds(faces.boxes)).tolist() if region else range(len(faces))
         yield SeenFrame(
             frame, [Sighting(row, faces[row : row + 1], faces.boxes[row], scores[row]) for row in rows]
         )

@@ -1,13 +1,17 @@
 """``qualipred rank``, ``assess`` and ``demo``."""
 
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from qualipred.cli import scan_options as options
 from qualipred.cli.console import progress_bar, say, warn
 from qualipred.output import check_output
+
+if TYPE_CHECKING:
+    from qualipred.workflows.executors import Executor
 
 app = typer.Typer()
 
@@ -23,6 +27,7 @@ Out = Annotated[Path | None, typer.Option(help="The table to write: .csv, .tsv o
 
 @app.command()
 def rank(
+    context: typer.Context,
     inputs: options.Inputs = None,
     profile: ProfileName = None,
     fmr: Fmr = None,
@@ -44,24 +49,33 @@ def rank(
     gpu: options.Gpu = False,
 ) -> None:
     """Rank every face in pictures, folders and videos by how often a recognizer would miss it."""
+    executor = _started(context, workers, scheduler) if inputs else None
     from qualipred.cli.ranking_summary import show_ranking
     from qualipred.faces.units import ScanSettings
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
     settings = ScanSettings(
-        *(exhaustive, options.parse_time(start), options.parse_time(end), options.parse_region(region)),
-        *(pixel_aspect, sequence, "builtin", models, gpu, workers, scheduler),
+        exhaustive=exhaustive,
+        start_s=options.parse_time(start),
+        end_s=options.parse_time(end),
+        region=options.parse_region(region),
+        pixel_aspect=pixel_aspect,
+        sequence=sequence,
+        models_dir=models,
+        gpu=gpu,
+        workers=workers,
+        scheduler=scheduler,
     )
     with progress_bar() as progress:
-        ranked = run_rank_job(
-            RankJob(inputs or [], settings, profile, fmr, quality, case, out, best), progress
-        )
+        job = RankJob(inputs or [], settings, profile, fmr, quality, case, out, best)
+        ranked = run_rank_job(job, progress, executor)
     show_ranking(ranked.table, ranked.profile, ranked.fmr, out, best or 1)
     _finish(ranked.notes, ranked.problems, (ranked.table["status"] != "unreadable").any())
 
 
 @app.command()
 def assess(
+    context: typer.Context,
     inputs: options.Inputs,
     out: Out = None,
     exhaustive: options.Exhaustive = False,
@@ -77,6 +91,7 @@ def assess(
     gpu: options.Gpu = False,
 ) -> None:
     """Measure the quality of every face, and write the table that train and predict read."""
+    executor = _started(context, workers, scheduler)
     from qualipred.cli.ranking_summary import show_quality
     from qualipred.faces.table import face_table
     from qualipred.faces.units import ScanSettings
@@ -85,15 +100,24 @@ def assess(
     from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 
     settings = ScanSettings(
-        *(exhaustive, options.parse_time(start), options.parse_time(end), options.parse_region(region)),
-        *(pixel_aspect, sequence, assessor, models, gpu, workers, scheduler),
+        exhaustive=exhaustive,
+        start_s=options.parse_time(start),
+        end_s=options.parse_time(end),
+        region=options.parse_region(region),
+        pixel_aspect=pixel_aspect,
+        sequence=sequence,
+        assessor=assessor,
+        models_dir=models,
+        gpu=gpu,
+        workers=workers,
+        scheduler=scheduler,
     )
     sources = list_sources(inputs or [], settings)
     protected = [file for source in sources for file in source.files]
     if out:
         check_output(out, protected)
     with progress_bar() as progress:
-        results = list(scan_sources(sources, settings, progress=progress))
+        results = list(scan_sources(sources, settings, progress=progress, executor=executor))
     faces = face_table(results)
     if out:
         write_table(quality_table(faces), out, protected)
@@ -103,13 +127,24 @@ def assess(
 
 @app.command()
 def demo(
-    profile: ProfileName = None, fmr: Fmr = None, out: Out = None, models: options.Models = None
+    context: typer.Context,
+    profile: ProfileName = None,
+    fmr: Fmr = None,
+    out: Out = None,
+    models: options.Models = None,
 ) -> None:
     """Rank the built-in synthetic sample, without a display."""
     from qualipred.workflows.demo import SAMPLE_NOTE, sample_clip
 
     say(SAMPLE_NOTE)
-    rank([sample_clip()], profile, fmr, out=out, models=models)
+    rank(context, [sample_clip()], profile, fmr, out=out, models=models)
+
+
+def _started(context: typer.Context, workers: int | None, scheduler: str | None) -> "Executor":
+    """Called before the slow imports, so that the workers make theirs meanwhile."""
+    from qualipred.workflows.executors import open_executor
+
+    return context.with_resource(closing(open_executor(workers, scheduler)))
 
 
 def _finish(notes: list[str], problems: list[str], anything_read: bool) -> None:
