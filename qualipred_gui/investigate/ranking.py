@@ -1,4 +1,4 @@
-"""A ranking as the views read it, and its filtered list. Both are built off the GUI thread and never change."""
+"""A ranking as the views read it, and its filtered list. Both are built off the GUI thread, then fixed."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
