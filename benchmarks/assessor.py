@@ -32,13 +32,13 @@ RESAMPLES = 300
 def _rain(image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray, NDArray]:
     """Streaks and a wet pane: a kind of degradation that neither training nor calibration has seen."""
     image, landmarks = head_region(image, landmarks)
-    factor = min(1, rng.uniform(40, 90) / face_size(landmarks))
+    factor = min(1, rng.uniform(40, 90) / float(face_size(landmarks)))
     image, landmarks = rescale(image, landmarks, factor, factor, cv2.INTER_AREA)
     shape, size, strength = image.shape[:2], face_size(landmarks), rng.random()
     ripple = cv2.resize(
         rng.normal(0, 0.025 * size * strength, (14, 14, 2)), shape[::-1], interpolation=cv2.INTER_CUBIC
     )
-    where = (np.dstack(np.indices(shape)[::-1]) + ripple).astype(np.float32)
+    where = (np.indices(shape)[::-1].transpose(1, 2, 0) + ripple).astype(np.float32)
     image = cv2.remap(image, where[..., 0], where[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     drops = cv2.blur((rng.random(shape) < 0.03 * strength).astype(np.float32), (1, max(2, int(size / 5))))
     alpha = np.minimum(drops * size / 10, 0.7)[..., None]

@@ -30,7 +30,7 @@ from training.views import View
 
 BATCH = 128
 MIDDLE = (CROP_PX - 1) / 2
-SIGNED = [LEARNED.index(name) for name in ("yaw", "roll", "light_azimuth")]
+SIGNED = np.isin(LEARNED, ("yaw", "roll", "light_azimuth"))
 IMPORTANCE = {
     "utility": 5.0,
     "yaw": 1.5,
@@ -75,7 +75,8 @@ def make_batch(views: list[View], rng: Generator) -> tuple[Tensor, ...]:
     tilt = crop_tilt(matrices)
     targets[:, ROLL] -= np.degrees(tilt)
     # As if the camera itself were tilted; a wrong crop is as likely to be upright as any.
-    tilt = np.where(wrong, 0, tilt) + rng.normal(0, np.where(rng.random(count) < 0.15, 0.35, 0.05))
+    tilt[wrong] = 0
+    tilt += rng.normal(0, np.where(rng.random(count) < 0.15, 0.35, 0.05))
 
     mirror = rng.random(count) < 0.5
     matrices[mirror, 0] = np.array([0, 0, CROP_PX - 1]) - matrices[mirror, 0]

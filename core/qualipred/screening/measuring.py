@@ -45,7 +45,7 @@ def _regions(faces: Analysis, frame: Frame) -> dict[Region, list[Box]]:
 
     def around(group: NDArray) -> list[Box]:
         start, stop = group.min(0) - 0.14 * size, group.max(0) + 0.14 * size
-        return [(*start.tolist(), *(stop - start).tolist())]  # type: ignore[list-item]
+        return [(*start.tolist(), *(stop - start).tolist())]
 
     boxes = [tuple(box) for box in faces.boxes.tolist()]
     return {
