@@ -20,14 +20,19 @@ FACE_WIDTH = 76.0
 
 def similarity(points: NDArray, template: NDArray) -> NDArray[np.float64]:
     """Least-squares rotation, scale and shift from points (..., k, 2) to template (k, 2): (..., 2, 3)."""
-    source = points[..., 0] + 1j * points[..., 1].astype(np.float64)
-    target = template[:, 0] + 1j * template[:, 1]
-    centre = source.mean(-1)
+    # As complex numbers, in few calls: this runs several times for each frame of footage.
+    source, target = _complex(points), _complex(template)
+    centre = source.sum(-1) / len(target)
     centred = source - centre[..., None]
-    factor = (centred.conj() @ (target - target.mean())) / np.maximum((abs(centred) ** 2).sum(-1), 1e-9)
-    shift = target.mean() - factor * centre
-    entries = (factor.real, -factor.imag, shift.real, factor.imag, factor.real, shift.imag)
-    return np.stack(entries, -1).reshape(*factor.shape, 2, 3)
+    factor = np.vecdot(centred, target) / (np.vecdot(centred, centred).real + 1e-12)
+    columns = np.empty((*factor.shape, 3, 1), complex)
+    columns[..., 0, 0], columns[..., 1, 0] = factor, 1j * factor
+    columns[..., 2, 0] = target.sum() / len(target) - factor * centre
+    return columns.view(float).swapaxes(-1, -2)
+
+
+def _complex(points: NDArray) -> NDArray[np.complex128]:
+    return np.ascontiguousarray(points, float).view(complex)[..., 0]
 
 
 def face_size(landmarks: NDArray) -> NDArray[np.float64]:

@@ -127,6 +127,6 @@ class Analyser:
             starts = range(0, len(landmarks), _BATCH)
             return Analysis.concatenate([self._look(grey, landmarks[at : at + _BATCH]) for at in starts])
         matrices = similarity(landmarks, CROP_TEMPLATE)
-        crops = np.stack([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices])
+        crops = np.array([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices])
         points, confidence, outputs = self._session.run(None, {"crops": crops, "tilt": crop_tilt(matrices)})
         return Analysis(transform(points, invert(matrices)), confidence, outputs)

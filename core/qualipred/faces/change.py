@@ -22,31 +22,48 @@ _MARGIN_CELLS = 2
 
 
 class ChangeDetector:
-    """Each cell is compared with how it was when last searched, so that slow changes add up."""
+    """A cell's pattern is compared with how it was when last searched, so that slow movement adds up.
+
+    Its level is compared only with the look before, so that a slow change of light does not.
+    """
 
     def __init__(self) -> None:
         self._reference = np.empty((0, 0), np.float32)
+        self._last_level = np.empty((0, 0), np.float32)
 
     def changed_cells(self, frame: Frame) -> NDArray[np.bool_]:
         """The cells to search now, which are then taken as searched. At first, all of them."""
         samples = _samples(frame)
+        level, last_level = _per_cell(samples), self._last_level
+        self._last_level = level
         if samples.shape != self._reference.shape:
             self._reference = samples
-            return np.ones(_per_cell(samples).shape, bool)
-        level = _per_cell(samples)
+            return np.ones(level.shape, bool)
+        old_level = _per_cell(self._reference)
+        energy = _unexplained(samples, level, self._reference, old_level)
         window = (_LIGHT_CELLS, _LIGHT_CELLS)
-        gain = cv2.divide(cv2.blur(level + 1, window), cv2.blur(_per_cell(self._reference) + 1, window))
-        residual = samples - self._reference * cv2.resize(gain, samples.shape[::-1])
-        energy = _per_cell(residual * residual)
+        flicker = cv2.blur(level + 1, window) / cv2.blur(last_level + 1, window)
+        energy += (level - last_level * flicker) ** 2
         # The lower quartile, since people may fill half of the picture.
         noise = np.partition(energy.ravel(), energy.size // 4)[energy.size // 4]
         changed = energy > _NOISE_RATIO**2 * noise + (_FLOOR_LEVELS + _FLOOR_SHARE * level) ** 2
-        changed |= (gain > _RELIGHT_RATIO) | (gain < 1 / _RELIGHT_RATIO)
+        changed |= (
+            np.maximum(level, old_level) > _RELIGHT_RATIO * np.minimum(level, old_level) + _FLOOR_LEVELS
+        )
         if changed.any():
             around = cv2.dilate(changed.view(np.uint8), np.ones((3, 3), np.uint8))
             mask = cv2.resize(around, samples.shape[::-1], interpolation=cv2.INTER_NEAREST)
             cv2.copyTo(samples, mask, self._reference)
         return changed
+
+
+def _unexplained(new: NDArray, new_level: NDArray, old: NDArray, old_level: NDArray) -> NDArray[np.float32]:
+    """In each cell, the mean square that is left when ``old`` is fitted to ``new`` by a gain and an offset."""
+    new_variance = _per_cell(new * new) - new_level**2
+    old_variance = np.maximum(_per_cell(old * old) - old_level**2, 1e-2)
+    covariance = _per_cell(new * old) - new_level * old_level
+    gain = (covariance / old_variance).clip(1 / _RELIGHT_RATIO, _RELIGHT_RATIO)
+    return new_variance - 2 * gain * covariance + gain**2 * old_variance
 
 
 def covering_rectangles(cells: NDArray[np.bool_], frame: Frame) -> list[Rectangle]:

@@ -14,15 +14,18 @@ from qualipred.faces.boxes import Rectangle, distinct, overlaps, pair_up
 from qualipred.faces.detection import Detections, Detector
 from qualipred.faces.schedule import SearchSchedule, continues
 from qualipred.faces.search import FACE_CONFIDENCE, analyse, close_up, confirm, credible, propose
+from qualipred.faces.stills import find_scored_faces
 from qualipred.media.frame import Frame
 
 _KEEP_SCORE = 0.5
 """A track goes on while the detector gives it this much."""
+_MATCH_OVERLAP = 0.3
 _SAME_FACE_OVERLAP = 0.4
 _REPEAT_SHARE = 0.03
 """A face repeats when its pixels differ, on average, by less than this share of their contrast."""
-_HELD_FRAMES = 16
-_HELD_PIXELS = 25_000_000
+# Frames that are kept after a search, for following backwards from the next.
+_HELD_FRAMES = 12
+_HELD_PIXELS = 13_000_000
 
 
 @dataclass(slots=True)
@@ -49,17 +52,11 @@ class SeenFrame:
 class Follower:
     """Starts with no state, so that a run of frames always gives the same faces."""
 
-    def __init__(
-        self,
-        detector: Detector,
-        analyser: Analyser,
-        exhaustive: bool = False,
-        region: Rectangle | None = None,
-    ) -> None:
+    def __init__(self, detector: Detector, analyser: Analyser, region: Rectangle | None = None) -> None:
         self._detector = detector
         self._analyser = analyser
         self._region = region
-        self._schedule = SearchSchedule(exhaustive, region)
+        self._schedule = SearchSchedule(region)
         self._tracks = count()
 
     def run(self, frames: Iterable[Frame]) -> Iterator[SeenFrame]:
@@ -74,11 +71,29 @@ class Follower:
             held.append(SeenFrame(frame, self._follow(held[-1].sightings, frame) if held else []))
             if self._schedule.due(frame, following):
                 self._follow_back(self._search(held[-1]), held)
-                while len(held) > max(
-                    1, min(_HELD_FRAMES, _HELD_PIXELS // (frame.width * frame.height)) // 2
-                ):
+                while len(held) > max(1, min(_HELD_FRAMES, _HELD_PIXELS // (frame.width * frame.height))):
                     yield held.popleft()
         yield from held
+
+    def still(self, frame: Frame) -> SeenFrame:
+        """A picture that has no neighbours."""
+        faces, scores = find_scored_faces(frame, self._detector, self._analyser)
+        rows = np.flatnonzero(self._region.holds(faces.boxes)).tolist() if self._region else range(len(faces))
+        return SeenFrame(
+            frame, [Sighting(next(self._tracks), faces[row], faces.boxes[row], scores[row]) for row in rows]
+        )
+
+    def complete(self, seen: SeenFrame) -> SeenFrame:
+        """Search all of a finished frame at full size, and add whichever faces it lacks."""
+        frame = seen.frame
+        proposals = propose(frame, self._detector, [(Rectangle(0, 0, frame.width, frame.height), 1)])
+        found = confirm(frame, self._detector, proposals)
+        matches = dict(pair_up(overlaps(_boxes(seen.sightings), found.boxes), _MATCH_OVERLAP))
+        for row, match in matches.items():
+            sighting = seen.sightings[row]
+            sighting.detector_score = np.fmax(sighting.detector_score, found.scores[match])
+        unclaimed = found[np.delete(np.arange(len(found)), list(matches.values()))]
+        return SeenFrame(frame, seen.sightings + self._start_tracks(frame, unclaimed, seen.sightings))
 
     def _follow(self, sightings: list[Sighting], frame: Frame) -> list[Sighting]:
         """The same faces in a neighbouring frame, without those that are lost."""
@@ -135,7 +150,7 @@ class Follower:
             return []
         proposals = propose(frame, self._detector, searches)
         boxes, scores = _boxes(seen.sightings), proposals.detections.scores
-        matches = dict(pair_up(overlaps(boxes, proposals.detections.boxes), 0.3))
+        matches = dict(pair_up(overlaps(boxes, proposals.detections.boxes), _MATCH_OVERLAP))
         searched = np.any([area.holds(boxes) for area, _ in searches], 0)
         kept = []
         for row, sighting in enumerate(seen.sightings):

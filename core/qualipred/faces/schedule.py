@@ -15,8 +15,7 @@ _REGION_MARGIN_PX = 64
 
 
 class SearchSchedule:
-    def __init__(self, exhaustive: bool = False, region: Rectangle | None = None) -> None:
-        self._exhaustive = exhaustive
+    def __init__(self, region: Rectangle | None = None) -> None:
         self._region = region
         self._change = ChangeDetector()
         self._skimmed = np.empty((0, 0), bool)
@@ -25,16 +24,12 @@ class SearchSchedule:
 
     def due(self, frame: Frame, following: Frame | None) -> bool:
         """Whether waiting for the following frame would leave too long a gap, or one of unknown length."""
-        if self._exhaustive or following is None or not continues(frame, following):
+        if following is None or not continues(frame, following):
             return True
         if self._searched_s is None or frame.time_s is None or following.time_s is None:
             return True
-        return (
-            not 0
-            <= frame.time_s - self._searched_s
-            < following.time_s - self._searched_s
-            <= (SEARCH_INTERVAL_S + 1e-3)
-        )
+        waited_s, would_wait_s = frame.time_s - self._searched_s, following.time_s - self._searched_s
+        return not 0 <= waited_s < would_wait_s <= SEARCH_INTERVAL_S + 1e-3
 
     def restart(self) -> None:
         """Search all of the next frame."""
@@ -44,22 +39,18 @@ class SearchSchedule:
 
     def searches(self, frame: Frame) -> list[tuple[Rectangle, float]]:
         """The rectangles to search in this frame, each with its scale."""
-        whole = Rectangle(0, 0, frame.width, frame.height)
         self._searched_s = frame.time_s
-        careful = self._exhaustive or self._searches % _CAREFUL_EVERY == 0
+        careful = self._searches % _CAREFUL_EVERY == 0
         self._searches += 1
-        if self._exhaustive:
-            rectangles = [whole]
-        else:
-            cells = self._change.changed_cells(frame)
-            skimmed = cells | self._skimmed if self._skimmed.shape == cells.shape else cells
-            self._skimmed = np.zeros_like(cells) if careful else skimmed
-            rectangles = covering_rectangles(skimmed if careful else cells, frame)
+        cells = self._change.changed_cells(frame)
+        skimmed = cells | self._skimmed if self._skimmed.shape == cells.shape else cells
+        self._skimmed = np.zeros_like(cells) if careful else skimmed
+        rectangles = covering_rectangles(skimmed if careful else cells, frame)
         if self._region:
             limit = Rectangle(*(edge & ~1 for edge in self._region.grown(_REGION_MARGIN_PX)))
             rectangles = [rectangle.within(limit) for rectangle in rectangles]
         scale = thorough_scale if careful else _skim_scale
-        return [(part, 1 if self._exhaustive else scale(part)) for part in rectangles if part.area]
+        return [(part, scale(part)) for part in rectangles if part.area]
 
 
 def continues(frame: Frame, following: Frame) -> bool:

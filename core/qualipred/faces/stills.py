@@ -23,18 +23,15 @@ _CROP_SEARCH_PX = 96
 _CROP_CONFIDENCE = 0.8
 
 
-def find_faces(frame: Frame, detector: Detector, analyser: Analyser, exhaustive: bool = False) -> Analysis:
+def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis:
     """The faces of a still, largest first."""
-    return find_scored_faces(frame, detector, analyser, exhaustive)[0]
+    return find_scored_faces(frame, detector, analyser)[0]
 
 
-def find_scored_faces(
-    frame: Frame, detector: Detector, analyser: Analyser, exhaustive: bool = False
-) -> tuple[Analysis, np.ndarray]:
+def find_scored_faces(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[Analysis, np.ndarray]:
     """As ``find_faces``, with the detector's score for each: NaN where the whole picture is the box."""
     whole = Rectangle(0, 0, frame.width, frame.height)
-    scale = 1 if exhaustive else thorough_scale(whole)
-    found = confirm(frame, detector, propose(frame, detector, [(whole, scale)]))
+    found = confirm(frame, detector, propose(frame, detector, [(whole, thorough_scale(whole))]))
     faces = analyse(frame, analyser, found)
     kept = credible(found, faces)
     faces, scores = faces[kept], found.scores[kept]

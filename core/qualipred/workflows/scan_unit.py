@@ -13,8 +13,7 @@ from qualipred.errors import InputError
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import Rectangle
 from qualipred.faces.detection import Detector, load_detector
-from qualipred.faces.following import Follower, SeenFrame, Sighting
-from qualipred.faces.stills import find_scored_faces
+from qualipred.faces.following import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.description import describe
 from qualipred.media.frames import Frame, Loss, Span, plan_spans, read_frames, video_index
@@ -26,7 +25,7 @@ from qualipred.workflows.executors import heartbeat
 _UNITS_PER_FILE = 24
 _LEAST_UNIT_FRAMES = 120
 _MOST_UNIT_FRAMES = 1500
-_SLOW_UNIT_FRAMES = 50
+_SEQUENCE_UNIT_FRAMES = 50
 
 
 @dataclass(frozen=True)
@@ -49,8 +48,8 @@ def plan_units(source: Source, settings: ScanSettings) -> list[Unit] | UnitResul
     """The units of a video or a sequence. If it has none, the result that says why."""
     whole = Unit(source, None, settings)
     try:
-        frames = _SLOW_UNIT_FRAMES
-        if source.kind == "video" and not settings.exhaustive:
+        frames = _SEQUENCE_UNIT_FRAMES
+        if source.kind == "video":
             index = video_index(source)
             least = _LEAST_UNIT_FRAMES * (2 if index.width * index.height > 1_000_000 else 1)
             frames = min(max(len(index) // _UNITS_PER_FILE, least), _MOST_UNIT_FRAMES)
@@ -120,15 +119,9 @@ def _see(unit: Unit, frames: Iterable[Frame], networks: Networks) -> Iterator[Se
         x, y, width, height = settings.region
         region = Rectangle(x, y, x + width, y + height)
     frames = (_holding(frame, region, unit) for frame in frames)
-    if unit.source.kind != "image":
-        yield from Follower(networks.detector, networks.analyser, settings.exhaustive, region).run(frames)
-        return
-    for frame in frames:
-        faces, scores = find_scored_faces(frame, networks.detector, networks.analyser, settings.exhaustive)
-        rows = np.flatnonzero(region.holds(faces.boxes)).tolist() if region else range(len(faces))
-        yield SeenFrame(
-            frame, [Sighting(row, faces[row : row + 1], faces.boxes[row], scores[row]) for row in rows]
-        )
+    follower = Follower(networks.detector, networks.analyser, region)
+    seen = map(follower.still, frames) if unit.source.kind == "image" else follower.run(frames)
+    return map(follower.complete, seen) if settings.exhaustive else seen
 
 
 def _holding(frame: Frame, region: Rectangle | None, unit: Unit) -> Frame:
