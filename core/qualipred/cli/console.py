@@ -1,6 +1,7 @@
 """Results go to standard output, progress and warnings to standard error, and users' text stays text."""
 
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -8,7 +9,9 @@ import rich.progress
 from rich.console import Console
 from rich.table import Table
 
-from qualipred.progress import Progress, silent
+from qualipred.progress import Progress
+
+_LINE_EVERY_S = 10
 
 
 def _console(stderr: bool = False) -> Console:
@@ -34,10 +37,23 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     _console().print(table)
 
 
+def _progress_lines() -> Progress:
+    """For a log: a line now and then, and none from a short job."""
+    last = time.monotonic()
+
+    def report(stage: str, done: int, total: int) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _LINE_EVERY_S:
+            last = time.monotonic()
+            warn(f"{stage}: {done / total:.0%}" if total else stage)
+
+    return report
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield silent
+        yield _progress_lines()
         return
     columns = (
         rich.progress.TextColumn("{task.description}", markup=False),
