@@ -41,7 +41,7 @@ def _progress_lines() -> Progress:
     """For a log: a line now and then, and none from a short job."""
     last = time.monotonic()
 
-    def report(stage: str, done: int, total: int) -> None:
+    def report(stage: str, done: float, total: float) -> None:
         nonlocal last
         if time.monotonic() - last >= _LINE_EVERY_S:
             last = time.monotonic()

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from qualipred.faces.alignment import face_size
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.detection import Detector
-from qualipred.faces.stills import find_faces
+from qualipred.faces.stills import find_scored_faces
 from qualipred.media.frame import Frame
 from qualipred.performance.profile import Profile
 from qualipred.quality.assessor import Assessor
@@ -20,7 +20,7 @@ from qualipred.screening.verdict import Box
 
 _UNDO = {180: cv2.ROTATE_180, 90: cv2.ROTATE_90_COUNTERCLOCKWISE, -90: cv2.ROTATE_90_CLOCKWISE}
 """How to right a photo that lies at each clockwise angle."""
-_SURE = 0.9
+_SURE = 0.97
 _OVERVIEW_PX = 160
 _FRONTAL_ONLY = (
     "eye_distance_px",
@@ -35,9 +35,11 @@ _FRONTAL_ONLY = (
 _FRONTAL_DEGREES = 35
 
 
-def _plausibility(faces: Analysis) -> float:
-    """A network can take an inverted face for an upright one, but never for a recognizable one."""
-    return float(np.max(faces.confidence * np.clip(faces.output("utility") / 0.4, 0.2, 1), initial=0))
+def _plausibility(faces: Analysis, scores: NDArray) -> float:
+    """Either network can take an inverted face for an upright one, but both are surer of the upright one."""
+    detected = np.interp(np.nan_to_num(scores, nan=0.85), (0.75, 0.93), (0.2, 1))
+    recognizable = np.clip(faces.output("utility") / 0.4, 0.2, 1)
+    return float(np.max(faces.confidence * detected * recognizable, initial=0))
 
 
 def _regions(faces: Analysis, frame: Frame) -> dict[Region, list[Box]]:
@@ -82,16 +84,17 @@ class PortraitMeter:
         return values, whole if rotation else _regions(faces, frame)
 
     def _find_upright(self, frame: Frame) -> tuple[int, Frame, Analysis]:
-        best = (0, frame, find_faces(frame, self.detector, self.analyser))
+        faces, scores = find_scored_faces(frame, self.detector, self.analyser)
+        best = (0, frame, faces)
         # Another way up has to be clearly better, or a poor upright photo would be called inverted.
-        needed = max(0.5, 1.5 * _plausibility(best[2]))
+        needed = max(0.5, _plausibility(faces, scores) + 0.1)
         for rotation, undo in _UNDO.items():
             if needed > _SURE:
                 break
-            turned = Frame.from_array(np.asarray(cv2.rotate(frame.bgr(), undo), np.uint8))
-            faces = find_faces(turned, self.detector, self.analyser)
-            if _plausibility(faces) > needed:
-                best, needed = (rotation, turned, faces), _plausibility(faces)
+            turned = Frame.from_array(cv2.rotate(frame.bgr(), undo))
+            faces, scores = find_scored_faces(turned, self.detector, self.analyser)
+            if (plausibility := _plausibility(faces, scores)) > needed:
+                best, needed = (rotation, turned, faces), plausibility
         return best
 
     def _values(self, frame: Frame, face: Analysis) -> dict[str, float]:
