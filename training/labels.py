@@ -25,6 +25,8 @@ FILL = {
 """How much of the detector's canvas each set's pictures take, to bring faces to a size that it likes."""
 SYMMETRIC_PAIRS = np.array([[33, 263], [133, 362], [61, 291], [234, 454], [58, 288], [70, 300], [129, 358]])
 FOREHEAD, CHIN = 10, 152
+PITCH_VARIANCE_RATIO = 2.3
+"""The mesh's pitch varies this much more within a subject of LFW or CFP than between subjects."""
 
 
 @dataclass
@@ -129,10 +131,25 @@ def _adopt_nominal_scale(labelled: dict[int, Labelled], table: pd.DataFrame) -> 
         item.is_reference &= bool(abs(item.pose[0]) < 35 and abs(item.pose[1]) < 25)
 
 
+def _level_subjects(labelled: list[Labelled]) -> None:
+    """The mesh takes a face's build for pitch, so remove most of what a subject's photos share."""
+    meshed = [x for x in labelled if x.set != "pointing04" and (x.mesh is not None or "yale" in x.set)]
+    table = pd.DataFrame([(x.set, x.subject, x.pose[1]) for x in meshed], columns=["set", "subject", "pitch"])
+    own = table.groupby(["set", "subject"])["pitch"]
+    # In a studio everyone was asked to look straight ahead.
+    studio = table["set"].str.match("london|yale")
+    usual = table.groupby("set")["pitch"].transform("mean").mask(studio, 0)
+    trust = (0.85 / (1 + PITCH_VARIANCE_RATIO / own.transform("size"))).mask(studio, 0.85)
+    pitches = (table["pitch"] - trust * (own.transform("mean") - usual)) * np.where(studio, 0.7, 1)
+    for item, pitch in zip(meshed, pitches, strict=True):
+        item.pose[1] = pitch
+
+
 def label_images() -> list[Labelled]:
     table, yunet, face_mesh = images("network"), YuNet(), FaceMesh()
     attempts = {index: _label(row, yunet, face_mesh) for index, row in table.iterrows()}
     labelled = {index: item for index, item in attempts.items() if item is not None}
     _share_yale_geometry(labelled, table)
     _adopt_nominal_scale(labelled, table)
+    _level_subjects(list(labelled.values()))
     return list(labelled.values())
