@@ -136,7 +136,8 @@ def fit_rate(
         mixture: RegionMixture, logits: Array, rows: NDArray[np.bool_], instability: float
     ) -> RateModel:
         knots = int(np.clip(min(90 // quality.shape[1], rows.sum() // 50), 3, 10))
-        interactions = Interactions.among(quality[rows], mixture.features, 7 if rows.sum() > 2000 else 4)
+        bumps = 4 if rows.sum() <= 2000 else 7 if rows.sum() <= 10_000 else 10
+        interactions = Interactions.among(quality[rows], mixture.features, bumps)
         design = Terms(Basis.at_quantiles(quality[rows], knots), interactions)
         terms, groups = design.expand(quality[rows], logits[rows]), design.groups()
         sample = trials[rows], subjects[rows]
