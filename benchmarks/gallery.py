@@ -15,8 +15,9 @@ from qualipred.gallery.metric import log_f
 from qualipred.gallery.trial import Trial
 from qualipred.performance.profile import load_profile
 from qualipred.workflows.examiner import Examiner
-from qualipred.workflows.gallery import identify, predict_success, settings_to_try, tune
+from qualipred.workflows.gallery import identify, predict_success
 from qualipred.workflows.gallery_eyes import adjust_eyes
+from qualipred.workflows.gallery_tuning import settings_to_try, tune
 from qualipred.workflows.references import landmarks_of
 from qualipred.workflows.study import add_views, enrol, probes_of, references_of, score_matrix
 from qualipred.workflows.views import cctv_views

@@ -79,7 +79,7 @@ def test_planted_duplicate_and_average_face_are_listed():
 
 def test_predictor_raises_accuracy_on_other_subjects():
     perfect, actual, mates = simulate()
-    trial = run_trial(rank_differences(actual, perfect), mate_ranks(actual, mates), mates)
+    trial = run_trial(rank_differences(actual, perfect, 20, 3), mate_ranks(actual, mates), mates)
     assert not set(mates[trial.tested]) & set(mates[~trial.tested])
     summary = trial.summary().set_index("preserved")
     assert summary.accuracy[1.0] < 0.7 and summary.accuracy[0.6] > 0.95 and trial.auc > 0.85
@@ -89,7 +89,7 @@ def test_predictor_raises_accuracy_on_other_subjects():
 def test_predictor_needs_failures_to_learn_from():
     perfect, actual, mates = simulate()
     with pytest.raises(InputError, match="wrong ones for 0"):
-        run_trial(rank_differences(actual, perfect), np.ones(len(mates), int), mates)
+        run_trial(rank_differences(actual, perfect, 20, 3), np.ones(len(mates), int), mates)
 
 
 @pytest.mark.parametrize(("sign", "diagonal"), [(1, True), (-1, True), (-1, False)])
@@ -100,6 +100,27 @@ def test_imported_similarities_and_distances_agree(sign, diagonal, cli, tmp_path
     assert ("against themselves" in outcome.err) != diagonal
     entries = pd.read_csv(tmp_path / "g.csv").set_index("image")
     np.testing.assert_allclose(entries.log_f[[f"g{s}.jpg" for s in range(PEOPLE)]], log_f(simulate()[0]))
+
+
+def test_identify_keeps_imported_distances_as_they_are(cli, tmp_path):
+    scores = write_scores(tmp_path / "s.csv", sign=-1)
+    assert cli("gallery", "identify", "--scores", scores, "--out", tmp_path / "q.csv").status == 0
+    _, actual, mates = simulate()
+    queries = pd.read_csv(tmp_path / "q.csv").set_index("image").loc[[f"q{q}.jpg" for q in range(len(mates))]]
+    np.testing.assert_allclose(queries.score, 1 - actual.max(1))
+    np.testing.assert_allclose(queries.log_f, log_f(actual))
+    assert queries["rank"].tolist() == mate_ranks(actual, mates).tolist()
+
+
+def test_tuning_on_imported_scores_prefers_the_setting_that_parts_the_gallery(cli, tmp_path):
+    table = pd.read_csv(good := write_scores(tmp_path / "good.csv"))
+    blurred = table.score.where(table.probe == table.reference, (2 * table.score).clip(upper=0.99))
+    table.assign(score=blurred).to_csv(tmp_path / "poor.csv", index=False)
+    outcome = cli("gallery", "tune", "--scores", tmp_path / "poor.csv", "--scores", good)
+    assert outcome.status == 0 and f"Largest f: {good}" in outcome.out
+    table[(table.probe_subject != "s0") & (table.reference_subject != "s0")].to_csv(good, index=False)
+    outcome = cli("gallery", "tune", "--scores", tmp_path / "poor.csv", "--scores", good)
+    assert outcome.status == 2 and "different galleries" in outcome.err
 
 
 def test_predict_from_imported_scores(cli, tmp_path):
@@ -118,9 +139,9 @@ def test_predict_from_imported_scores(cli, tmp_path):
         assert outcome.status == 0, outcome.err
     queries = pd.read_csv(tmp_path / "q.csv")
     assert len(queries) == PEOPLE * QUERIES_EACH
-    assert (queries.correct == (queries.subject == queries.best_subject)).all()
+    assert ((queries["rank"] == 1) == (queries.subject == queries.best_subject)).all()
     first = pd.read_csv(tmp_path / "c.csv").query("x == 1").groupby("curve").y.first()
-    assert first["CMC, all queries"] == pytest.approx(queries.correct[queries.part == "test"].mean())
+    assert first["CMC, all queries"] == pytest.approx((queries["rank"][queries.part == "test"] == 1).mean())
     assert first["CMC, P = 60%"] > first["CMC, all queries"]
     assert (tmp_path / "c.png").read_bytes().startswith(b"\x89PNG")
 

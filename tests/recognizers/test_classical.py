@@ -86,8 +86,10 @@ def test_disparity_recovers_a_shift_of_several_wavelengths(x, y):
 def test_gabor_jets_forgive_a_small_shift():
     recognizer = load_recognizer("gabor-jet")
     shifted = recognizer.embed(recognizer.crop(picture(0, 0), LANDMARKS + 1.5)[None])
-    same, other = recognizer.compare(shifted, templates(recognizer, [picture(0, 0), picture(1, 0)]))[0]
-    assert same > 0.7 > other
+    references = templates(recognizer, [picture(subject, 0) for subject in range(4)])
+    scores = recognizer.compare(shifted, references)[0]
+    uncorrected = np.cos(shifted[0, 1].astype(float) - references[0, 1]).mean()
+    assert scores.argmax() == 0 and scores[0] > 0.75 and uncorrected < 0.5
     assert recognizer.compare(shifted, shifted)[0, 0] == pytest.approx(1)
 
 

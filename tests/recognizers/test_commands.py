@@ -80,6 +80,12 @@ def test_a_table_names_subjects_and_references(cli, people, tmp_path):
     assert set(scores.probe_subject) == {"000", "001", "002"}
 
 
+def test_a_table_may_name_paths_from_the_working_folder(people, tmp_path, monkeypatch):
+    monkeypatch.chdir(people)
+    (tmp_path / "list.csv").write_text("path,subject\n000/0.png,a\n001/0.png,b\n", encoding="utf-8")
+    assert read_labelled(tmp_path / "list.csv").path.map(lambda path: Path(path).is_file()).all()
+
+
 def test_the_reference_is_frontal_and_evenly_lit():
     features = load_assessor().features
     ideal = {feature.name: feature.ideal or 0 for feature in features} | {
@@ -101,7 +107,7 @@ def test_unusable_data_and_outputs_are_refused(cli, people, tmp_path):
         (tmp_path / "absent", "p.json", "does not exist"),
         (people / "000", "p.json", "no subfolders"),
         (lonely, "p.json", "two different images"),
-        (people, "p.json", "too few non-mated pairs"),
+        (write_people(tmp_path / "few", 4, 3), "p.json", "too few non-mated pairs"),
         (people, image, "never replaced"),
     ]:
         outcome = cli("calibrate", data, "--recognizer", "pca", "--out", tmp_path / out)
@@ -127,6 +133,13 @@ def test_calibrate_makes_a_profile_that_prefers_the_sharp_face(cli, people, mode
     inputs = (tmp_path / "poor.png", people / "000" / "0.png")
     assert cli("rank", *inputs, "--profile", tmp_path / "p.json", "--out", tmp_path / "r.csv").status == 0
     assert Path(read(tmp_path / "r.csv").source[0]).name == "0.png"
+
+
+def test_a_small_set_calibrates_at_the_default_fmr_with_a_warning(cli, people, model, tmp_path):
+    assert PROBES * (SUBJECTS - 1) < 1000
+    outcome = cli("calibrate", people, "--recognizer", model, "--out", tmp_path / "p.json")
+    assert outcome.status == 0 and "is rough" in outcome.err
+    assert load_profile(tmp_path / "p.json").default_fmr == 0.001
 
 
 def test_scores_that_hardly_separate_make_no_profile(cli, people, tmp_path):

@@ -4,8 +4,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from qualipred.gallery.eyes import EyeSearch
-from qualipred.gallery.metric import log_f
+from qualipred.gallery.eyes import search_eyes
 from qualipred.recognizers.recognizer import load_recognizer
 from tests.recognizers.people import LANDMARKS, SUBJECTS, picture, write_people
 
@@ -19,11 +18,27 @@ def test_check_finds_a_person_enrolled_twice(cli, tmp_path):
         ("copy", 7, 0),
     ]:
         cv2.imwrite(str(folder / f"{name}.png"), picture(subject, index))
-    outcome = cli("gallery", "check", folder, "--recognizer", "lgbphs", "--out", tmp_path / "g.csv")
+    perfect = tmp_path / "perfect.csv"
+    outputs = ("--out", tmp_path / "g.csv", "--scores-out", perfect)
+    outcome = cli("gallery", "check", folder, "--recognizer", "lgbphs", *outputs)
     assert outcome.status == 0
     entries = pd.read_csv(tmp_path / "g.csv")
     assert set(entries.dropna().subject) == {"p4.png", "alias.png", "p7.png", "copy.png"}
     assert entries.log_f.is_monotonic_increasing
+
+    assert cli("gallery", "check", "--scores", perfect, "--out", tmp_path / "again.csv").status == 0
+    again = pd.read_csv(tmp_path / "again.csv").set_index("image").loc[entries.image]
+    np.testing.assert_allclose(again.log_f, entries.log_f, rtol=1e-4)
+
+
+def test_identify_gives_each_query_its_f(cli, people, tmp_path):
+    cv2.imwrite(str(tmp_path / "who.png"), picture(5, 99))
+    arguments = ("gallery", "identify", people, "--recognizer", "lgbphs", "--queries", tmp_path / "who.png")
+    assert cli(*arguments, "--out", tmp_path / "q.csv").status == 0
+    queries = pd.read_csv(tmp_path / "q.csv", dtype={"subject": str, "best_subject": str})
+    assert queries.best_subject[queries["rank"].isna()].tolist() == ["005"]
+    assert ((queries["rank"] == 1) == (queries.subject == queries.best_subject)).all()
+    assert "never replaced" in cli(*arguments, "--out", tmp_path / "who.png").err
 
 
 def test_tuning_prefers_more_than_two_components(cli, people, tmp_path):
@@ -40,10 +55,9 @@ def test_eye_search_moves_back_towards_the_true_eyes():
     gallery = recognizer.embed(np.stack([recognizer.crop(picture(s, 0), LANDMARKS) for s in range(30)]))
     errors = []
     for subject, shift in enumerate([(1.4, 0), (-1.4, 0), (0, 1.4), (0, -1.4)] * 3):
-        search = EyeSearch(picture(subject, 1), LANDMARKS + shift, recognizer, gallery)
-        start, best = search.start(), search.best()
-        assert log_f(best.scores[None]) >= log_f(start.scores[None])
-        errors.append(np.hypot(*(best.landmarks - LANDMARKS)[:2].T).mean())
+        tried = search_eyes(picture(subject, 1), LANDMARKS + shift, recognizer, gallery)
+        np.testing.assert_allclose(tried.landmarks[0], LANDMARKS + shift)
+        errors.append(np.hypot(*(tried.landmarks[tried.best()] - LANDMARKS)[:2].T).mean())
     assert np.mean(errors) < 1
 
 
@@ -67,4 +81,4 @@ def test_predict_names_an_unknown_query(cli, people, tmp_path):
     queries = pd.read_csv(tmp_path / "q.csv", dtype={"best_subject": str})
     assert queries.best_subject[queries.part.isna()].tolist() == ["005"]
     tested = queries[queries.part == "test"]
-    assert tested.correct[tested.kept].mean() > tested.correct.mean()
+    assert (tested["rank"][tested.kept] == 1).mean() > (tested["rank"] == 1).mean()

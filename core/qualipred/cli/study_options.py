@@ -63,7 +63,7 @@ def study_settings(
     return StudySettings(assessor, models, name_value_pairs(options), folder, seed)
 
 
-def protected_inputs(data: Path | None, file: str, *outputs: Path | None) -> list[Path]:
+def protected_inputs(data: Path | None, files: Iterable[Path], *outputs: Path | None) -> list[Path]:
     """What the run reads. An output that cannot be written, or would replace any of it, is refused."""
     from qualipred.output import check_output
     from qualipred.workflows.labelled import read_labelled
@@ -71,7 +71,7 @@ def protected_inputs(data: Path | None, file: str, *outputs: Path | None) -> lis
     given = [output for output in outputs if output]
     if len({output.resolve() for output in given}) < len(given):
         raise InputError("Two outputs have the same name.")
-    inputs = [Path(file), data] if data else [Path(file)]
+    inputs = [*files, data] if data else list(files)
     if data and any(output.exists() for output in given):
         inputs += map(Path, read_labelled(data, loose_files=True)["path"])
     for output in given:

@@ -28,11 +28,23 @@ class Identification:
     samples: pd.DataFrame | None = None
     """Every image that was examined, unless the scores were imported."""
     assessor_identity: str = ""
+    sign: int = 1
+    """−1 turns these similarities back into the distances that were imported."""
 
     @property
     def mates(self) -> NDArray[np.intp]:
         """Each query's own entry, or −1."""
         return pd.Index(self.entries["subject"]).get_indexer(pd.Index(self.queries["subject"]))
+
+    def perfect_table(self) -> pd.DataFrame:
+        """The perfect-recognition similarity scores as a scores table."""
+        sides = dict(zip(("probe", "reference"), np.indices(self.perfect.shape).reshape(2, -1), strict=True))
+        names = {
+            side + suffix: pd.Categorical(self.entries[column]).take(index)
+            for suffix, column in (("", "image"), ("_subject", "subject"))
+            for side, index in sides.items()
+        }
+        return pd.DataFrame({**names, "score": self.sign * self.perfect.ravel()})
 
 
 def check_size(entries: int, queries: int) -> None:
@@ -77,14 +89,15 @@ def from_scores(scores: Scores) -> Identification:
             f"{len(unscored):,} entries have no score against themselves, so the best score stands in: "
             f"{0.0 - highest if scores.distances else highest:.6g}. That changes log f alone."
         )
-    _require_all(perfect, entries, entries, scores, "the gallery against itself")
+    _require_all(perfect, entries, entries, scores, "the gallery against itself, as in 'score --all-pairs'")
     _require_same_images(perfect, scores)
     usable = (entry < 0) & np.isfinite(matrix).any(1)
     _require_all(matrix[usable], probes[usable], entries, scores, "each query against the whole gallery")
     if failed := ((entry < 0) & ~usable).sum():
         notes.append(f"{failed:,} queries have no score against the gallery, and are left out.")
     lowest = matrix[np.isfinite(matrix)].min()
-    return Identification(entries, perfect.clip(lowest), probes[usable], matrix[usable].clip(lowest), notes)
+    perfect, actual = perfect.clip(lowest), matrix[usable].clip(lowest)
+    return Identification(entries, perfect, probes[usable], actual, notes, sign=-1 if scores.distances else 1)
 
 
 def _require_all(

@@ -10,14 +10,28 @@ from sklearn.svm import SVC
 from qualipred.errors import InputError
 from qualipred.gallery.metric import normalise
 
-RANKS_K, RANKS_M = 20, 3
 _FOLDS = 4
 _MOST_TRAINING = 4000  # An SVM's cost grows with the square of its training set.
 
 
-def rank_differences(
-    actual: NDArray, perfect: NDArray, k: int = RANKS_K, m: int = RANKS_M
-) -> NDArray[np.float64]:
+@dataclass(frozen=True)
+class PredictorSettings:
+    preserved: float = 0.9
+    """P: the share of the right matches to keep."""
+    train_share: float = 0.4
+    """Of the subjects."""
+    k: int = 20
+    m: int = 3
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not (0 < self.preserved <= 1 and 0 < self.train_share < 1):
+            raise InputError("P and the training share are fractions between 0 and 1, such as 0.9 for 90%.")
+        if not (1 <= self.k <= 100 and 1 <= self.m <= 100):
+            raise InputError("The ranks K and M must be from 1 to 100.")
+
+
+def rank_differences(actual: NDArray, perfect: NDArray, k: int, m: int) -> NDArray[np.float64]:
     """V: w_k (S(x, j_k) − S(j_m, j_k)) for each of the first ``m`` and ``k`` ranks, as (queries, m × k).
 
     ``actual`` is (queries, gallery) and ``perfect`` is (gallery, gallery). The slides leave the weights

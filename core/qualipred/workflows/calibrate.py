@@ -44,6 +44,8 @@ _WORST_NETWORK_EER = 0.2
 _WORST_EER = 0.44
 # Given pixels on the wrong scale, a network may still part easy photos, but in the third decimal.
 _ALIKE_COSINE = 0.98
+_FALSE_MATCHES_WANTED = 30
+_MOST_STAND_INS = 1000
 
 
 @dataclass(frozen=True)
@@ -76,14 +78,32 @@ def calibrate(
         undegraded = compare(examiner, system, probes_of(samples), references)
         if problem := poor_separation(undegraded, examiner, system):
             raise InputError(f"{problem} No profile was made.")
-        points = set_thresholds(undegraded, training.fmr)
+        points, doubts = _thresholds(examiner, system, undegraded, training.fmr)
         samples = add_views(examiner, samples, cctv_views(copies), [system])
         comparisons = compare(examiner, system, probes_of(samples), references) if copies else undegraded
         words = describe_data(comparisons, data.resolve().name)
         profile = fit(
             examiner, comparisons, points, features, name or system.name, system.name, words, training
         )
-    return Calibration(profile, samples, notes(samples))
+    return Calibration(profile, samples, notes(samples) + doubts)
+
+
+def _thresholds(
+    examiner: Examiner, recognizer: Recognizer, undegraded: Comparisons, fmr: float
+) -> tuple[OperatingPoints, list[str]]:
+    """A set too small for ``fmr`` against its references alone also compares its probes with each other."""
+    pairs = len(undegraded.non_mated_scores())
+    if fmr * pairs >= _FALSE_MATCHES_WANTED:
+        return set_thresholds(undegraded, fmr), []
+    doubt = (
+        f"The threshold for an FMR of {percent(fmr)} is rough: it takes {_FALSE_MATCHES_WANTED / fmr:,.0f} "
+        f"non-mated pairs to set it well, and the references give {pairs:,}."
+    )
+    if fmr * pairs < 1:
+        everything = pd.concat([undegraded.references, undegraded.probes])
+        undegraded = compare(examiner, recognizer, undegraded.probes, everything.head(_MOST_STAND_INS))
+        doubt += " Other subjects' probes served as references too."
+    return set_thresholds(undegraded, fmr), [doubt]
 
 
 def modelled_features(

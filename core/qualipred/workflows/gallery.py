@@ -1,7 +1,6 @@
-"""Wang and Ji's analysis of a gallery: its intrinsic performance, tuning, and the online predictor."""
+"""Wang and Ji's analysis of a gallery: its intrinsic performance, its queries' f, and the online predictor."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from qualipred.errors import InputError
 from qualipred.gallery.identification import Identification, check_size, from_scores
 from qualipred.gallery.intrinsic import intrinsic_performance
 from qualipred.gallery.metric import log_f, mate_ranks
-from qualipred.gallery.predictor import rank_differences, with_quality
+from qualipred.gallery.predictor import PredictorSettings, rank_differences, with_quality
 from qualipred.gallery.trial import Trial, run_trial
 from qualipred.media.sources import find_sources
 from qualipred.performance.profile import Profile
@@ -24,8 +23,6 @@ from qualipred.workflows.labelled import read_labelled
 from qualipred.workflows.references import choose_references
 from qualipred.workflows.study import add_views, enrol, notes, probes_of, references_of, score_matrix
 from qualipred.workflows.views import cctv_views
-
-MOST_SETTINGS = 200
 
 
 def identify(examiner: Examiner, recognizer: Recognizer, samples: pd.DataFrame) -> Identification:
@@ -108,57 +105,26 @@ def check_gallery(identification: Identification) -> GalleryCheck:
         {
             "first": names[first],
             "second": names[second],
-            "score": identification.perfect[first, second],
+            "score": identification.sign * identification.perfect[first, second],
             "z": result.duplicate_z,
         }
     )
     return GalleryCheck(result.mean_log_f, entries.sort_values("log_f", kind="stable"), duplicates)
 
 
-def settings_to_try(
-    recognizer: str | Path, settings: StudySettings, choices: Mapping[str, Sequence[str]] | None = None
-) -> list[dict[str, str]]:
-    """Every combination of ``choices``, or of those that the recognizer itself suggests."""
-    if not choices:
-        suggested = getattr(settings.recognizer(recognizer), "tunable", {})
-        choices = {name: values for name, values in suggested.items() if name not in settings.options}
-    if not choices or not all(choices.values()):
-        raise InputError(f"Say which options of {recognizer} to try, as in --vary NAME=VALUE,VALUE.")
-    if np.prod([float(len(values)) for values in choices.values()]) > MOST_SETTINGS:
-        raise InputError(f"That makes more than {MOST_SETTINGS} settings. Try fewer values.")
-    return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
-
-
-def tune(
-    examiner: Examiner, recognizer: str | Path, samples: pd.DataFrame, tried: list[dict[str, str]]
-) -> pd.DataFrame:
-    """Each setting, best first by the gallery alone, beside its accuracy on the probes if there are any."""
-    systems = [
-        replace(examiner.settings, options={**examiner.settings.options, **each}).recognizer(recognizer)
-        for each in tried
-    ]
-    examiner.prepare(samples[samples["status"] == "ok"], systems)
-    rows = []
-    for options, system in zip(tried, systems, strict=True):
-        found = identify(examiner, system, samples)
-        accuracy = (mate_ranks(found.actual, found.mates) == 1).mean() if len(found.actual) else np.nan
-        rows.append({**options, "mean_log_f": log_f(found.perfect).mean(), "accuracy": accuracy})
-    return pd.DataFrame(rows).sort_values("mean_log_f", ascending=False, kind="stable")
-
-
-def tune_on_images(
-    data: Path,
-    recognizer: str | Path,
-    settings: StudySettings | None = None,
-    choices: Mapping[str, Sequence[str]] | None = None,
-    progress: Progress = silent,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Returns ``tune``'s table and the samples."""
-    settings = settings or StudySettings()
-    labelled, tried = read_gallery(data), settings_to_try(recognizer, settings, choices)
-    with Examiner(settings, progress) as examiner:
-        samples = enrol(examiner, labelled)
-        return tune(examiner, recognizer, samples, tried), samples
+def first_matches(identification: Identification) -> pd.DataFrame:
+    """A row a query: its first match, that score, log f and, if its subject is enrolled, that entry's rank."""
+    actual, mates = identification.actual, identification.mates
+    if not len(actual):
+        raise InputError("There are no queries. Give a subject a second image, or add --queries.")
+    best = identification.entries.iloc[actual.argmax(1)]
+    return identification.queries[["image", "subject"]].assign(
+        best_match=best["image"].to_numpy(),
+        best_subject=best["subject"].to_numpy(),
+        score=identification.sign * actual.max(1),
+        log_f=log_f(actual),
+        rank=pd.arrays.IntegerArray(mate_ranks(actual, mates), mates < 0),
+    )
 
 
 @dataclass(frozen=True)
@@ -166,42 +132,28 @@ class SuccessPrediction:
     trial: Trial
     """Of the queries whose subject is in the gallery."""
     queries: pd.DataFrame
-    """Every query: image, subject, part, best_match, best_subject, log_f, confidence, kept and correct."""
+    """``first_matches``, with each query's part (training or test), confidence, and whether it is kept."""
 
 
 def predict_success(
-    identification: Identification,
-    profile: Profile | None = None,
-    preserved: float = 0.9,
-    train_share: float = 0.4,
-    seed: int = 0,
+    identification: Identification, profile: Profile | None = None, settings: PredictorSettings | None = None
 ) -> SuccessPrediction:
     """Train the online predictor and apply it to every query. A profile adds its FNMR as a feature."""
-    if not (0 < preserved <= 1 and 0 < train_share < 1):
-        raise InputError("P and the training share are fractions between 0 and 1, such as 0.9 for 90%.")
+    settings = settings or PredictorSettings()
     queries, mates = identification.queries, identification.mates
     known = mates >= 0
     if not known.any():
         raise InputError("The predictor needs queries whose subject is in the gallery, and there are none.")
-    features = rank_differences(identification.actual, identification.perfect)
+    features = rank_differences(identification.actual, identification.perfect, settings.k, settings.m)
     if profile:
         profile.check_assessor(identification.assessor_identity)
         if lacking := [name for name in profile.feature_names if name not in queries]:
             raise InputError(f"The profile '{profile.name}' needs '{lacking[0]}', which these queries lack.")
         features = with_quality(features, profile.expected(queries[profile.feature_names].to_numpy(float)))
-    ranks = mate_ranks(identification.actual[known], mates[known])
-    trial = run_trial(features[known], ranks, mates[known], train_share, seed)
-    confidence = trial.predictor.confidence(features)
-    best = identification.entries.iloc[identification.actual.argmax(1)]
-    part, correct = np.full(len(queries), "", object), np.full(len(queries), None, object)
-    part[known], correct[known] = np.where(trial.tested, "test", "training"), ranks == 1
-    table = queries[["image", "subject"]].assign(
-        part=part,
-        best_match=best["image"].to_numpy(),
-        best_subject=best["subject"].to_numpy(),
-        log_f=log_f(identification.actual),
-        confidence=confidence,
-        kept=confidence >= trial.predictor.threshold(preserved),
-        correct=correct,
-    )
-    return SuccessPrediction(trial, table)
+    table = first_matches(identification)
+    ranks = table["rank"][known].to_numpy(int)
+    trial = run_trial(features[known], ranks, mates[known], settings.train_share, settings.seed)
+    confidence, part = trial.predictor.confidence(features), np.full(len(queries), "", object)
+    part[known] = np.where(trial.tested, "test", "training")
+    kept = confidence >= trial.predictor.threshold(settings.preserved)
+    return SuccessPrediction(trial, table.assign(part=part, confidence=confidence, kept=kept))

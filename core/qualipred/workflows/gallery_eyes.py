@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
-from qualipred.gallery.eyes import EyeSearch
+from qualipred.gallery.eyes import search_eyes
 from qualipred.gallery.identification import check_size
 from qualipred.gallery.metric import log_f, mate_ranks
 from qualipred.performance.counts import thresholds_at, too_few_pairs
@@ -31,8 +32,6 @@ class EyeAdjustment:
     def summary(self, fmr: float) -> pd.DataFrame:
         """Rank-1 accuracy, and error rates at each variant's own threshold and at the unadjusted one."""
         variants = {"plain": (self.plain, "rank_before"), "adjusted": (self.adjusted, "rank_after")}
-        if fmr * (pairs := len(self.plain.non_mated_scores())) < 1:
-            raise InputError(too_few_pairs(pairs, fmr))
         usual = thresholds_at(self.plain.non_mated_scores(), [fmr])[0]
         rows = []
         for name, (comparisons, rank) in variants.items():
@@ -54,7 +53,7 @@ def adjust_eyes(
     recognizer: Recognizer,
     probes: pd.DataFrame,
     entries: pd.DataFrame,
-    gallery: np.ndarray,
+    gallery: NDArray,
 ) -> EyeAdjustment:
     """Search from the probes' landmarks. ``gallery`` holds the templates of ``entries``."""
     mates = pd.Index(entries["subject"]).get_indexer(pd.Index(probes["subject"]))
@@ -62,10 +61,12 @@ def adjust_eyes(
     landmarks = landmarks_of(probes).copy()
     for index, row in enumerate(probes.itertuples()):
         examiner.progress("Adjusting eyes", index, len(probes))
-        search = EyeSearch(examiner.picture(row)[0], landmarks[index].copy(), recognizer, gallery)
-        best = search.best()
-        before[index], after[index], landmarks[index] = search.start().scores, best.scores, best.landmarks
-        stranger[index] = search.best(without=mates[index]).scores
+        tried = search_eyes(examiner.picture(row)[0], landmarks[index], recognizer, gallery)
+        best = tried.best()
+        before[index], after[index], stranger[index] = tried.scores[
+            [0, best, tried.best(without=mates[index])]
+        ]
+        landmarks[index] = tried.landmarks[best]
     reference_index = np.tile(np.arange(len(entries), dtype=np.int32), (len(probes), 1))
     plain = Comparisons(probes, entries, reference_index, before, reference_index == mates[:, None])
     table = probes[["image", "subject"]].assign(
@@ -79,9 +80,13 @@ def adjust_eyes(
 
 
 def adjust_images(
-    data: Path, recognizer: str | Path, settings: StudySettings | None = None, progress: Progress = silent
+    data: Path,
+    recognizer: str | Path,
+    settings: StudySettings | None = None,
+    fmr: float = 0.01,
+    progress: Progress = silent,
 ) -> tuple[EyeAdjustment, pd.DataFrame]:
-    """Returns the adjustment and the samples."""
+    """Returns the adjustment and the samples. There must be pairs enough for a threshold at ``fmr``."""
     settings = settings or StudySettings()
     labelled, system = read_gallery(data), settings.recognizer(recognizer)
     with Examiner(settings, progress) as examiner:
@@ -89,4 +94,6 @@ def adjust_images(
         require_pairs(samples)
         entries, probes = references_of(samples), probes_of(samples)
         check_size(len(entries), len(probes))
+        if fmr * (pairs := len(probes) * (len(entries) - 1)) < 1:
+            raise InputError(too_few_pairs(pairs, fmr))
         return adjust_eyes(examiner, system, probes, entries, examiner.templates(entries, system)), samples

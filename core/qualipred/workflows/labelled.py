@@ -43,7 +43,7 @@ def _from_folder(folder: Path, loose_files: bool) -> pd.DataFrame:
 
 def _from_table(path: Path) -> pd.DataFrame:
     table = read_table(path, ["path", "subject"], ["reference"], text=["path", "subject", "reference"])
-    table = table.reindex(columns=["path", "subject", "reference"]).fillna("").astype(str)
+    table = table.reindex(columns=["path", "subject", "reference"]).astype(object).fillna("").astype(str)
     table = table[table["path"] != ""]
     marks = table["reference"].str.lower()
     chosen = marks.isin(["1", "1.0", "true", "yes", "y", "x"])
@@ -51,5 +51,9 @@ def _from_table(path: Path) -> pd.DataFrame:
     if len(unclear):
         raise InputError(f"The column reference of {path} must hold yes or no, not '{unclear.iloc[0]}'.")
     # A table written on Windows must work elsewhere.
-    paths = [str(path.parent / name.replace("\\", "/")) for name in table["path"]]
+    names = [Path(name.replace("\\", "/")) for name in table["path"]]
+    # Paths start at the table's folder or, in a table where none does, at the working folder.
+    starts = (path.parent, Path())
+    start = next((each for each in starts if any((each / name).is_file() for name in names)), path.parent)
+    paths = [str(start / name) for name in names]
     return table.assign(path=paths, reference=chosen).drop_duplicates(["path", "subject"])

@@ -35,7 +35,7 @@ def calibrate(
 
     settings = shared.study_settings(option, models, cache, no_cache, seed, assessor)
     training = TrainSettings(method=method, fmr=fmr, seed=seed)
-    inputs = shared.protected_inputs(data, recognizer, out)
+    inputs = shared.protected_inputs(data, [Path(recognizer)], out)
     names = tuple(features.lower().replace(",", " ").split())
     with progress_bar() as progress:
         result = workflow.calibrate(

@@ -40,7 +40,7 @@ def score(
     from qualipred.workflows import score as workflow
 
     settings = shared.study_settings(option, models, cache, no_cache, seed, assessor)
-    inputs = shared.protected_inputs(data, recognizer, out, quality_out)
+    inputs = shared.protected_inputs(data, [Path(recognizer)], out, quality_out)
     with progress_bar() as progress:
         result = workflow.score(data, recognizer, settings, copies, all_pairs, group_size, progress)
     if out:
