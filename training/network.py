@@ -88,7 +88,8 @@ class Deployed(nn.Module):
         exposure = (torch.minimum(middle / 24, (255 - middle) / 8)).clamp(0, 1).mean((1, 2))
         outputs = [
             learned[:, :1] * UTILITY,
-            learned[:, ANGLES] * DEGREES + tilt[:, None] * torch.tensor([0, 0, 180 / np.pi, 0, 0]),
+            (learned[:, ANGLES] * DEGREES).clamp(-90, 90)
+            + tilt[:, None] * torch.tensor([0, 0, 180 / np.pi, 0, 0]),
             learned[:, RESOLUTION, None].exp() * TYPICAL_RESOLUTION_PX,
             learned[:, SHARES.start : STATES.start].clamp(0, 1),
             learned[:, STATES].sigmoid(),

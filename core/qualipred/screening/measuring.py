@@ -20,7 +20,8 @@ from qualipred.screening.verdict import Box
 
 _UNDO = {180: cv2.ROTATE_180, 90: cv2.ROTATE_90_COUNTERCLOCKWISE, -90: cv2.ROTATE_90_CLOCKWISE}
 """How to right a photo that lies at each clockwise angle."""
-_SURE = 0.97
+_UPRIGHT_SCORE = 0.915
+"""The detector gives an inverted or sideways face up to 0.9."""
 _OVERVIEW_PX = 160
 _FRONTAL_ONLY = (
     "eye_distance_px",
@@ -31,6 +32,7 @@ _FRONTAL_ONLY = (
     "mouth_open",
     "mouth_covered",
     "occlusion",
+    "background",
 )
 _FRONTAL_DEGREES = 35
 
@@ -86,10 +88,12 @@ class PortraitMeter:
     def _find_upright(self, frame: Frame) -> tuple[int, Frame, Analysis]:
         faces, scores = find_scored_faces(frame, self.detector, self.analyser)
         best = (0, frame, faces)
+        if ((scores >= _UPRIGHT_SCORE) & (faces.confidence >= _UPRIGHT_SCORE)).any():
+            return best
         # Another way up has to be clearly better, or a poor upright photo would be called inverted.
         needed = max(0.5, _plausibility(faces, scores) + 0.1)
         for rotation, undo in _UNDO.items():
-            if needed > _SURE:
+            if needed > 0.99:
                 break
             turned = Frame.from_array(cv2.rotate(frame.bgr(), undo))
             faces, scores = find_scored_faces(turned, self.detector, self.analyser)
