@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from qualipred.faces.alignment import align
 from training.data import images
 from training.teachers import EYES, INNER_LIPS, MIRRORED, MOUTH_CORNERS, FaceMesh, YuNet, five_points
 
@@ -45,6 +46,7 @@ class Labelled:
     is_reference: bool
     eyes_open: float = np.nan
     mouth_open: float = np.nan
+    eyes_covered: float = 0
 
 
 def mesh_pose(mesh: NDArray) -> NDArray:
@@ -64,7 +66,19 @@ def _openness(mesh: NDArray) -> tuple[float, float]:
     lids = np.mean([distance([eye[4], eye[12]]) / distance([eye[0], eye[8]]) for eye in EYES])
     lips = distance(INNER_LIPS) / distance(MOUTH_CORNERS)
     # The mesh cannot tell narrow eyes from closed ones, so it labels only those that are plainly open.
-    return 1.0 if lids > 0.23 else np.nan, float(np.clip((lips - 0.02) / 0.2, 0, 1))
+    # It also sees a gap between full lips that are closed, so a small gap counts for nothing.
+    return 1.0 if lids > 0.23 else np.nan, float(np.clip((lips - 0.07) / 0.12, 0, 1))
+
+
+def _dark_glasses(image: NDArray, landmarks: NDArray) -> float:
+    """1 where both eyes and the skin just below them are far darker than the cheeks, NaN if in doubt."""
+    grey = cv2.cvtColor(align(image, landmarks), cv2.COLOR_BGR2GRAY)
+    lenses = max(
+        max(np.median(grey[55:61, x - 8 : x + 8]), np.percentile(grey[47:57, x - 10 : x + 10], 75))
+        for x in (38, 74)
+    )
+    ratio = lenses / np.median(grey[70:84, 34:78])
+    return 1.0 if ratio < 0.42 else np.nan if ratio < 0.67 else 0.0
 
 
 def _profile_landmarks(fiducials: str) -> tuple[NDArray, float]:
@@ -100,7 +114,12 @@ def _label(row: pd.Series, yunet: YuNet, face_mesh: FaceMesh) -> Labelled | None
         return Labelled(*known, found, 0.15, nominal, np.array([0.6, 0.6, 0.3]), light, None, False)
     mesh = face_mesh.fit(image, found)
     points = 0.6 * five_points(mesh) + 0.4 * found
-    return Labelled(*known, points, 1, mesh_pose(mesh), np.ones(3), light, mesh, True, *_openness(mesh))
+    item = Labelled(*known, points, 1, mesh_pose(mesh), np.ones(3), light, mesh, True, *_openness(mesh))
+    if row["family"] == "web":
+        item.eyes_covered = _dark_glasses(image, points)
+    if row["expression"] == "neutral":
+        item.mouth_open = 0
+    return item
 
 
 def _share_yale_geometry(labelled: dict[int, Labelled], table: pd.DataFrame) -> None:

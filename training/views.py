@@ -20,6 +20,7 @@ from training.teachers import MobileFaceNet
 
 SET_WEIGHT = {"london": 3.0, "pointing04": 1.2, "yaleb": 0.7, "yaleb-full": 1.5}
 PROFILE_WEIGHT = 3.5
+DARK_GLASSES_SHARE = 0.25
 TYPICAL_REFERENCE = 0.8
 """The cosine between a good photo and its subject's ideal template."""
 
@@ -159,6 +160,9 @@ class ViewMaker:
             flaws, shares = (0.0, 0.0, 0.0), covered_shares(mask, landmarks)
         if not np.isnan(lamp[0]):
             light = np.full(2, np.nan) if np.hypot(*light) > 15 else lamp
+        if item.eyes_covered != 0:
+            glasses = (DARK_GLASSES_SHARE * item.eyes_covered, item.eyes_covered, 0)
+            shares = tuple(np.maximum(shares, glasses))
         legible = float(np.clip((resolution - 12) / 25, 0.05, 1))
         utility, trust = self._utility(index, image, landmarks)
         known = {
