@@ -4,16 +4,19 @@ Run ``python -m benchmarks.gallery [tuning] [eyes] [prediction] [duplicates]``.
 """
 
 import argparse
+from functools import cache
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from qualipred.faces.alignment import LANDMARK_COLUMNS, similarity, transform
+from qualipred.gallery.identification import Identification
 from qualipred.gallery.intrinsic import intrinsic_performance
 from qualipred.gallery.metric import log_f
+from qualipred.gallery.predictor import PredictorSettings
 from qualipred.gallery.trial import Trial
-from qualipred.performance.profile import load_profile
+from qualipred.performance.profile import Profile, load_profile
 from qualipred.workflows.examiner import Examiner
 from qualipred.workflows.gallery import identify, predict_success
 from qualipred.workflows.gallery_eyes import adjust_eyes
@@ -23,12 +26,22 @@ from qualipred.workflows.study import add_views, enrol, probes_of, references_of
 from qualipred.workflows.views import cctv_views
 from training.samples import labelled, open_examiner, open_recognizer
 
-_ADJUSTED_PROBES = 450
+_UNDEGRADED = ("ORL", "Yale B", "CFP frontal", "LFW")
+_ADJUSTED_PROBES = {"pca": 600, "mobilefacenet": 200}
 _EYE_ERROR = 0.06
 """Of the eye distance, along each axis: an eye finder of the slides' time."""
+_PREDICTED = (
+    ("pca", "CFP frontal"),
+    ("pca", "LFW"),
+    ("isv", "CFP frontal"),
+    ("isv", "LFW"),
+    ("dlib", "Degraded"),
+    ("mobilefacenet", "Degraded"),
+)
 _SPLITS = 5
 
 
+@cache
 def query_sets(examiner: Examiner) -> dict[str, pd.DataFrame]:
     """One gallery of all the test subjects, with each set of queries in turn."""
     samples = add_views(examiner, enrol(examiner, labelled("test")), cctv_views(1))
@@ -44,24 +57,24 @@ def query_sets(examiner: Examiner) -> dict[str, pd.DataFrame]:
 
 
 def tuning(examiner: Examiner) -> pd.DataFrame:
+    """The accuracy of the PCA setting that the gallery chose, among those of all the settings."""
     tried, rows = settings_to_try("pca", examiner.settings), []
-    for name, samples in query_sets(examiner).items():
-        if name != "Degraded":
-            table = tune(examiner, "pca", samples, tried)
-            accuracy, chosen = table["accuracy"], ", ".join(table.iloc[0][list(tried[0])])
-            agreement = accuracy.corr(table["mean_log_f"], "spearman")
-            rows.append(
-                (
-                    name,
-                    len(probes_of(samples)),
-                    chosen,
-                    accuracy.iloc[0],
-                    accuracy.min(),
-                    accuracy.max(),
-                    agreement,
-                )
-            )
-    return pd.DataFrame(rows, columns=["queries", "n", "chosen", "accuracy", "lowest", "highest", "spearman"])
+    for name in _UNDEGRADED:
+        samples = query_sets(examiner)[name]
+        result = tune(examiner, "pca", samples, tried)
+        accuracy = result.table["accuracy"]
+        rows.append(
+            {
+                "queries": name,
+                "n": len(probes_of(samples)),
+                "chosen": ", ".join(result.chosen.values()),
+                "accuracy": accuracy.iloc[0],
+                "lowest": accuracy.min(),
+                "highest": accuracy.max(),
+                "rank correlation with f": accuracy.corr(result.table["mean_log_f"], "spearman"),
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def _with_eye_errors(probes: pd.DataFrame) -> pd.DataFrame:
@@ -73,67 +86,52 @@ def _with_eye_errors(probes: pd.DataFrame) -> pd.DataFrame:
 
 
 def eyes(examiner: Examiner) -> pd.DataFrame:
-    recognizer, rows = open_recognizer("pca"), []
-    for name, samples in query_sets(examiner).items():
-        if name == "Degraded":
-            continue
-        entries, probes = (
-            references_of(samples),
-            probes_of(samples).sample(frac=1, random_state=0).head(_ADJUSTED_PROBES),
+    rows = []
+    for system, name in [*(("pca", name) for name in _UNDEGRADED), ("mobilefacenet", "Degraded")]:
+        samples, recognizer = query_sets(examiner)[name], open_recognizer(system)
+        probes = probes_of(samples).sample(frac=1, random_state=0).head(_ADJUSTED_PROBES[system])
+        entries = references_of(samples)
+        starts = {"our landmarks": probes} | (
+            {"misplaced": _with_eye_errors(probes)} if system == "pca" else {}
         )
-        gallery = examiner.templates(entries, recognizer)
-        for start, faces in {"our landmarks": probes, "misplaced eyes": _with_eye_errors(probes)}.items():
-            plain, adjusted = (
-                adjust_eyes(examiner, recognizer, faces, entries, gallery).summary(0.001).itertuples()
+        for start, faces in starts.items():
+            result = adjust_eyes(
+                examiner, recognizer, faces, entries, examiner.templates(entries, recognizer)
             )
+            plain, adjusted = result.summary(0.001).itertuples()
             rows.append(
-                (
-                    name,
-                    len(faces),
-                    start,
-                    plain.accuracy,
-                    adjusted.accuracy,
-                    adjusted.fmr_at_plain_threshold,
-                    plain.fnmr,
-                    adjusted.fnmr,
-                )
+                {
+                    "recognizer": system,
+                    "queries": name,
+                    "n": len(faces),
+                    "start": start,
+                    "accuracy": plain.accuracy,
+                    "adjusted": adjusted.accuracy,
+                    "FMR % if the threshold stays": 100 * adjusted.fmr_at_plain_threshold,
+                    "FNMR": plain.fnmr,
+                    "FNMR adjusted": adjusted.fnmr,
+                }
             )
-    return pd.DataFrame(
-        rows,
-        columns=[
-            "queries",
-            "n",
-            "start",
-            "accuracy",
-            "adjusted",
-            "fmr_if_threshold_kept",
-            "fnmr",
-            "fnmr_adjusted",
-        ],
-    )
+    return pd.DataFrame(rows)
 
 
 def _mean(trials: list[Trial], figure: str) -> float:
     return float(np.mean([getattr(trial, figure) for trial in trials]))
 
 
+def _trials(found: Identification, profile: Profile | None, share: float) -> list[Trial]:
+    splits = (PredictorSettings(train_share=share, seed=seed) for seed in range(_SPLITS))
+    return [predict_success(found, profile, settings).trial for settings in splits]
+
+
 def prediction(examiner: Examiner) -> pd.DataFrame:
     """Means over random splits of the subjects."""
-    sets, rows = query_sets(examiner), []
-    cases = [
-        ("pca", "CFP frontal"),
-        ("pca", "LFW"),
-        ("isv", "CFP frontal"),
-        ("isv", "LFW"),
-        ("mobilefacenet", "Degraded"),
-    ]
-    for recognizer, name in cases:
-        found, profile = identify(examiner, open_recognizer(recognizer), sets[name]), load_profile(recognizer)
-        trials = {
-            share: [predict_success(found, None, 0.9, share, seed).trial for seed in range(_SPLITS)]
-            for share in (0.2, 0.4, 0.6)
-        }
-        combined = [predict_success(found, profile, seed=seed).trial for seed in range(_SPLITS)]
+    rows = []
+    for recognizer, name in _PREDICTED:
+        found = identify(examiner, open_recognizer(recognizer), query_sets(examiner)[name])
+        profile = load_profile(recognizer)
+        trials = {share: _trials(found, None, share) for share in (0.2, 0.4, 0.6)}
+        combined = _trials(found, profile, 0.4)
         summary = (
             pd.concat([trial.summary() for trial in trials[0.4]]).groupby("preserved", sort=False).mean()
         )

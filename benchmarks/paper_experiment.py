@@ -5,6 +5,7 @@ its heatmaps, its true and predicted ROC for each pool of pose and light, and it
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from qualipred.performance.profile import load_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.degradation import head_region
 from qualipred.quality.scene import relight
+from qualipred.quality.unbiased import ANGLE_SCALES
 from qualipred.tables.writing import write_table
 from qualipred.workflows.calibrate import PAPER_FEATURES, set_thresholds
 from qualipred.workflows.evaluate import cross_validate_tables
@@ -34,74 +36,78 @@ from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_examiner, op
 LAMPS = (-60, -30, 30, 60)
 STRICT = ("mobilefacenet", "dlib", "clda")
 """These run at FMR 0.1%, as the paper's commercial systems and cLDA do, and the rest at 1%."""
-_FUSION_GROUP = 64
+_FIGURES = (
+    "fmr",
+    "probes",
+    "subjects",
+    "observed_fnmr",
+    "predicted_fnmr",
+    "ranking_gap",
+    "calibration_error",
+)
+POOLS = ("pose", "lamp")
+SCALED = ("q1", "q2")
+TRUE_ANGLES = ("true_yaw", "true_light_azimuth")
 
 
 def _lit_from(azimuth: float, image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray, NDArray]:
     image, landmarks = head_region(image, landmarks)
-    return relight(image.astype(np.float32), landmarks, azimuth, 0, 0.1).clip(0, 255).astype(
-        np.uint8
-    ), landmarks
+    lit = relight(image.astype(np.float32), landmarks, azimuth, 0, 0.1)
+    return lit.clip(0, 255).astype(np.uint8), landmarks
 
 
 def pose_and_light(examiner: Examiner, names: list[str]) -> pd.DataFrame:
     """Posed faces as they are and relit from four sides, and Yale B's frontal faces under real lamps."""
     images = pd.concat([labelled("calibration"), labelled("test")])
-    posed = (images["yaw"].abs() <= 45) & (images["pitch"].fillna(0) == 0)
+    posed = images["yaw"].notna() & (images["pitch"].fillna(0) == 0)
     lit = (images["light_azimuth"].abs() <= 70) & (images["light_elevation"].abs() <= 20)
     recognizers = list(map(open_recognizer, names))
     samples = enrol(examiner, images[posed | lit], recognizers)
     views = {View(f"lamp{azimuth:+}", partial(_lit_from, azimuth)): azimuth for azimuth in LAMPS}
     relit = examiner.views(probes_of(samples).dropna(subset="true_yaw"), list(views), recognizers)
     relit["true_light_azimuth"] = relit["view"].map({view.name: azimuth for view, azimuth in views.items()})
-    samples = pd.concat([samples, relit], ignore_index=True)
+    samples = pd.concat([samples, relit], ignore_index=True).fillna(dict.fromkeys(TRUE_ANGLES, 0))
     return samples.assign(
-        pose=45 * np.round(samples["true_yaw"].fillna(0) / 45).astype(int),
-        lamp=30 * np.round(samples["true_light_azimuth"].fillna(0) / 30).astype(int),
+        pose=45 * np.round(samples["true_yaw"] / 45).astype(int),
+        lamp=30 * np.round(samples["true_light_azimuth"] / 30).astype(int),
     )
 
 
-def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Path) -> dict[str, object]:
-    """The paper's model, (9, VVV) on pose and light, cross-validated by subject."""
+def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Path) -> pd.DataFrame:
+    """The paper's two models, cross-validated by subject, at thresholds set on frontal pose and light."""
     probes = probes_of(samples)
     comparisons = compare(examiner, open_recognizer(name), probes, references_of(samples))
     points = set_thresholds(comparisons[((probes["pose"] == 0) & (probes["lamp"] == 0)).to_numpy()])
-    (folder / "tables").mkdir(parents=True, exist_ok=True)
-    tables = LabTables(folder / "tables" / f"{name}-scores.csv", folder / "tables" / "quality.csv")
+    (folder / name).mkdir(parents=True, exist_ok=True)
+    tables = LabTables(folder / name / f"{name}.csv", folder / name / "quality.csv")
     write_table(comparisons.table(), tables.scores)
-    write_table(probes[["image", *PAPER_FEATURES, "pose", "lamp"]], tables.quality)
+    # The paper's unbiased assessor expects features of about unit spread, and ours are in degrees.
+    scaled = dict(zip(SCALED, (probes[list(PAPER_FEATURES)].to_numpy() * ANGLE_SCALES).T, strict=True))
+    write_table(probes[["image", *PAPER_FEATURES, *POOLS, *TRUE_ANGLES]].assign(**scaled), tables.quality)
     settings = TrainSettings("paper", 0.001 if name in STRICT else 0.01, forms=("VVV",), components=(9,))
-    choices = ModelChoices(
+    measured = ModelChoices(
         settings, PAPER_FEATURES, thresholds=tuple(zip(points.fmrs, points.thresholds, strict=True))
     )
-    evaluation = cross_validate_tables(tables, choices, ["pose", "lamp"])
-    write_evaluation(evaluation, folder / name)
-    validation, pools = evaluation.validation, evaluation.validation.pools[1:]
-    return {
-        "recognizer": name,
-        "fmr": validation.fmr,
-        **{
-            figure: getattr(validation, figure)
-            for figure in (
-                "probes",
-                "subjects",
-                "observed_fnmr",
-                "predicted_fnmr",
-                "ranking_gap",
-                "calibration_error",
-            )
-        },
-        "pools_agreeing": f"{sum(agrees(pool, evaluation.point) for pool in pools)} of {len(pools)}",
-    }
+    by_pool = replace(settings, forms=("VVI",), components=(probes.groupby(list(POOLS)).ngroups,))
+    unbiased = replace(measured, settings=by_pool, features=SCALED, regions_by=POOLS, true_angles=TRUE_ANGLES)
+    rows = []
+    for assessor, choices in {"measured": measured, "unbiased": unbiased}.items():
+        evaluation = cross_validate_tables(tables, choices, POOLS)
+        write_evaluation(evaluation, folder / name / assessor)
+        pools = evaluation.judged_pools()
+        rows.append(
+            {"recognizer": name, "assessor": assessor}
+            | {figure: getattr(evaluation.validation, figure) for figure in _FIGURES}
+            | {"pools_agreeing": f"{sum(agrees(pool, evaluation.point) for pool in pools)} of {len(pools)}"}
+        )
+    return pd.DataFrame(rows)
 
 
 def fusion(examiner: Examiner, names: list[str]) -> pd.DataFrame:
     """The shipped profiles weigh their recognizers on the test part, as it is and degraded."""
     samples = add_views(examiner, enrol(examiner, labelled("test")), cctv_views(1))
     probes, references = probes_of(samples), references_of(samples)
-    compared = {
-        name: compare(examiner, open_recognizer(name), probes, references, _FUSION_GROUP) for name in names
-    }
+    compared = {name: compare(examiner, open_recognizer(name), probes, references) for name in names}
     layout = compared[names[0]]
     mated, non_mated = layout.mated, layout.compared & ~layout.mated
     teams = {
@@ -141,7 +147,7 @@ if __name__ == "__main__":
     with open_examiner() as examiner:
         samples = pose_and_light(examiner, arguments.names)
         results = {
-            "summary": pd.DataFrame(
+            "summary": pd.concat(
                 experiment(examiner, name, samples, arguments.folder) for name in arguments.names
             ),
             "fusion": fusion(examiner, arguments.names),

@@ -22,12 +22,10 @@ from qualipred.workflows.calibrate import describe_data, fit, modelled_features,
 from qualipred.workflows.examiner import Examiner
 from qualipred.workflows.study import Comparisons, add_views, compare, enrol, probes_of, references_of
 from qualipred.workflows.views import View, cctv_views
-from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_examiner, open_recognizer
+from training.samples import RECOGNIZERS, labelled, open_examiner, open_recognizer
 
 PARTS = ("calibration", "test")
 SOURCES = "LFW, CFP, London, Pointing'04, Yale B and ORL"
-GROUP_SIZES = {"gabor-jet": 64, "lgbphs": 128}
-"""Their comparisons cost more than their templates."""
 
 
 def _mirror(image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray, NDArray]:
@@ -49,8 +47,7 @@ def samples_for(examiner: Examiner, recognizers: list[Recognizer], part: str) ->
 def study(examiner: Examiner, recognizer: Recognizer, part: str) -> Comparisons:
     """A part's probes, as they are and degraded, against its references."""
     samples = samples_for(examiner, [recognizer], part)
-    size = GROUP_SIZES.get(recognizer.name, len(samples))
-    return compare(examiner, recognizer, probes_of(samples), references_of(samples), size)
+    return compare(examiner, recognizer, probes_of(samples), references_of(samples))
 
 
 def tested(profile: Profile, comparisons: Comparisons, fmr: float | None = None) -> Validation:
@@ -89,20 +86,20 @@ def build(examiner: Examiner, name: str) -> pd.DataFrame:
     )
 
 
-def build_profiles(names: tuple[str, ...] = RECOGNIZERS, workers: int = 1) -> None:
+def build_profiles(names: list[str], workers: int = 1) -> None:
+    others = [name for name in names if name != DEFAULT_PROFILE]
     with open_examiner(workers) as examiner:
         for name in names:
-            if name in CLASSICAL:
-                # These cost less than reading and degrading an image, so they share one pass.
-                together = [open_recognizer(each) for each in names if each in CLASSICAL]
+            if others and name == others[0]:
+                # They have the same views, so each image is read and degraded once for all.
                 for part in PARTS:
-                    samples_for(examiner, together, part)
+                    samples_for(examiner, list(map(open_recognizer, others)), part)
             print(build(examiner, name).round(4).to_string(index=False), flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", default=RECOGNIZERS)
+    parser.add_argument("names", nargs="*", default=list(RECOGNIZERS))
     parser.add_argument("--workers", type=int, default=1, help="threads that read, degrade and detect")
     arguments = parser.parse_args()
-    build_profiles(tuple(arguments.names), arguments.workers)
+    build_profiles(arguments.names, arguments.workers)

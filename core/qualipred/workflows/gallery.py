@@ -1,4 +1,4 @@
-"""Wang and Ji's analysis of a gallery: its intrinsic performance, its queries' f, and the online predictor."""
+"""Wang and Ji's analysis of a gallery: intrinsic performance, each query's f, and the online predictor."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -113,7 +113,7 @@ def check_gallery(identification: Identification) -> GalleryCheck:
 
 
 def first_matches(identification: Identification) -> pd.DataFrame:
-    """A row a query: its first match, that score, log f and, if its subject is enrolled, that entry's rank."""
+    """Each query's first match, its score, log f and, if the subject is enrolled, that entry's rank."""
     actual, mates = identification.actual, identification.mates
     if not len(actual):
         raise InputError("There are no queries. Give a subject a second image, or add --queries.")

@@ -84,9 +84,7 @@ def identify(
     found = common.identification(locals())
     table = first_matches(found)
     common.write(table, out, inputs, found)
-    say(
-        f"{len(table):,} queries against {len(found.entries):,} entries. Mean log f: {table['log_f'].mean():.3f}."
-    )
+    say(f"{len(table):,} queries against {len(found.entries):,} entries.")
     if len(ranks := table["rank"].dropna()):
         say(f"Of the {len(ranks):,} whose subject is enrolled, {(ranks == 1).mean():.1%} match it first.")
     say("\nThe matches that stand out most. A first match is not evidence of identity.")
