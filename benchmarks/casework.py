@@ -63,7 +63,8 @@ def kills(folder: Path, count: int = 20, frames: int = 1300) -> list[tuple[int, 
 
     run, began = start("unbroken", 1), time.monotonic()
     run.wait()
-    duration_s, outcomes = time.monotonic() - began, []
+    duration_s = time.monotonic() - began
+    outcomes: list[tuple[int, bool]] = []
     while len(outcomes) < count:
         name = f"killed-{rng.integers(10**9)}"
         run = start(name, 1 + len(outcomes) % 2)
@@ -140,16 +141,7 @@ def damage(folder: Path, count: int = 500, seed: int = 0) -> Counter[str]:
         }
 
     before = state()
-    arguments = [
-        "rank",
-        inputs,
-        "--case",
-        folder / "damage.qcase",
-        "--out",
-        folder / "damage.csv",
-        "--workers",
-        1,
-    ]
+    arguments = "rank", inputs, "--case", folder / "damage.qcase", "--out", folder / "damage.csv"
     run = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, errors="replace")
     table = pd.read_csv(folder / "damage.csv").fillna({"message": ""})
     faults = table["message"].str.contains("crashed|stopped responding|fault of its own|not enough memory")
@@ -169,7 +161,10 @@ def damage(folder: Path, count: int = 500, seed: int = 0) -> Counter[str]:
 
 
 def bomb(folder: Path) -> Iterator[str]:
-    """Rank files that declare enormous pictures, with every process capped at 2 GB. Needs a POSIX shell."""
+    """Rank files that declare enormous pictures, alone and beside a sound one.
+
+    Every process is capped at 2 GB, which needs a POSIX shell.
+    """
 
     def chunk(data: bytes) -> bytes:
         return struct.pack(">I", len(data) - 4) + data + struct.pack(">I", zlib.crc32(data))
@@ -184,23 +179,22 @@ def bomb(folder: Path) -> Iterator[str]:
         frame_size + struct.pack(">2H", 96, 160), frame_size + struct.pack(">2H", 16000, 16000)
     )
     (folder / "bomb.avi").write_bytes(huge)
-    for name in ("bomb.png", "bomb.avi"):
+    Image.fromarray(sample_portrait()).save(folder / "sound.png")
+    for name in ("bomb.png", "bomb.avi", "."):
         began = time.monotonic()
         capped = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", *COMMAND, "rank", name]
         run = subprocess.run(capped, cwd=folder, capture_output=True, text=True)
-        yield f"{time.monotonic() - began:.1f} s, status {run.returncode}: {run.stderr.strip()}"
+        yield f"{time.monotonic() - began:.1f} s, status {run.returncode}: {run.stdout[:50]!r} {run.stderr!r}"
 
 
 def concealment(folder: Path, count: int = 40) -> Iterator[str]:
     """How often 100 stray bytes in a bare stream, which has no container to notice them, are reported."""
     rng = np.random.default_rng(0)
     pictures = [frame.bgr() for frame in read_frames(Source(sample_clip(), "video"), Span(50, 74))]
-    codecs = ("h264", "libx264", footage.X264), ("hevc", "libx265", footage.X265), ("mjpeg", "mjpeg", {})
-    for container, codec, options in codecs:
-        clean, noticed = (
-            footage.write_video(folder / "clean", container, codec, options, pictures).read_bytes(),
-            0,
-        )
+    for container, codec in (("h264", "libx264"), ("hevc", "libx265"), ("mjpeg", "mjpeg")):
+        options = {"h264": footage.X264, "hevc": footage.X265}.get(container, {})
+        clean = footage.write_video(folder / "clean", container, codec, options, pictures).read_bytes()
+        noticed = 0
         for number, at in enumerate(rng.integers(len(clean) // 5, len(clean) - 100, count)):
             (path := folder / f"{container}{number}").write_bytes(
                 clean[:at] + rng.bytes(100) + clean[at + 100 :]
@@ -233,8 +227,10 @@ def write_large_case(path: Path, faces: int = 200_000) -> None:
                 *(frame, frame / 25, np.full(len(frame), "P"), flags, flags, frame // 50 * 4 + lane),
                 *(boxes.astype(np.float32), np.zeros((len(frame), 5, 2), np.float32), ones, ones, features),
             )
-            measured = {"feature_names": names, "assessor_identity": assessor.identity}
-            case.add([UnitResult(Unit(source, span, settings), rows, (span,), **measured)])
+            unit = Unit(source, span, settings)
+            case.add(
+                [UnitResult(unit, rows, (span,), feature_names=names, assessor_identity=assessor.identity)]
+            )
         case.set_profile(profile)
 
 

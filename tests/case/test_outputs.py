@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
+from qualipred.case.handles import handles
 from qualipred.case.lettering import Lettering
 from qualipred.case.pages import Pages
 from qualipred.errors import Cancelled
@@ -71,7 +72,7 @@ def test_an_export_is_whole_or_absent_and_replaces_nothing(case, clip, cli, tmp_
 def test_the_report_and_the_tables_say_what_was_chosen_and_keep_text_as_text(case, clip, cli, tmp_path):
     ranking = case_ranking(case)
     chosen = ranking.iloc[[0, 40, 90]]
-    for face, note in zip(case.handles(chosen), TEXTS, strict=True):
+    for face, note in zip(handles(chosen), TEXTS, strict=True):
         assert cli("case", "select", case.path, face, "--note", note).status == 0
     cli("case", "details", case.path, "--number", "<i>24/7", "--examiner", "E. Xaminer")
     (tmp_path / "=2+2.mp4").write_text("not footage")

@@ -40,11 +40,12 @@ def write_video(
     pictures = [marked(number) for number in range(FRAMES)] if pictures is None else pictures
     with av.open(str(path), "w", format=container, options=mux) as output:
         stream = output.add_stream(codec, RATE, options=dict(options))
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
-        stream.thread_count = 1
+        encoder = stream.codec_context
+        encoder.height, encoder.width = pictures[0].shape[:2]
+        encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        encoder.thread_count = 1
         if stamps_ms:
-            stream.codec_context.time_base = Fraction(1, 1000)
+            encoder.time_base = Fraction(1, 1000)
         if prepare:
             prepare(output, stream)
         for number, picture in enumerate(pictures):
@@ -143,7 +144,7 @@ def write_heic(path, picture, turns=0):
 
 
 def write_fields(path):
-    """Interlaced H.264 with each field in a packet of its own, which x264 cannot make. Nothing is compressed."""
+    """Uncompressed H.264 with each field in a packet of its own, which x264 cannot make."""
 
     def ue(*values):
         return "".join(f"{value + 1:b}".zfill(2 * (value + 1).bit_length() - 1) for value in values)
@@ -201,6 +202,7 @@ TIMED = {
 }
 UNTIMED = {
     "mjpeg": _kind("mjpeg", "mjpeg", {}),
+    "mjpeg-multipart": _kind("mpjpeg", "mjpeg", {}),
     "h264": _kind("h264", options=LOW_DELAY),
     "h264-b": _kind("h264"),
     "h264-open-gop": _kind("h264", options=OPEN_GOP),

@@ -1,3 +1,5 @@
+from itertools import islice
+
 import av
 import numpy as np
 import pytest
@@ -20,13 +22,13 @@ def packet_bytes(path, frame):
     (source,) = find_sources([path])
     place = video_index(source).number.tolist().index(frame)
     with path.open("rb") as file, av.open(file, format=video_index(source).container) as container:
-        data = [bytes(packet) for packet in container.demux() if packet.size][place]
+        data = bytes(next(islice((packet for packet in container.demux() if packet.size), place, None)))
     start = max(0, video_index(source).position[: place + 1].max())
     found = (path.read_bytes().find(data[at : at + 16], start) for at in range(len(data) // 2, len(data), 8))
     return next(at for at in found if at > 0)
 
 
-@pytest.mark.parametrize("kind", [kind for kind in KINDS if kind != "mjpeg"])
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if not kind.startswith("mjpeg")])
 def test_blank_sectors_are_reported(kind, recording, tmp_path):
     data = bytearray(recording(kind).read_bytes())
     at, length = packet_bytes(recording(kind), 12), len(data) // 8

@@ -84,6 +84,20 @@ def test_pages_of_a_tiff(tmp_path):
     assert lost[0].span.start == 2
 
 
+def test_frames_of_a_gif_in_turn_and_by_number(tmp_path):
+    picture(0).save(tmp_path / "a", "GIF", save_all=True, append_images=[picture(n) for n in range(1, 5)])
+    (source,) = find_sources([tmp_path])
+    frames = list(read_frames(source))
+    assert [mark(frame.bgr()) for frame in frames] == list(range(5))
+    assert np.array_equal(read_frame(source, 3).bgr(), frames[3].bgr())
+    # A hundred more frames of one pixel each, on a canvas of 100 megapixels.
+    data = source.path.read_bytes()
+    frame = b"\x2c" + struct.pack("<4H", 0, 0, 1, 1) + b"\0\2\2\x44\1\0"
+    source.path.write_bytes(data[:6] + struct.pack("<2H", 10_000, 10_000) + data[10:-1] + frame * 100 + b";")
+    with pytest.raises(InputError, match="megapixels in all"):
+        read_frame(source, 0)
+
+
 def test_a_photo_with_a_second_picture_attached_is_not_a_video(tmp_path):
     picture(1).save(tmp_path / "a.jpg", "MPO", save_all=True, append_images=[picture(2)])
     (source,) = find_sources([tmp_path])

@@ -76,6 +76,20 @@ def test_variable_rate_and_a_jump(container, tmp_path):
     assert within == [n for n, time_s in enumerate(times) if 1 <= time_s <= 12]
 
 
+@pytest.mark.parametrize("options", [footage.X264, footage.LOW_DELAY])
+def test_a_gap_in_a_file_that_stores_only_decoding_times(options, tmp_path):
+    stamps = [40 * n + 3000 * (n > 30) for n in range(FRAMES)]
+    source = source_of(write_video(tmp_path / "clip", "asf", options=options, stamps_ms=stamps))
+    times = {mark(frame.bgr()): 1000 * frame.time_s for frame in read_frames(source)}
+    assert times == pytest.approx(dict(enumerate(stamps)))
+
+
+def test_a_bare_stream_behind_a_makers_header(recording, tmp_path):
+    (tmp_path / "clip").write_bytes(b"DVR01".ljust(512, b"\0") + recording("h264-b").read_bytes())
+    seen = [(mark(frame.bgr()), frame.damaged) for frame in read_frames(source_of(tmp_path / "clip"))]
+    assert seen == [(n, False) for n in range(FRAMES)]
+
+
 @pytest.mark.parametrize("container", ["mpegts", "h264"])
 def test_resolution_changes_and_the_clock_restarts_in_mid_stream(container, tmp_path):
     first = write_video(tmp_path / "a", container, pictures=[marked(n) for n in range(60)])
@@ -87,14 +101,16 @@ def test_resolution_changes_and_the_clock_restarts_in_mid_stream(container, tmp_
     assert mark(read_frame(source, 80).bgr()) == 80
 
 
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_rotation_flag(degrees, tmp_path):
-    pictures = [np.rot90(marked(n), -degrees // 90) for n in range(FRAMES)]
+@pytest.mark.parametrize(
+    ("degrees", "mirrored"), [(90, False), (180, False), (-90, False), (0, True), (90, True)]
+)
+def test_rotation_flag(degrees, mirrored, tmp_path):
+    pictures = [np.rot90(marked(n)[:, :: -1 if mirrored else 1], -degrees // 90) for n in range(FRAMES)]
     path = write_video(
         tmp_path / "clip",
         "mp4",
         pictures=pictures,
-        prepare=lambda _, stream: stream.set_display_rotation(degrees),
+        prepare=lambda _, stream: stream.set_display_rotation(degrees, hflip=mirrored),
     )
     for number in (0, 57):
         frame = read_frame(source_of(path), number)
@@ -120,7 +136,9 @@ def test_non_square_pixels_declared_or_overridden(container, tmp_path):
 
 def test_interlaced_frames_are_marked_and_left_as_they_are(tmp_path):
     options = footage.X264 | {"flags": "+ildct+ilme"}
-    frames = list(read_frames(source_of(write_video(tmp_path / "clip", "mpegts", options=options))))
+    source = source_of(write_video(tmp_path / "clip", "mpegts", options=options))
+    frames = list(read_frames(source))
+    assert describe(source).interlaced
     assert [(mark(frame.bgr()), frame.interlaced) for frame in frames] == [(n, True) for n in range(FRAMES)]
 
 

@@ -33,7 +33,7 @@ def choose_faces(
     best: int | None = None,
     person: str | None = None,
 ) -> Choice:
-    """The given faces; or each track's ``best`` few; or the selected ones, and failing those each track's best."""
+    """The given faces, or each track's ``best`` few, or the selected ones, or else each track's best."""
     faces, of = ranking[ranking["x"].notna()], ""
     if person:
         names = sorted(set(faces["person"]) - {""})
@@ -54,7 +54,7 @@ def choose_faces(
 def spread_best(faces: pd.DataFrame, count: int) -> pd.DataFrame:
     """Neighbouring frames look alike, so a track's faces are kept apart by 1 / (2 × count) of its length.
 
-    Repeats are left out, and frames with concealed errors come last, since their pixels may be another frame's.
+    Repeats are left out. Frames with concealed errors come last, since their pixels may be another frame's.
     """
     faces = faces[~faces["repeated"]]
     frame, source, damaged = (faces[name].to_numpy(int) for name in ("frame", "source_id", "damaged"))
@@ -80,12 +80,10 @@ def chosen_frames(
         for number in set(faces["source_id"])
     }
     hasher, done = Hasher(sum(sizes.values()), progress), 0
-    for (source_id, aspect), rows in faces.groupby(["source_id", faces["pixel_aspect"].fillna(0)]):
+    for (source_id, _), rows in faces.groupby(["source_id", faces["pixel_aspect"].fillna(0)]):
         try:
             source = case.locate(source_id, hasher)
-            with FrameReader(
-                source, case.face(rows.index[0]).unit.record.pixel_aspect if aspect else None
-            ) as reader:
+            with FrameReader(source, case.face(rows.index[0]).unit.record.pixel_aspect) as reader:
                 for row in rows.sort_values("frame").itertuples():
                     progress("Reading frames", done, len(faces))
                     done += 1

@@ -15,6 +15,7 @@ import pandas as pd
 
 from qualipred.case.choice import Choice, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
 from qualipred.case.footage import file_sha256, relative_path
+from qualipred.case.handles import handles
 from qualipred.case.software import software_versions
 from qualipred.case.store import Case
 from qualipred.errors import InputError
@@ -26,23 +27,10 @@ MANIFEST = "manifest.csv"
 CHECKSUMS = "SHA256SUMS"
 MAX_FACES = 50_000
 
-_FACE_COLUMNS = (
-    *(
-        "face",
-        "source",
-        "stream",
-        "frame",
-        "time_s",
-        "clock",
-        "camera",
-        "picture_type",
-        "damaged",
-        "rank",
-        "track",
-    ),
-    *("person", "x", "y", "w", "h", "manual", "fnmr", "fnmr_low", "fnmr_high", "status", "profile"),
-    *("threshold", "note"),
-)
+_PLACE_COLUMNS = ("face", "source", "stream", "frame", "time_s", "clock", "camera", "picture_type", "damaged")
+_FACE_COLUMNS = ("rank", "track", "person", "x", "y", "w", "h", "manual", "note")
+_RATE_COLUMNS = ("fnmr", "fnmr_low", "fnmr_high", "status", "profile", "threshold")
+_MANIFEST_TYPES = dict.fromkeys("xywh", "float32") | {f"crop_{side}": "Int64" for side in "xywh"}
 
 
 @dataclass(frozen=True)
@@ -56,18 +44,20 @@ class Exported:
 
 def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress = silent) -> Exported:
     case.check_sound()
-    if not 0 < len(choice.faces) <= MAX_FACES:
+    if choice.faces.empty:
+        raise InputError(f"There is no face to export in {case.path}.")
+    if len(choice.faces) > MAX_FACES:
         raise InputError(
-            f"An export holds from 1 to {MAX_FACES:,} faces, and this one has {len(choice.faces):,}."
+            f"An export holds at most {MAX_FACES:,} faces, not {len(choice.faces):,}. Choose fewer."
         )
-    faces = case.with_clock(choice.faces).assign(face=case.handles(choice.faces))
+    faces = case.with_clock(choice.faces).assign(face=handles(choice.faces))
     problems: list[str] = []
     manifest, evidence, written = [], [], {}
     with _new_folder(folder) as staging:
         for row, frame in chosen_frames(case, faces, problems, progress):
             footage = case.source(row.source_id).footage
-            about = {"source_sha256": footage.sha256}
-            about |= {name: getattr(row, name) for name in _FACE_COLUMNS}
+            about = {"source_sha256": footage.sha256, "interlaced": frame.interlaced}
+            about |= {name: getattr(row, name) for name in _PLACE_COLUMNS + _FACE_COLUMNS + _RATE_COLUMNS}
             if footage.members:
                 name = list(footage.members)[row.frame]
                 about |= {"source": str(Path(row.source, name)), "source_sha256": footage.members[name]}
@@ -80,7 +70,8 @@ def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress =
             evidence.append(frame_evidence(case, row, frame))
         if not evidence:
             raise InputError(f"Nothing could be exported. {' '.join(problems)}")
-        write_table(pd.DataFrame(manifest).sort_values("rank", kind="stable"), staging / MANIFEST)
+        table = pd.DataFrame(manifest).astype(_MANIFEST_TYPES)
+        write_table(table.sort_values("rank", kind="stable"), staging / MANIFEST)
         written[MANIFEST] = file_sha256(staging / MANIFEST)
         listing = "".join(f"{digest}  {name}\n" for name, digest in sorted(written.items()))
         (staging / CHECKSUMS).write_bytes(listing.encode())

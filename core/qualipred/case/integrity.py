@@ -21,6 +21,10 @@ class Finding:
 
 def check_trail(case: Case, expected_hash: str | None) -> Iterator[Finding]:
     problems = case.problems
+    try:
+        case.check_structure()
+    except DamagedCase as error:
+        problems.append(str(error))
     # Earlier predictions are not kept, and the faces were checked when the case opened.
     for entry in [*case.entries("profile"), *case.entries("quality"), *case.entries("predictions")[-1:]]:
         try:

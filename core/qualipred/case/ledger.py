@@ -74,6 +74,11 @@ class Ledger:
                 "Use a backup, or start a new case."
             )
 
+    def check_structure(self) -> None:
+        """Raise DamagedCase for a flaw in SQLite's own parts of the file, which no hash covers."""
+        with self._lock:
+            self._trail.check_structure()
+
     def stored(self, digest: str) -> bytes:
         with self._lock:
             return self._trail.get(digest)
@@ -86,6 +91,30 @@ class Ledger:
         """Previews for when the footage is away. They are not evidence, and are never exported."""
         with self._writing():
             self._trail.put_thumbnails({int(face_id): jpeg for face_id, jpeg in pictures.items()})
+
+    @property
+    def undo_text(self) -> str:
+        """What ``undo`` would take back, or nothing."""
+        with self._lock:
+            return entry.details["what"] if (entry := self._history.undoable) else ""
+
+    @property
+    def redo_text(self) -> str:
+        with self._lock:
+            return self._history.undone[-1].details["what"] if self._history.undone else ""
+
+    def undo(self) -> str:
+        """Take back the last decision by a further entry, and return what it was."""
+        with self._writing():
+            if what := self.undo_text:
+                self._trail.append("undo", {"entry": self._history.standing[-1].seq, "what": what})
+        return what
+
+    def redo(self) -> str:
+        with self._writing():
+            if what := self.redo_text:
+                self._trail.append("redo", {"entry": self._history.undone[-1].seq, "what": what})
+        return what
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

@@ -68,7 +68,12 @@ class StoredUnit:
     def result(self, unit: Unit) -> UnitResult:
         record, measurer = self.record, self.measurer
         return UnitResult(
-            *(unit, self.faces, record.examined, record.damaged, record.losses, record.error),
+            unit,
+            self.faces,
+            examined=record.examined,
+            damaged=record.damaged,
+            losses=record.losses,
+            error=record.error,
             feature_names=measurer.features,
             assessor_identity=measurer.identity,
             detector=measurer.detector,
@@ -79,9 +84,17 @@ class StoredUnit:
 def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecord:
     unit, settings = result.unit, result.unit.settings
     return UnitRecord(
-        *(source_id, unit.key, len(result.faces), unit.span),
-        *(settings.exhaustive, settings.region, settings.pixel_aspect),
-        *(result.examined, result.damaged, result.losses, result.error),
+        source_id,
+        unit.key,
+        faces=len(result.faces),
+        span=unit.span,
+        exhaustive=settings.exhaustive,
+        region=settings.region,
+        pixel_aspect=settings.pixel_aspect,
+        examined=result.examined,
+        damaged=result.damaged,
+        losses=result.losses,
+        error=result.error,
         description=result.description if describe else None,
     )
 

@@ -22,10 +22,11 @@ def operating_point(profile: Profile, fmr: float) -> str:
 def add_meaning(pages: Pages, profile: Profile, fmr: float) -> None:
     pages.heading("What the numbers mean", "section")
     pages.text(
-        f"Each face has a predicted miss rate (false non-match rate, FNMR). It is the share of faces of the same "
-        f"measured quality that the recognizer {profile.recognizer} failed to match to a good photograph of the "
-        f"same person, in the data that the prediction was calibrated on: {profile.calibration}. A lower rate "
-        "means a more usable picture. The 95% interval shows how precisely those data fix the rate."
+        "Each face has a predicted miss rate (false non-match rate, FNMR). It is the share of faces of the "
+        f"same measured quality that the face recognition program (recognizer) {profile.recognizer} failed "
+        "to match to a good photograph of the same person, in the data that the prediction was calibrated "
+        f"on: {profile.calibration or 'data that the profile does not describe'}. A lower rate means a more "
+        "usable picture. The 95% interval shows how precisely those data fix the rate."
     )
     pages.heading("What they do not mean")
     for text in (
@@ -56,15 +57,18 @@ def add_heatmap(
             part[profile.feature_names].to_numpy(float)[:, [across, up]].clip(*limits)
             for part in (shown, chosen)
         )
-        axes.scatter(*others.T, s=5, color="white", edgecolors="black", lw=0.2, alpha=0.6)
-        axes.scatter(*ours.T, s=130, color="white", edgecolors="black", zorder=3, clip_on=False)
+        axes.scatter(others[:, 0], others[:, 1], s=5, color="white", edgecolors="black", lw=0.2, alpha=0.6)
+        axes.scatter(
+            ours[:, 0], ours[:, 1], s=130, color="white", edgecolors="black", zorder=3, clip_on=False
+        )
         for number, point in enumerate(ours[:_MOST_NUMBERED], 1):
             axes.annotate(str(number), point, ha="center", va="center", fontsize=7, zorder=4)
     _add_figure(pages, figure, 100)
     pages.text(
-        "The predicted rate over the measurements of quality that affect it most. Dots are faces in the case, and "
-        "rings are those in this report; any beyond the chart are drawn at its edge. Hatched parts had no "
-        "calibration data. A face's own rate rests on all its measurements, so it may differ from the colour under it.",
+        "The predicted rate over the measurements of quality that affect it most. Dots are faces in the "
+        "case, and rings are those in this report; any beyond the chart are drawn at its edge. Any hatched "
+        "part had no calibration data. A face's own rate rests on all its measurements, so it may differ "
+        "from the colour under it.",
         "caption",
     )
 
@@ -74,14 +78,16 @@ def add_method(pages: Pages, profile: Profile, fmr: float, profile_sha256: str) 
     labels = ", ".join((feature.label or feature.name).lower() for feature in profile.features)
     pages.text(
         "The software decoded the footage without changing it, found faces, and followed each from frame to "
-        f"frame as a track. For each face it used these measurements of quality: {labels}."
+        "frame as a track. Except where a source is listed as searched exhaustively, it looked for new "
+        "faces at intervals and where the picture changed. For each face it used these measurements of "
+        f"quality: {labels}."
     )
     pages.text(
         "A profile turns those measurements into a rate. To make it, the recognizer was run on labelled "
-        "photographs, its errors were counted in groups of similar quality, and a Gaussian mixture was fitted to "
-        "quality and error rate together, following the quality-performance model of Dutta, Veldhuis and "
-        "Spreeuwers. A face unlike any in the calibration data is given no validated estimate. A limiting factor "
-        "is a measurement that would lower the predicted rate if it alone were ideal."
+        "photographs, its errors were counted in groups of similar quality, and a Gaussian mixture was "
+        "fitted to quality and error rate together, following the quality-performance model of Dutta, "
+        "Veldhuis and Spreeuwers. A face unlike any in the calibration data is given no validated estimate. "
+        "A limiting factor is a measurement that would lower the predicted rate if it alone were ideal."
     )
     pages.facts(
         [
@@ -101,8 +107,8 @@ def _add_validation(pages: Pages, profile: Profile) -> None:
         pages.text("This profile records no validation. Its predictions have not been checked.")
         return
     pages.text(
-        f"The predictions were checked on {tested.probes:,} pictures of {tested.subjects:,} people whom the model "
-        f"was not fitted on, with the recognizer set for a false match rate of {percent(tested.fmr)}."
+        f"The predictions were checked on {tested.probes:,} pictures of {tested.subjects:,} people whom the "
+        f"model was not fitted on, with the recognizer set for a false match rate of {percent(tested.fmr)}."
     )
     gap = tested.ranking_gap
     pages.facts(
@@ -113,7 +119,7 @@ def _add_validation(pages: Pages, profile: Profile) -> None:
             ),
             ("Calibration error", f"{100 * tested.calibration_error:.1f} percentage points on average"),
             ("Ranking gap", "" if gap is None else f"{gap:.2f}, where 0 is a perfect order and 1 is chance"),
-            ("Outside the range", f"{percent(tested.outside_range)} of the pictures"),
+            ("Outside the range", f"{tested.outside_range:.1%} of the pictures"),
         ]
     )
     _add_figure(pages, reliability_figure(tested), 70)

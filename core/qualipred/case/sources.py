@@ -43,6 +43,10 @@ class CaseSource:
     def id(self) -> int:
         return self.footage.id
 
+    @property
+    def interlaced(self) -> bool:
+        return bool(self.description and self.description.interlaced)
+
     def facts(self) -> list[tuple[str, str]]:
         """Labelled lines for a reader. One that does not apply is empty."""
         content, jumps = f"{self.footage.size:,} bytes", ""
@@ -50,6 +54,7 @@ class CaseSource:
             content += f"; {about.format}" + (
                 f"; {about.width} × {about.height} as stored" if about.width else ""
             )
+            content += "; interlaced" if about.interlaced else ""
             content += f"; {about.frames:,} frames" if about.frames > 1 else ""
             content += f"; {about.duration_s:.2f} s" if about.duration_s else ""
             jumps = spans_text(about.jumps[:_MOST_JUMPS_LISTED])
@@ -74,7 +79,7 @@ class SourceLedger(Ledger):
 
     def begin(self, sources: Sequence[Source], settings: ScanSettings, progress: Progress = silent) -> None:
         self.check_sound()
-        self._check_assessor(settings.assessor)
+        self.check_assessor(settings.assessor)
         hasher = Hasher(sum(size_and_time(source)[0] for source in sources), progress)
         seen = [fingerprint(source, self._folder, hasher) for source in sources]
         with self._writing():
@@ -147,11 +152,13 @@ class SourceLedger(Ledger):
             return [footage for footage in self._history.footage.values() if footage.id not in present]
 
     def protected_files(self) -> list[Path]:
-        """What no output may replace: the case, and its footage wherever that is likely to be."""
+        """What no output may replace: the case, its exports, and its footage wherever that may be."""
         with self._lock:
             footage = list(self._history.footage.values())
         sources = (each.at(path) for each in footage for path in likely_places(each, self._folder))
-        return [self.path, *(file for source in sources for file in source.files)]
+        exports = [entry.details for entry in self.entries("export")]
+        exported = (Path(export["path"], name) for export in exports for name in export["files"])
+        return [self.path, *(file for source in sources for file in source.files), *exported]
 
     def coverage(self, source_id: int) -> Coverage:
         with self._lock:
@@ -225,7 +232,8 @@ class SourceLedger(Ledger):
         if sources:
             self.log("sources", sources=[vars(footage) for footage in sources])
 
-    def _check_assessor(self, name: str) -> None:
+    def check_assessor(self, name: str) -> None:
+        """Refuse to mix faces that were measured in different ways."""
         if measurer := self._history.measurer:
             from qualipred.quality.assessor import load_assessor
 
@@ -269,7 +277,8 @@ def _place(footage: Footage) -> tuple[str, int]:
 
 def corrected_clock(clock: Clock, setting: dict) -> Clock:
     if anchor := setting.get("anchor"):
-        clock = Clock((ClockReading(**anchor),), "an anchor that the examiner set")
+        shown = anchor["at"].replace("T", " ")
+        clock = Clock((ClockReading(**anchor),), f"the examiner, who read {shown} at frame {anchor['frame']}")
     return replace(clock, **{name: setting[name] for name in ("offset_s", "zone") if name in setting})
 
 

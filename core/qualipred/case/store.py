@@ -1,7 +1,6 @@
 """A case: footage, faces, the profile, and the examiner's decisions, each saved as it is made."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
@@ -14,6 +13,7 @@ import pandas as pd
 
 from qualipred.case.assembly import scanned_faces, with_kept_faces, with_tracks_edited
 from qualipred.case.clock import clock_text
+from qualipred.case.handles import face_at, handles
 from qualipred.case.history import Face, Mark
 from qualipred.case.packing import Measurer, UnitRecord, pack_arrays, pack_units, unpack_arrays
 from qualipred.case.software import software_versions
@@ -88,40 +88,13 @@ class Case(SourceLedger):
 
     def for_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """As users get it: with clock times and handles, and without the case's own ids."""
-        return (
-            self.with_clock(table)
-            .assign(face=self.handles(table))
-            .drop(columns=["source_id", "pixel_aspect"])
-        )
+        unused = ["source_id"] if table["pixel_aspect"].notna().any() else ["source_id", "pixel_aspect"]
+        return self.with_clock(table).assign(face=handles(table)).drop(columns=unused)
 
-    @staticmethod
-    def handles(table: pd.DataFrame) -> list[str]:
-        """Name each face by source, frame and middle. Unlike its id, that is the same however the scan ran."""
-        places = [
-            table["source_id"] + 1,
-            table["frame"],
-            table["x"] + table["w"] / 2,
-            table["y"] + table["h"] / 2,
-        ]
-        columns = (column.fillna(0).to_numpy(float).round().astype(int).tolist() for column in places)
-        named = zip(table["x"].notna().tolist(), *columns, strict=True)
-        return [f"s{source}f{frame}x{x}y{y}" if is_face else "" for is_face, source, frame, x, y in named]
-
-    def face_ids(self, handles: Iterable[str]) -> list[int]:
-        """The face under each handle's point, which still finds it after a later scan has shifted its box."""
-        faces, ids = self.faces(), []
-        for handle in handles:
-            if not (parts := re.fullmatch(r"s(\d+)f(\d+)x(-?\d+)y(-?\d+)", handle.strip().lower())):
-                raise InputError(
-                    f"'{handle}' names no face. Take a name such as s1f362x459y298 from the ranking."
-                )
-            source, frame, x, y = map(int, parts.groups())
-            near = faces[(faces["source_id"] == source - 1) & faces["frame"].eq(frame).fillna(False)]
-            away = np.maximum(abs((x - near["x"]) / near["w"] - 0.5), abs((y - near["y"]) / near["h"] - 0.5))
-            if not away.min() <= 0.5:
-                raise InputError(f"The case has no face at {x}, {y} in frame {frame} of source {source}.")
-            ids.append(int(away.idxmin()))
-        return ids
+    def face_ids(self, names: Iterable[str]) -> list[int]:
+        """From handles."""
+        faces = self.faces()
+        return [face_at(faces, name) for name in names]
 
     def face(self, face_id: int) -> Face:
         with self._lock:
@@ -209,7 +182,7 @@ class Case(SourceLedger):
             measurer = self._history.measurer
             if measurer is None:
                 raise InputError("Examine the footage before marking a face by hand.")
-            self._check_assessor(measurer.assessor)
+            self.check_assessor(measurer.assessor)
             face_id = self._history.next_face_id if replaces is None else int(replaces)
             record = UnitRecord(int(source_id), "manual", 1, pixel_aspect=pixel_aspect)
             details = {
@@ -267,30 +240,6 @@ class Case(SourceLedger):
     def remove_sources(self, source_ids: Sequence[int]) -> None:
         """Leave footage out of the ranking. The trail and the report still show that it was there."""
         self._decide("remove", "remove footage", source_ids=self._known(source_ids))
-
-    @property
-    def undo_text(self) -> str:
-        """What ``undo`` would take back, or nothing."""
-        with self._lock:
-            return entry.details["what"] if (entry := self._history.undoable) else ""
-
-    @property
-    def redo_text(self) -> str:
-        with self._lock:
-            return self._history.undone[-1].details["what"] if self._history.undone else ""
-
-    def undo(self) -> str:
-        """Take back the last decision by a further entry, and return what it was."""
-        with self._writing():
-            if what := self.undo_text:
-                self._trail.append("undo", {"entry": self._history.standing[-1].seq, "what": what})
-        return what
-
-    def redo(self) -> str:
-        with self._writing():
-            if what := self.redo_text:
-                self._trail.append("redo", {"entry": self._history.undone[-1].seq, "what": what})
-        return what
 
     def _decide(self, action: str, what: str, face_ids: Iterable[int] = (), **details: Any) -> None:
         with self._writing():

@@ -132,6 +132,12 @@ class Trail:
             self.problems.append(f"The audit trail ends at entry {self.seq}, which is not its recorded end.")
         return entries
 
+    def check_structure(self) -> None:
+        with self._explained():
+            (verdict,) = self._database.execute("PRAGMA integrity_check(1)").fetchone()
+        if verdict != "ok":
+            raise DamagedCase(f"The case {self.path} is damaged ({' '.join(verdict.split())}).")
+
     def put(self, data: bytes) -> str:
         digest = hashlib.sha256(data).hexdigest()
         self._database.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", (digest, data))

@@ -10,7 +10,7 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.media.containers import new_decoder
+from qualipred.media.containers import has_start_codes, new_decoder
 from qualipred.media.video_frame import VideoFrame, plane_pixels
 
 # These decoders say nothing of an error unless they are told to stop at it.
@@ -70,8 +70,7 @@ class GroupDecoder:
         if (at := data.find(_BLANK)) < 0:
             return False
         # Between start codes, though, zeros are lawful padding.
-        padded = data.startswith((b"\0\0\1", b"\0\0\0\1"))
-        return not padded or data[at:].lstrip(b"\0")[:1] not in (b"", b"\1")
+        return not has_start_codes(self.context) or data[at:].lstrip(b"\0")[:1] not in (b"", b"\1")
 
     def _pictures(self, place: int, packet: av.Packet | None) -> list[av.VideoFrame]:
         try:

@@ -14,6 +14,7 @@ from qualipred.errors import InputError
 from qualipred.media.signatures import EXPORT_ADVICE, identify, open_evidence
 
 MAX_VIDEO_PIXELS = 40_000_000
+START_CODE = b"\0\0\1"
 
 UNTIMED_FORMATS = ("h264", "hevc", "mjpeg", "mpjpeg", "jpeg_pipe", "m4v", "mpegvideo", "h263", "obu")
 # No playlist, script or device is among these, so a file cannot name other files or addresses to read.
@@ -103,6 +104,11 @@ def logged_errors() -> Iterator[list[tuple[int, str, str]]]:
             yield errors
         finally:
             av.logging.set_level(level)
+
+
+def has_start_codes(decoder: av.VideoCodecContext) -> bool:
+    """Whether this is H.264 or H.265 as recorders write it, and not with lengths, as MP4 holds it."""
+    return decoder.name in ("h264", "hevc") and not (decoder.extradata or b"").startswith(b"\1")
 
 
 def new_decoder(stream: av.VideoStream) -> av.VideoCodecContext:

@@ -18,7 +18,15 @@ from qualipred.media.spans import Span
 # Hikvision's descriptor in the stream map before each key frame: tag, length, "HK", a version, the date.
 _HIKVISION_DATE = re.compile(rb"\x00\x00\x01\xbc.{6}\x40\x0eHK..(.{6})", re.DOTALL)
 _CLOCK_TOLERANCE_S = 1.0
-_CONTAINERS = {"mov": "MP4 or MOV", "mpeg": "MPEG-PS", "mpegts": "MPEG-TS", "dhav": "Dahua"}
+_NAMES = {
+    "mov": "MP4 or MOV",
+    "matroska": "MKV",
+    "mpeg": "MPEG-PS",
+    "mpegts": "MPEG-TS",
+    "dhav": "Dahua",
+    "h264": "H.264",
+    "hevc": "H.265",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,7 @@ class Description:
     clock: tuple[ClockReading, ...] = ()
     """One reading, and another wherever the clock and the timestamps part."""
     clock_origin: str = ""
+    interlaced: bool = False
 
 
 def describe(source: Source) -> Description:
@@ -93,15 +102,18 @@ def _describe_video(source: Source) -> Description:
             readings = [(0, at.replace(tzinfo=at.tzinfo or UTC))] if at.year > 1980 else []
             origin = "the file's creation time, which may be the time of export"
     clock = _where_the_clock_parts(readings, index.times)
+    names = (_NAMES.get(name, name.upper()) for name in (index.container, index.codec))
     return Description(
-        *(
-            f"{_CONTAINERS.get(index.container, index.container)}, {index.codec}",
-            index.width,
-            index.height,
-            len(index),
-            duration_s,
-        ),
-        *(tuple(jumps), camera, clock, origin if clock else ""),
+        format=", ".join(dict.fromkeys(names)),
+        width=index.width,
+        height=index.height,
+        frames=len(index),
+        duration_s=duration_s,
+        jumps=tuple(jumps),
+        camera=camera,
+        clock=clock,
+        clock_origin=origin if clock else "",
+        interlaced=index.interlaced,
     )
 
 

@@ -1,7 +1,7 @@
 """The frames of any source, by their true numbers."""
 
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from qualipred.errors import InputError
 from qualipred.media.frame import Frame
-from qualipred.media.images import StillFrame, count_pages
+from qualipred.media.images import StillFrame, count_pages, opened_image
 from qualipred.media.signatures import EXPORT_ADVICE
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
@@ -88,20 +88,23 @@ def read_frame(source: Source, index: int, pixel_aspect: float | None = None) ->
 def _read_stills(
     source: Source, start: int, stop: int, pixel_aspect: float | None, lost: list[Loss]
 ) -> Iterator[Frame]:
-    for number in range(start, stop):
-        try:
-            if source.kind == "sequence":
-                frame = StillFrame(source.path / source.members[number], 0, number, pixel_aspect)
-                # A large picture is decoded on demand, and its damage must show here to spare the rest.
-                frame.grey()
+    with ExitStack() as stack:
+        # One opening serves all pages, since a page of a GIF is drawn over those before it.
+        pages = stack.enter_context(opened_image(source.path)) if source.kind == "image" else None
+        for number in range(start, stop):
+            try:
+                if pages is None:
+                    frame = StillFrame(source.path / source.members[number], number, pixel_aspect)
+                    # A large picture is decoded on demand, and its damage must show here to spare the rest.
+                    frame.grey()
+                else:
+                    frame = StillFrame(source.path, number, pixel_aspect, pages)
+            except InputError as error:
+                if source.kind == "image" and number == 0:
+                    raise
+                lost.append(Loss(Span(number, number + 1), str(error).rstrip(".")))
             else:
-                frame = StillFrame(source.path, number, number, pixel_aspect)
-        except InputError as error:
-            if source.kind == "image" and number == 0:
-                raise
-            lost.append(Loss(Span(number, number + 1), str(error).rstrip(".")))
-        else:
-            yield frame
+                yield frame
 
 
 def _read_video(
@@ -126,7 +129,8 @@ def _read_video(
             yield frame
     if expected == 0 and stop == len(index):
         raise InputError(
-            f"Cannot read {source.path}: no frame decodes. It is damaged, encrypted or too large. {EXPORT_ADVICE}"
+            f"Cannot read {source.path}: no frame decodes. It is damaged, encrypted or too large. "
+            + EXPORT_ADVICE
         )
     if expected < stop:
         lost.append(Loss(index.span(expected, stop), cause))

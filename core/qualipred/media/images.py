@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import cv2
@@ -15,10 +15,11 @@ from qualipred.media.signatures import identify, open_evidence
 
 MAX_PIXELS = 120_000_000
 MAX_PAGES = 10_000
+MAX_PIXELS_IN_ALL_PAGES = 5_000_000_000
 
 # Pillow's other readers are little used, and one of them starts Ghostscript.
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "JPEG2000", "AVIF")
-_PAGED_FORMATS = ("TIFF", "GIF", "PNG", "WEBP")
+_ANIMATED_FORMATS = ("GIF", "PNG", "WEBP")
 _DRAFT_ABOVE_PIXELS = 1_500_000
 
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
@@ -26,35 +27,50 @@ warnings.filterwarnings("error", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
-def read_image(path: Path | str, page: int = 0) -> Pixels:
-    with opened_image(Path(path), page) as image:
+def read_image(path: Path | str) -> Pixels:
+    with opened_image(Path(path)) as image:
         return _to_bgr(image)
 
 
 def count_pages(path: Path) -> int:
     with opened_image(path) as image:
-        pages = 1
-        while image.format in _PAGED_FORMATS and pages <= MAX_PAGES:
-            try:
-                image.seek(pages)
-            except EOFError:
-                break
-            except Exception:
-                # The broken page is counted, so that reading it reports the loss.
-                return pages + 1
-            pages += 1
-    if pages > MAX_PAGES:
-        raise InputError(f"Cannot read {path}: it has more than {MAX_PAGES:,} pages. Split it.")
+        pixels = image.width * image.height
+        if image.format == "TIFF":
+            pages = _tiff_pages(image)
+        else:
+            pages = getattr(image, "n_frames", 1) if image.format in _ANIMATED_FORMATS else 1
+    if pages > MAX_PAGES or pages * pixels > MAX_PIXELS_IN_ALL_PAGES:
+        raise InputError(
+            f"Cannot read {path}: it has more than {MAX_PAGES:,} pages, or more than "
+            f"{MAX_PIXELS_IN_ALL_PAGES // 10**6:,} megapixels in all. Split it."
+        )
     return pages
+
+
+def _tiff_pages(image: Image.Image) -> int:
+    for page in range(1, MAX_PAGES + 1):
+        try:
+            image.seek(page)
+        except EOFError:
+            return page
+        except Exception:
+            # The broken page is counted, so that reading it reports the loss.
+            break
+    return page + 1
 
 
 class StillFrame(Frame):
     """A large JPEG is decoded only when asked, and only as far as asked: reduced, or without colour."""
 
-    def __init__(self, path: Path, page: int = 0, index: int = 0, pixel_aspect: float | None = None) -> None:
+    def __init__(
+        self, path: Path, index: int = 0, pixel_aspect: float | None = None, pages: Image.Image | None = None
+    ) -> None:
+        """Given the file's opened ``pages``, the frame is page ``index`` of them."""
         self._path = path
         self._stored: Pixels | None = None
-        with opened_image(path, page) as image:
+        with opened_image(path) if pages is None else nullcontext(pages) as image, _explained(path):
+            image.seek(0 if pages is None else index)
+            _check_size(image)
             width, height = image.size
             self._drafts = (
                 image.format in ("JPEG", "MPO")
@@ -91,44 +107,50 @@ class StillFrame(Frame):
 
 
 @contextmanager
-def opened_image(path: Path, page: int = 0) -> Iterator[Image.Image]:
-    too_large = (
-        f"Cannot read {path}: it declares more than {MAX_PIXELS // 10**6} megapixels. Reduce it first."
-    )
-    with open_evidence(path) as file:
-        try:
-            formats: tuple[str, ...] = _FORMATS
-            if file.read(8)[4:] == b"ftyp":
-                import pi_heif
+def opened_image(path: Path) -> Iterator[Image.Image]:
+    with open_evidence(path) as file, _explained(path):
+        formats: tuple[str, ...] = _FORMATS
+        if file.read(8)[4:] == b"ftyp":
+            import pi_heif
 
-                pi_heif.register_heif_opener()
-                formats = ("AVIF", "HEIF")
-            with Image.open(file, formats=formats) as image:
-                if page:
-                    image.seek(page)
-                if image.width * image.height > MAX_PIXELS:
-                    raise InputError(too_large)
-                yield image
-        except InputError:
-            raise
-        except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-            raise InputError(too_large) from error
-        except UnidentifiedImageError as error:
-            cause = "its header is damaged" if identify(path).is_image else "it is not a picture"
-            raise InputError(
-                f"Cannot read {path}: {cause}. Use JPEG, PNG, TIFF, HEIC or the like."
-            ) from error
-        except MemoryError as error:
-            raise InputError(f"Cannot read {path}: there is not enough memory for it.") from error
-        except Exception as error:
-            # Pillow's parsers raise almost any type on a malformed file.
-            raise InputError(
-                f"Cannot read {path}: the picture is damaged or cut short ({error}). Copy or export it again."
-            ) from error
+            pi_heif.register_heif_opener()
+            formats = ("AVIF", "HEIF")
+        with Image.open(file, formats=formats) as image:
+            _check_size(image)
+            yield image
+
+
+def _check_size(image: Image.Image) -> None:
+    if image.width * image.height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise InputError(
+            f"Cannot read {path}: it declares more than {MAX_PIXELS // 10**6} megapixels. Reduce it first."
+        ) from error
+    except UnidentifiedImageError as error:
+        cause = "its header is damaged" if identify(path).is_image else "it is not a picture"
+        raise InputError(f"Cannot read {path}: {cause}. Use JPEG, PNG, TIFF, HEIC or the like.") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot read {path}: there is not enough memory for it.") from error
+    except Exception as error:
+        # Pillow's parsers raise almost any type on a malformed file.
+        raise InputError(
+            f"Cannot read {path}: the picture is damaged or cut short ({error}). Copy or export it again."
+        ) from error
 
 
 def _to_bgr(image: Image.Image) -> Pixels:
-    ImageOps.exif_transpose(image, in_place=True)
+    image.load()
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         return as_pixels(_to_eight_bits(np.asarray(image)), cv2.COLOR_GRAY2BGR)
     if image.has_transparency_data:

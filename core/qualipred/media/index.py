@@ -4,6 +4,7 @@ A frame's number is its place in presentation order among the frames that the fi
 decode keeps its number, so damage never shifts the frames after it.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -20,10 +21,19 @@ from qualipred.media.containers import (
     open_container,
     video_streams,
 )
-from qualipred.media.packets import MISSING, Flags, Integers, list_packets, order_by_decoding, order_by_time
+from qualipred.media.packets import (
+    MISSING,
+    Flags,
+    Integers,
+    Packets,
+    list_packets,
+    order_by_decoding,
+    order_by_time,
+)
 from qualipred.media.signatures import EXPORT_ADVICE, open_evidence
 from qualipred.media.spans import Loss, Span
 from qualipred.media.truncation import missing_end
+from qualipred.media.video_frame import Orientation
 
 UNREADABLE = "part of the file is unreadable"
 
@@ -39,8 +49,8 @@ class VideoIndex:
     codec: str
     width: int
     height: int
-    turns: int
-    """Quarter turns anticlockwise that make the picture upright."""
+    orientation: Orientation
+    interlaced: bool
     size: Integers
     position: Integers
     seek_time: Integers
@@ -99,63 +109,89 @@ def select_stream(path: Path, container: InputContainer, number: int) -> av.Vide
 
 @lru_cache(maxsize=16)
 def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> VideoIndex:
+    no_frames = InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
     with open_container(path) as container:
         stream = select_stream(path, container, stream_number)
-        name = container.format.name.split(",")[0]
-        codec = stream.codec_context
+        name, codec = container.format.name.split(",")[0], stream.codec_context
         width, height, reorders = codec.width, codec.height, codec.has_b_frames
         packets = list_packets(container, stream)
-        size, pts, dts, first = packets.size, packets.pts, packets.dts, packets.first_frame
-        if not len(size):
-            raise InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
-        key, shown, order = packets.key, ~packets.hidden, np.arange(len(size))
-        may_hold_fields = codec.name == "h264" and first is not None and first.interlaced_frame
-        reorders = reorders or codec.has_b_frames
-        if may_hold_fields or (reorders and (name not in _ORDERED_FORMATS or (pts == MISSING).any())):
-            with open_container(path) as again:
-                order, second_field = order_by_decoding(again, select_stream(path, again, stream_number), key)
-            key, shown = key & ~second_field, shown & ~second_field
-        elif reorders:
-            order = order_by_time(packets)
-        losses = []
-        if first_key := int(key.argmax()):
-            shown[:first_key] = False
-            cause = f"the file starts between key frames, so its first {first_key} frames cannot be decoded"
-            losses.append(Loss(Span(0, 0), cause))
-        # Frames that are shown before the first key frame lean on footage that the file lacks.
-        shown[order[: int(np.flatnonzero(order == first_key)[0])]] = False
+        if not len(packets.size):
+            raise no_frames
+        order, shown, key = _presentation(path, stream_number, name, packets, reorders or codec.has_b_frames)
         number, entries, entry_frames = _number_frames(order, shown, key)
         if not entry_frames[-1]:
-            raise InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
+            raise no_frames
         times = first_stamp_s = None
         if name not in UNTIMED_FORMATS and stream.time_base:
-            # AVI and ASF store one time for each place in the stream, whichever frame is shown there.
-            stamps = dts[shown] if name in ("avi", "asf") else pts[order[shown[order]]]
+            stamps = _stamps(name, packets, order, shown, codec.reorder_depth)
             times = _seconds(stamps, float(stream.time_base), float(stream.guessed_rate or 25))
             first_stamp_s = None if stamps[0] == MISSING else float(int(stamps[0]) * stream.time_base)
-        for packet in sorted(set(packets.breaks) - {len(size)}):
-            frame = int(shown[:packet].sum())
-            between = [None] if times is None else times[max(0, frame - 1) : frame + 1].tolist() or [None]
-            losses.append(Loss(Span(frame, frame, between[0], between[-1]), UNREADABLE))
-        cut = missing_end(path, name, stream, len(size))
-        if cut is not None or len(size) in packets.breaks:
-            end, end_s = int(entry_frames[-1]), None if times is None else float(times[-1])
-            losses.append(
-                Loss(Span(end, end + (cut or 0), end_s), "the file is cut short or unreadable from there")
-            )
-        seek_time = np.where(dts == MISSING, pts, dts) if name == "avi" else pts
+        cut = missing_end(path, name, stream, len(packets.size))
+        first, metadata = packets.first_frame, container.metadata | stream.metadata
         return VideoIndex(
-            *(name, codec.name, width, height),
-            *(
-                round(first.rotation / 90) % 4 if first else 0,
-                size,
-                packets.position,
-                seek_time,
-                packets.corrupt,
-            ),
-            *(number, entries, entry_frames, times, tuple(losses), first_stamp_s),
-            {key.lower(): text for key, text in (container.metadata | stream.metadata).items()},
+            container=name,
+            codec=codec.name,
+            width=width,
+            height=height,
+            orientation=Orientation.of(first) if first else Orientation(),
+            interlaced=bool(first and first.interlaced_frame),
+            size=packets.size,
+            position=packets.position,
+            seek_time=np.where((name == "avi") & (packets.dts != MISSING), packets.dts, packets.pts),
+            corrupt=packets.corrupt,
+            number=number,
+            entries=entries,
+            entry_frames=entry_frames,
+            times=times,
+            losses=tuple(_losses(packets, int(key.argmax()), shown, times, cut)),
+            first_stamp_s=first_stamp_s,
+            metadata={tag.lower(): text.encode(errors="replace").decode() for tag, text in metadata.items()},
         )
+
+
+def _presentation(
+    path: Path, stream_number: int, container: str, packets: Packets, reorders: bool
+) -> tuple[Integers, Flags, Flags]:
+    """The packets in the order of their frames, which of them hold a frame, and which a key frame."""
+    key, shown, order = packets.key, ~packets.hidden, np.arange(len(packets.size))
+    stamped = container in _ORDERED_FORMATS and (packets.pts != MISSING).all()
+    if packets.may_hold_fields or (reorders and not stamped):
+        with open_container(path) as again:
+            order, second_field = order_by_decoding(again, select_stream(path, again, stream_number), key)
+        key, shown = key & ~second_field, shown & ~second_field
+    elif reorders:
+        order = order_by_time(packets)
+    # Frames that are stored or shown before the first key frame lean on footage that the file lacks.
+    first_key = int(key.argmax())
+    shown[:first_key] = False
+    shown[order[: int(np.flatnonzero(order == first_key)[0])]] = False
+    return order, shown, key
+
+
+def _stamps(container: str, packets: Packets, order: Integers, shown: Flags, delay: int) -> Integers:
+    """By frame, in the stream's time base."""
+    if container not in ("avi", "asf"):
+        return packets.pts[order[shown[order]]]
+    # These store only decoding times. A frame is shown when the decoder gives it out, a few packets later.
+    stamps = packets.dts[shown]
+    if packets.breaks or not shown.all() or (np.diff(order) > 0).all():
+        return stamps
+    return np.r_[stamps, np.full(delay, MISSING)][delay:]
+
+
+def _losses(
+    packets: Packets, first_key: int, shown: Flags, times: NDArray[np.float64] | None, cut: int | None
+) -> Iterator[Loss]:
+    if first_key:
+        cause = f"the file starts between key frames, so its first {first_key} frames cannot be decoded"
+        yield Loss(Span(0, 0), cause)
+    for packet in sorted(set(packets.breaks) - {len(shown)}):
+        frame = int(shown[:packet].sum())
+        between = [None] if times is None else times[max(0, frame - 1) : frame + 1].tolist() or [None]
+        yield Loss(Span(frame, frame, between[0], between[-1]), UNREADABLE)
+    if cut is not None or len(shown) in packets.breaks:
+        end, end_s = int(shown.sum()), None if times is None else float(times[-1])
+        yield Loss(Span(end, end + (cut or 0), end_s), "the file is cut short or unreadable from there")
 
 
 def _number_frames(order: Integers, shown: NDArray[np.bool_], key: Flags) -> tuple[Integers, ...]:

@@ -10,7 +10,14 @@ import numpy as np
 from av.container import InputContainer
 from numpy.typing import NDArray
 
-from qualipred.media.containers import MAX_VIDEO_PIXELS, demux, logged_errors, new_decoder
+from qualipred.media.containers import (
+    MAX_VIDEO_PIXELS,
+    START_CODE,
+    demux,
+    has_start_codes,
+    logged_errors,
+    new_decoder,
+)
 
 MISSING = -(2**63)
 Integers = NDArray[np.int64]
@@ -18,6 +25,7 @@ Flags = NDArray[np.bool_]
 
 _MAX_PACKETS_TO_FIRST_FRAME = 500
 _KEYS_TRIED = 3
+_SLICE_HEADER_BYTES = 256
 
 
 @dataclass(frozen=True)
@@ -34,6 +42,8 @@ class Packets:
     breaks: list[int]
     """The packets before which unreadable data was skipped."""
     first_frame: av.VideoFrame | None
+    may_hold_fields: bool
+    """Interlaced H.264 can have a packet for each half of a frame."""
 
 
 def list_packets(container: InputContainer, stream: av.VideoStream) -> Packets:
@@ -80,9 +90,12 @@ def list_packets(container: InputContainer, stream: av.VideoStream) -> Packets:
     is_key[:1] |= not is_key.any()
     if container.format.name == "avi":
         breaks += _restore_avi_times(stream, position_of, dts_of)
-    return Packets(
-        size, position_of, pts_of, dts_of, is_key, corrupt, hidden, breaks, next(iter(frames), None)
-    )
+    if container.format.name == "mpjpeg":
+        # Its reader takes the closing boundary for an error.
+        breaks = [place for place in breaks if place < count]
+    first = next(iter(frames), None)
+    fields = stream.codec_context.name == "h264" and bool(first and first.interlaced_frame)
+    return Packets(size, position_of, pts_of, dts_of, is_key, corrupt, hidden, breaks, first, fields)
 
 
 def order_by_time(packets: Packets) -> Integers:
@@ -98,10 +111,12 @@ def order_by_decoding(
     """The order, and which packets hold only the second field of an interlaced frame."""
     decoder = new_decoder(stream)
     # The pixels are not used.
-    decoder.options |= {"skip_loop_filter": "all", "skip_idct": "all"}
+    decoder.options |= {"skip_loop_filter": "all", "skip_idct": "all", "ec": "0"}
+    shortens = has_start_codes(decoder)
     rank, interlaced, shown = np.full(len(key), -1), np.zeros(len(key), bool), 0
     for place, packet in enumerate(chain(filter(None, demux(container, stream)), [None])):
         if packet is not None:
+            packet = _slice_headers(packet, decoder.name) if shortens else packet
             packet.pts = packet.dts = place
         for frame in _decoded(decoder, packet):
             if frame.pts is not None and frame.pts < len(key):
@@ -113,6 +128,18 @@ def order_by_decoding(
     # A packet that gave no frame is taken to be shown after all those before it.
     rank = np.where(rank >= 0, rank, np.maximum.accumulate(rank))
     return np.lexsort((rank, np.cumsum(key & ~second_field))), second_field
+
+
+def _slice_headers(packet: av.Packet, codec: str) -> av.Packet:
+    """The start of each slice says where its frame belongs, and decodes in a fraction of the time."""
+
+    def is_slice(header: int) -> bool:
+        return header & 31 in (1, 5) if codec == "h264" else header >> 1 < 32
+
+    units = bytes(packet).split(START_CODE)
+    return av.Packet(
+        START_CODE.join(unit[:_SLICE_HEADER_BYTES] if unit and is_slice(unit[0]) else unit for unit in units)
+    )
 
 
 def _decoded(decoder: av.VideoCodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:

@@ -79,7 +79,7 @@ class VideoDecoder:
         resized_midway = (picture.width, picture.height) != (header.width, header.height)
         declared = decoder.sample_aspect_ratio if resized_midway else self._stream.sample_aspect_ratio
         aspect = float(declared) if declared and 0.25 <= declared <= 4 else 1.0
-        return Geometry(self._pixel_aspect or aspect, self._index.turns)
+        return Geometry(self._pixel_aspect or aspect, self._index.orientation)
 
     def _rewind(self) -> None:
         self._resources.close()

@@ -1,5 +1,6 @@
 """A decoded picture, converted only as far as it is asked for."""
 
+import struct
 import threading
 from dataclasses import dataclass
 
@@ -38,14 +39,34 @@ _converters = _Converters()
 def plane_pixels(picture: av.VideoFrame, number: int) -> np.ndarray:
     plane = picture.planes[number]
     depth = np.uint8 if picture.format.components[0].bits <= 8 else np.uint16
-    return np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]
+    return np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True)
+class Orientation:
+    """What makes a stored picture upright: first a mirror, then quarter turns anticlockwise."""
+
+    mirrored: bool = False
+    turns: int = 0
+
+    @staticmethod
+    def of(picture: av.VideoFrame) -> "Orientation":
+        matrix = picture.side_data.get("DISPLAYMATRIX")
+        if matrix is None:
+            return Orientation()
+        a, b, _, c, d = struct.unpack_from("5i", bytes(matrix))
+        mirrored = a * d < b * c
+        return Orientation(mirrored, (round(picture.rotation / 90) + 2 * mirrored) % 4)
+
+    def upright(self, pixels: Pixels) -> Pixels:
+        pixels = pixels[:, ::-1] if self.mirrored else pixels
+        return np.rot90(pixels, self.turns) if self.turns else pixels
 
 
 @dataclass(frozen=True)
 class Geometry:
-    pixel_aspect: float
-    turns: int
-    """Quarter turns anticlockwise that make the picture upright."""
+    pixel_aspect: float = 1.0
+    orientation: Orientation = Orientation()
 
 
 class VideoFrame(Frame):
@@ -60,13 +81,12 @@ class VideoFrame(Frame):
         picture = self._picture
         if picture.format.name not in _PLANAR_FORMATS:
             return self.grey()
-        rows = plane_pixels(picture, 0)
-        return np.rot90(rows, self.geometry.turns) if self.geometry.turns else rows
+        return self.geometry.orientation.upright(plane_pixels(picture, 0))
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
         picture = self._picture
         right, bottom = min(right, self.width), min(bottom, self.height)
-        plain = picture.format.name in ("yuv420p", "yuvj420p") and self.geometry == Geometry(1, 0)
+        plain = picture.format.name in ("yuv420p", "yuvj420p") and self.geometry == Geometry()
         if not plain or (left | top | right | bottom) & 1 or not (0 <= left < right and 0 <= top < bottom):
             return super().crop(left, top, right, bottom)
         # Padded to whole blocks, which the converter's vector code needs to write every column.
@@ -81,10 +101,12 @@ class VideoFrame(Frame):
         return self._upright_bgr((self._picture.width, self._picture.height))
 
     def _turned(self, size: tuple[int, int]) -> tuple[int, int]:
-        return (size[1], size[0]) if self.geometry.turns % 2 else size
+        return (size[1], size[0]) if self.geometry.orientation.turns % 2 else size
 
     def _upright_bgr(self, size: tuple[int, int]) -> Pixels:
-        return np.ascontiguousarray(np.rot90(_converters.to_bgr(self._picture, size), self.geometry.turns))
+        return np.ascontiguousarray(
+            self.geometry.orientation.upright(_converters.to_bgr(self._picture, size))
+        )
 
     def _make_bgr(self, size: tuple[int, int]) -> Pixels:
         if size[0] >= self.width:

@@ -15,7 +15,7 @@ from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings
 from qualipred.media.frames import read_frame
 from qualipred.media.sources import Source
-from qualipred.performance.profile import Profile, load_profile
+from qualipred.performance.profile import Profile, load_profile, shipped_profiles
 from qualipred.progress import Progress, silent
 from qualipred.quality.imported import read_quality
 from qualipred.quality.joining import attach_quality
@@ -91,7 +91,7 @@ def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> Face
 
 
 def measure_again(case: Case, settings: ScanSettings | None = None, progress: Progress = silent) -> list[str]:
-    """Repeat every scan of the case with the present assessor, keeping all decisions. Returns the problems."""
+    """Repeat every scan with the present assessor, keeping all decisions. Returns the problems."""
     from qualipred.workflows.scan import list_problems
     from qualipred.workflows.scan_unit import load_networks
 
@@ -106,12 +106,21 @@ def measure_again(case: Case, settings: ScanSettings | None = None, progress: Pr
         names = tuple(feature.name for feature in networks.assessor.features)
         measurer = Measurer(settings.assessor, networks.assessor.identity, names, networks.detector.name)
         case.start_again(measurer, measured)
+    _renew_profile(case, networks.assessor.identity)
     problems = []
     for ids, earlier in _earlier_scans(case):
         again = replace(settings, **earlier)
         if chosen := [sources[number] for number in ids if number in sources]:
             problems += list_problems(list(scan_sources(chosen, again, case, progress)))
     return list(dict.fromkeys(problems))
+
+
+def _renew_profile(case: Case, identity: str) -> None:
+    """A shipped profile that was calibrated with the old assessor gives way to its successor."""
+    if (stored := case.profile()) and stored[0].assessor_identity != identity:
+        old, fmr = stored
+        if old.name in shipped_profiles() and (new := load_profile(old.name)).assessor_identity == identity:
+            case.set_profile(new, fmr if fmr in new.points.fmrs else None)
 
 
 def _earlier_scans(case: Case) -> list[tuple[list[int], dict]]:

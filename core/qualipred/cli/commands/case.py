@@ -1,6 +1,5 @@
 """``qualipred case``: look at a case, and record decisions in it."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -38,24 +37,25 @@ def _open(path: Path) -> "Case":
 @commands.command()
 def show(case: CaseFile) -> None:
     """The case's details, and its selected and annotated faces."""
+    from qualipred.case.handles import handles
     from qualipred.case.store import DETAILS
     from qualipred.performance.wording import missed
     from qualipred.workflows.casework import case_ranking
 
     with _open(case) as opened:
         for name, value in opened.details().items():
-            say(f"{DETAILS[name]}: {value}")
+            if value:
+                say(f"{DETAILS[name]}: {value}")
         ranking = case_ranking(opened)
-        say(
-            f"Sources: {len(opened.sources()):,}. Faces: {ranking['x'].count():,}. Audit hash: {opened.last_hash}"
-        )
+        say(f"Sources: {len(opened.sources()):,}. Faces: {ranking['x'].count():,}.")
+        say(f"Audit hash: {opened.last_hash}")
     marked = ranking[ranking["selected"] | (ranking["note"] != "")]
     rows = [
         (
             *(face.face, "yes" if face.selected else "no", face.source, face.frame),
             *(missed(face.fnmr, face.fnmr_low, face.fnmr_high, face.status != "ok"), face.person, face.note),
         )
-        for face in marked.assign(face=opened.handles(marked)).itertuples()
+        for face in marked.assign(face=handles(marked)).itertuples()
     ]
     if rows:
         show_table(("Face", "Selected", "Source", "Frame", "Prediction", "Person", "Note"), rows)
@@ -133,6 +133,8 @@ def details(
         "organisation": organisation,
         "remarks": remarks,
     }
+    if all(value is None for value in given.values()):
+        raise InputError("Give a detail to set, such as --number or --examiner.")
     with _open(case) as opened:
         opened.set_details(**{name: value for name, value in given.items() if value is not None})
 
@@ -199,21 +201,18 @@ def undo(case: CaseFile) -> None:
 
 @commands.command()
 def log(case: CaseFile, out: Table = None) -> None:
-    """The audit trail."""
-    import pandas as pd
-
+    """The audit trail: in sentences, or with --out in full."""
+    from qualipred.case.narrative import describe_entry, trail_table
     from qualipred.tables.writing import write_table
 
     with _open(case) as opened:
-        rows = [vars(entry) | {"details": json.dumps(entry.details)} for entry in opened.entries()]
         if out:
-            write_table(pd.DataFrame(rows), out, opened.protected_files())
+            write_table(trail_table(opened.entries()), out, opened.protected_files())
             return say(f"Wrote {out}.")
-        for entry in opened.entries():
-            text = json.dumps(entry.details, ensure_ascii=False)
-            say(
-                f"{entry.seq}  {entry.time}  {entry.user}  {entry.action}  {text[:300]}{'…' * (len(text) > 300)}"
-            )
+        lines = (
+            f"{each.seq:>4}  {each.time}  {each.user}  {describe_entry(each)}" for each in opened.entries()
+        )
+        say("\n".join(lines))
 
 
 @commands.command()
@@ -230,9 +229,7 @@ def measure_again(
     with _open(case) as opened, progress_bar() as progress:
         settings = ScanSettings(assessor=assessor, models_dir=models, workers=workers)
         problems = casework.measure_again(opened, settings, progress)
-    say(
-        "The case is measured. Rank it with a profile of this assessor: qualipred rank --case CASE --profile P"
-    )
+    say(f"The case is measured. Rank it with: qualipred rank --case {case}")
     for problem in problems:
         warn(problem)
     raise typer.Exit(1 if problems else 0)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from qualipred.cli.console import progress_bar, say, warn
+from qualipred.cli.scan_options import Models
 
 app = typer.Typer()
 
@@ -73,12 +74,13 @@ def verify(
     expected: Annotated[
         str | None, typer.Option("--hash", help="A report's hash, which must be in the audit trail.")
     ] = None,
+    models: Models = None,
 ) -> None:
     """Hash the sources, exports and audit trail again, and recompute the chosen frames. Changes nothing."""
     from qualipred.workflows.verify import verify_file
 
     with progress_bar() as progress:
-        verification = verify_file(case, footage or (), export or (), expected, progress)
+        verification = verify_file(case, footage or (), export or (), expected, progress, models)
     say("\n".join(verification.lines()))
     raise typer.Exit(0 if verification.passed else 1)
 

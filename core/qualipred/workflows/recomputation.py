@@ -1,0 +1,187 @@
+"""Compute a case's chosen frames again, and say whether other software explains any difference."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from qualipred.case.choice import pixels_sha256
+from qualipred.case.history import Face
+from qualipred.case.integrity import Finding
+from qualipred.case.packing import StoredUnit
+from qualipred.case.software import software_versions
+from qualipred.case.store import Case
+from qualipred.errors import InputError
+from qualipred.faces.boxes import overlaps
+from qualipred.faces.units import FaceRows, ScanSettings, UnitResult
+from qualipred.media.frames import read_frame
+from qualipred.media.sources import Source
+from qualipred.performance.profile import RATE_COLUMNS
+from qualipred.progress import Progress
+from qualipred.workflows.casework import measure_in_place
+from qualipred.workflows.executors import Task, default_workers, open_executor
+from qualipred.workflows.rank import rank_faces
+
+_LANDMARK_TOLERANCE_PX = 0.05
+_FEATURE_TOLERANCE = 0.01
+_TICK_S = 0.1
+
+
+class Recomputation:
+    def __init__(
+        self, case: Case, sources: Mapping[int, Source], models_dir: Path | None, progress: Progress
+    ) -> None:
+        self._models_dir = models_dir
+        self._case, self._sources, self._progress = case, sources, progress
+        self._table = case.faces()
+        self._handed_out = [
+            (entry.seq, face)
+            for entry in case.entries()
+            if entry.action in ("export", "report")
+            for face in entry.details["faces"]
+            if face["source_id"] in sources
+        ]
+        self._chosen = self._table[
+            (self._table["selected"] | self._table.index.isin([face["id"] for _, face in self._handed_out]))
+            & self._table["source_id"].isin(list(sources))
+        ]
+
+    def findings(self) -> list[Finding]:
+        differences = [*self._pixels(), *self._measurements(), *self._predictions()]
+        notes = []
+        if scans := self._case.entries("scan"):
+            changes = self._changes(scans[-1].seq)
+            notes = [Finding("note", f"The software has changed: {'; '.join(changes)}.")] if changes else []
+        if not differences and len(self._chosen):
+            return [
+                *notes,
+                Finding(
+                    "intact", f"Chosen faces computed again with the same result: {len(self._chosen):,}."
+                ),
+            ]
+        return notes + (
+            differences
+            or [Finding("note", "No frame was computed again: none is chosen in a source that is intact.")]
+        )
+
+    def _pixels(self) -> Iterator[Finding]:
+        frames = {
+            (face["source_id"], face["frame"], face["pixel_aspect"], face["pixels"]): seq
+            for seq, face in self._handed_out
+        }
+        for done, ((source_id, frame, aspect, digest), seq) in enumerate(frames.items()):
+            self._progress("Decoding frames again", done, len(frames))
+            try:
+                same = pixels_sha256(read_frame(self._sources[source_id], frame, aspect).bgr()) == digest
+            except InputError:
+                same = False
+            if not same:
+                yield self._difference(source_id, frame, "decodes to other pixels", self._changes(seq))
+
+    def _measurements(self) -> Iterator[Finding]:
+        """A face's values depend on how it was followed, so its whole unit of work is run again."""
+        from qualipred.workflows.scan_unit import load_networks
+
+        by_unit: dict[StoredUnit, list[Face]] = {}
+        for face in map(self._case.face, self._chosen.index):
+            by_unit.setdefault(face.unit, []).append(face)
+        changes, usable = {stored: self._changes(stored.seq) for stored in by_unit}, []
+        for stored in by_unit:
+            then = stored.measurer
+            try:
+                now = load_networks(self._settings(stored))
+            except InputError as error:
+                changes[stored].append(str(error))
+                continue
+            pairs = (
+                ("assessor", then.identity, now.assessor.identity),
+                ("detector", then.detector, now.detector.name),
+            )
+            changes[stored] += [f"{name} was {old}, is {new}" for name, old, new in pairs if old != new]
+            usable.append(stored)
+        again = self._scanned([stored for stored in usable if stored.record.key != "manual"])
+        for stored, faces in by_unit.items():
+            source_id = stored.record.source_id
+            if stored in usable and stored.record.key == "manual":
+                with suppress(InputError):
+                    again[stored] = measure_in_place(
+                        self._sources[source_id], faces[0], self._settings(stored)
+                    )
+            for face in faces:
+                if difference := _compare(
+                    face.rows, again.get(stored, FaceRows.empty()), stored.measurer.features
+                ):
+                    yield self._difference(source_id, int(face.rows.frame[0]), difference, changes[stored])
+
+    def _scanned(self, units: list[StoredUnit]) -> dict[StoredUnit, FaceRows]:
+        tasks = {}
+        for stored in units:
+            unit = stored.unit(self._sources[stored.record.source_id])
+            unit = replace(unit, settings=replace(unit.settings, models_dir=self._models_dir))
+            tasks[Task("qualipred.workflows.scan_unit:scan_unit", (unit,))] = stored
+        ended: dict[Task, object] = {}
+        with closing(open_executor(min(len(units), default_workers()) if len(units) > 1 else 0)) as executor:
+            for task in tasks:
+                executor.submit(task)
+            while len(ended) < len(tasks):
+                self._progress("Measuring faces again", len(ended), len(tasks))
+                ended.update(executor.collect(_TICK_S))
+        return {tasks[task]: result.faces for task, result in ended.items() if isinstance(result, UnitResult)}
+
+    def _settings(self, stored: StoredUnit) -> ScanSettings:
+        return ScanSettings(assessor=stored.measurer.assessor, models_dir=self._models_dir)
+
+    def _predictions(self) -> Iterator[Finding]:
+        stored, profile = self._case.predictions(), self._case.profile()
+        if stored is None or profile is None:
+            return
+        entry = self._case.entries("predictions")[-1]
+        # A face that was corrected or imported to since then has rightly another rate now.
+        later = [each for each in self._case.entries() if each.seq > entry.seq]
+        if any(each.action in ("manual", "undo", "redo", "quality", "measure-again") for each in later):
+            return
+        now = rank_faces(self._chosen[self._chosen.index.isin(stored.index)], *profile)
+        for row in now.itertuples():
+            before = stored.loc[row.Index]
+            if not np.allclose([getattr(row, name) for name in RATE_COLUMNS], before, rtol=1e-4, atol=1e-9):
+                text = f"has a predicted FNMR of {row.fnmr:.4g}, and had {before['fnmr']:.4g}"
+                yield self._difference(row.source_id, row.frame, text, self._changes(entry.seq))
+
+    def _changes(self, seq: int) -> list[str]:
+        """How the software differs from that of an entry."""
+        versions = [
+            each.details["software"] for each in self._case.entries()[:seq] if "software" in each.details
+        ]
+        then, now = versions[-1], software_versions()
+        return [
+            f"{name} was {then.get(name, 'absent')}, is {now.get(name, 'absent')}"
+            for name in then | now
+            if then.get(name) != now.get(name)
+        ]
+
+    def _difference(self, source_id: int, frame: int, what: str, changes: list[str]) -> Finding:
+        finding = Finding("differs", f"Frame {frame} of {self._sources[source_id].path} {what}.")
+        reason = f" The source is intact, and the software differs: {'; '.join(changes)}."
+        return replace(finding, kind="software", text=finding.text + reason) if changes else finding
+
+
+def _compare(before: FaceRows, again: FaceRows, names: Sequence[str]) -> str:
+    """How a face differs from its counterpart in ``again``, or nothing."""
+    again = again[again.frame == before.frame[0]]
+    overlap = overlaps(before.boxes, again.boxes)[0]
+    if not overlap.max(initial=0) > 0.3:
+        return "no longer shows the face"
+    match = overlap.argmax()
+    if (moved := np.abs(again.landmarks[match] - before.landmarks[0]).max()) > _LANDMARK_TOLERANCE_PX:
+        return f"has landmarks that lie up to {moved:.2f} px from the stored ones"
+    if again.features.shape[1] != len(names):
+        return "is measured by other features"
+    old, new = before.features[0], again.features[match]
+    changed = np.flatnonzero(
+        ~np.isclose(new, old, rtol=1e-3, atol=_FEATURE_TOLERANCE, equal_nan=True)
+    ).tolist()
+    return ", ".join(
+        f"has {names[column]} {new[column]:.3g} where it had {old[column]:.3g}" for column in changed
+    )
