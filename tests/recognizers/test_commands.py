@@ -86,6 +86,11 @@ def test_a_table_may_name_paths_from_the_working_folder(people, tmp_path, monkey
     assert read_labelled(tmp_path / "list.csv").path.map(lambda path: Path(path).is_file()).all()
 
 
+def test_a_subject_in_another_letter_case_is_the_same_person(tmp_path):
+    (tmp_path / "list.csv").write_text("path,subject\n1.png,Zoë\n2.png,ZOË \n3.png,Bo\n", encoding="utf-8")
+    assert read_labelled(tmp_path / "list.csv").subject.tolist() == ["Zoë", "Zoë", "Bo"]
+
+
 def test_the_reference_is_frontal_and_evenly_lit():
     features = load_assessor().features
     ideal = {feature.name: feature.ideal or 0 for feature in features} | {

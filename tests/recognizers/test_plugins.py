@@ -72,7 +72,7 @@ def test_calibrate_and_rank_with_an_outside_package(installed, cli, people, tmp_
     assert outcome.status == 0, outcome.err
     profile = load_profile(tmp_path / "p.json")
     assert (profile.recognizer, profile.assessor, profile.feature_names) == (
-        "pixels",
+        "pixels (step=2)",
         "contrast",
         ["spread", "width_px"],
     )

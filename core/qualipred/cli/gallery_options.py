@@ -45,8 +45,9 @@ def identification(given: dict[str, Any], assessor: str = "builtin") -> "Identif
         if given["queries"] or given["copies"]:
             raise InputError("--queries and --degrade need images, not --scores.")
         return identify_scores(given["scores"], table_options.score_options(given))
-    names = ("option", "models", "cache", "no_cache", "seed")
-    settings = study_options.study_settings(*(given[name] for name in names), assessor=assessor)
+    settings = study_options.study_settings(
+        given["option"], given["models"], given["cache"], given["no_cache"], given["seed"], assessor
+    )
     with progress_bar() as progress:
         return identify_images(
             given["data"], given["recognizer"], settings, given["copies"], given["queries"] or [], progress

@@ -26,6 +26,8 @@ from qualipred.workflows.examiner import Examiner, StudySettings
 from qualipred.workflows.labelled import read_labelled
 from qualipred.workflows.references import unlike_a_portrait
 from qualipred.workflows.study import (
+    GROUP_SIZE,
+    MOST_PAIRS,
     Comparisons,
     add_views,
     compare,
@@ -75,15 +77,18 @@ def calibrate(
         samples = enrol(examiner, labelled, [system])
         require_pairs(samples)
         references = references_of(samples)
-        undegraded = compare(examiner, system, probes_of(samples), references)
+        group_size = min(GROUP_SIZE, MOST_PAIRS // (len(samples) * (1 + copies)))
+        undegraded = compare(examiner, system, probes_of(samples), references, group_size)
         if problem := poor_separation(undegraded, examiner, system):
             raise InputError(f"{problem} No profile was made.")
         points, doubts = _thresholds(examiner, system, undegraded, training.fmr)
         samples = add_views(examiner, samples, cctv_views(copies), [system])
-        comparisons = compare(examiner, system, probes_of(samples), references) if copies else undegraded
+        comparisons = compare(examiner, system, probes_of(samples), references, group_size)
         words = describe_data(comparisons, data.resolve().name)
+        options = ", ".join(f"{key}={value}" for key, value in settings.options.items())
+        described = f"{system.name} ({options})" if options else system.name
         profile = fit(
-            examiner, comparisons, points, features, name or system.name, system.name, words, training
+            examiner, comparisons, points, features, name or system.name, described, words, training
         )
     return Calibration(profile, samples, notes(samples) + doubts)
 

@@ -7,6 +7,7 @@ import pandas as pd
 from qualipred.errors import InputError
 from qualipred.media.sources import find_sources
 from qualipred.tables.reading import read_table
+from qualipred.tables.subjects import one_spelling
 
 MOST_IMAGES = 200_000
 
@@ -56,4 +57,5 @@ def _from_table(path: Path) -> pd.DataFrame:
     starts = (path.parent, Path())
     start = next((each for each in starts if any((each / name).is_file() for name in names)), path.parent)
     paths = [str(start / name) for name in names]
-    return table.assign(path=paths, reference=chosen).drop_duplicates(["path", "subject"])
+    subjects = one_spelling(table["subject"].to_numpy(object))
+    return table.assign(path=paths, subject=subjects, reference=chosen).drop_duplicates(["path", "subject"])

@@ -1,5 +1,6 @@
 """A recognizer's scores for labelled images, with the probes' quality."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from qualipred.workflows.examiner import Examiner, StudySettings
 from qualipred.workflows.labelled import read_labelled
 from qualipred.workflows.study import (
     GROUP_SIZE,
+    MOST_PAIRS,
     Comparisons,
     add_views,
     compare,
@@ -21,8 +23,6 @@ from qualipred.workflows.study import (
     require_pairs,
 )
 from qualipred.workflows.views import cctv_views
-
-MOST_PAIRS = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -47,12 +47,8 @@ def score(
     settings = settings or StudySettings()
     labelled, system = read_labelled(data), settings.recognizer(recognizer)
     subjects = labelled["subject"].nunique()
-    pairs = (
-        len(labelled)
-        * (1 + copies)
-        * (len(labelled) if all_pairs else subjects)
-        // -(-subjects // group_size)
-    )
+    groups = math.ceil(subjects / group_size)
+    pairs = len(labelled) * (1 + copies) * (len(labelled) if all_pairs else subjects) // groups
     if pairs > MOST_PAIRS:
         raise InputError(f"That makes {pairs:,} pairs, and the limit is {MOST_PAIRS:,}. Lower --group-size.")
     with Examiner(settings, progress) as examiner:

@@ -16,6 +16,7 @@ from qualipred.workflows.views import View
 
 GROUP_SIZE = 500
 """A probe meets at most this many references, so that work grows with the images and not their square."""
+MOST_PAIRS = 50_000_000
 _PROBES_AT_ONCE = 128
 _TURNED_DEGREES = 35
 
