@@ -23,13 +23,19 @@ def share_the_interpreter(owner: QObject) -> None:
     # A collection on a job's thread would destroy Qt objects there, so the GUI thread does them all.
     gc.disable()
     timer = QTimer(owner, interval=500)
-    timer.timeout.connect(_collect)
+    modules = 0
+
+    def collect() -> None:
+        nonlocal modules
+        # What the libraries build as they load is never garbage, and walking it would stall the window.
+        if modules != len(sys.modules):
+            modules = len(sys.modules)
+            gc.freeze()
+        _, young, middle = gc.get_count()
+        gc.collect(2 if middle >= 6 else 1 if young >= 10 else 0)
+
+    timer.timeout.connect(collect)
     timer.start()
-
-
-def _collect() -> None:
-    # The oldest generation is mostly the libraries themselves, and walking it would stall the window.
-    gc.collect(1 if gc.get_count()[1] >= 10 else 0)
 
 
 def run(inputs: list[Path], demo: bool, models: Path | None) -> int:

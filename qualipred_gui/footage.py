@@ -50,6 +50,12 @@ class Decoder:
         self._reader: FrameReader | None = None
         self._content = ""
 
+    def __enter__(self) -> "Decoder":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
     def shot(self, place: Place) -> Shot:
         try:
             if self._reader is None or self._content != place.content:
@@ -79,7 +85,7 @@ class Thumbnails(QObject):
 
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
-        self._lane = jobs.lane()
+        self._lane = jobs.lane(self)
         self._decoder = Decoder()
         self._ready: OrderedDict[Wish, QImage] = OrderedDict()
         self._wanted: OrderedDict[Wish, Stored] = OrderedDict()

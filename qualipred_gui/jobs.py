@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
-from shiboken6 import isValid
 
 from qualipred.errors import Cancelled, QualipredError
 
@@ -27,11 +26,6 @@ def explain(error: BaseException) -> str:
         f"Qualipred met a fault of its own ({type(error).__name__}: {error}). "
         "Your saved work is safe. Please report it."
     )
-
-
-def while_alive(widget: QObject, done: Callable[[Any], object]) -> Callable[[Any], object]:
-    """For a result whose dialog may have been closed by the time that it arrives."""
-    return lambda result: done(result) if isValid(widget) else None
 
 
 class Job:
@@ -115,9 +109,12 @@ class Jobs(QObject):
         self.changed.emit()
         return job
 
-    def lane(self) -> "Lane":
-        self._lanes.append(Lane(self))
-        return self._lanes[-1]
+    def lane(self, owner: QObject) -> "Lane":
+        """It ends with its owner, which then gets no more results."""
+        lane = Lane(self)
+        self._lanes.append(lane)
+        owner.destroyed.connect(lambda: lane.close(wait=False))
+        return lane
 
     @property
     def idle(self) -> bool:
@@ -141,10 +138,11 @@ class Lane:
         self._thread = ThreadPoolExecutor(1)
         self._waiting: tuple[Callable[[], Any], Callable[[Any], object]] | None = None
         self._submitted = 0
+        self._closed = False
 
     @property
     def busy(self) -> bool:
-        return self._submitted > 0
+        return self._submitted > 0 and not self._closed
 
     def request(self, work: Callable[[], Any], done: Callable[[Any], object]) -> None:
         """Work that only shows something, and so replaces the request that is still waiting."""
@@ -157,6 +155,8 @@ class Lane:
         """Work that is always done, even if the window closes first."""
 
         def finish(result: Any, error: Exception | None) -> None:
+            if self._closed:
+                return
             try:
                 if error is None:
                     done(result)
@@ -172,11 +172,13 @@ class Lane:
             outcome = _attempt(work)
             self._jobs.post(lambda: finish(*outcome))
 
-        self._submitted += 1
-        self._thread.submit(run)
+        if not self._closed:
+            self._submitted += 1
+            self._thread.submit(run)
 
-    def close(self) -> None:
-        self._thread.shutdown()
+    def close(self, wait: bool = True) -> None:
+        self._closed = True
+        self._thread.shutdown(wait)
 
 
 def _attempt(work: Callable[[], Any]) -> tuple[Any, Exception | None]:

@@ -21,7 +21,7 @@ class Library(QObject):
         session.guards.append(lambda: session.recall("profiles"))
         names = sorted(shipped_profiles(), key=lambda name: name != DEFAULT_PROFILE)
         names += [str(path) for path in session.recall("profiles") if path.is_file()]
-        session.jobs.lane().request(lambda: _load_all(names), self._arrived)
+        session.jobs.lane(self).request(lambda: _load_all(names), self._arrived)
 
     def _arrived(self, outcome: tuple[dict[str, Profile], list[str]]) -> None:
         self._loaded = {**outcome[0], **self._loaded}
@@ -37,6 +37,18 @@ class Library(QObject):
         if DEFAULT_PROFILE not in self._loaded:
             self._loaded[DEFAULT_PROFILE] = load_profile()
         return self._loaded[DEFAULT_PROFILE]
+
+    def remember(self, setting: str, profile: Profile) -> None:
+        self._session.settings.setValue(setting, next(k for k, p in self._loaded.items() if p is profile))
+
+    def remembered(self, setting: str) -> Profile:
+        """Or the default, if there is none or it has gone."""
+        default, key = self.default(), str(self._session.settings.value(setting, DEFAULT_PROFILE))
+        try:
+            self._loaded[key] = self._loaded.get(key) or load_profile(key)
+        except QualipredError:
+            return default
+        return self._loaded[key]
 
     def entries(self) -> list[tuple[str, Profile]]:
         """Each profile by its name, with its file's where two share one."""

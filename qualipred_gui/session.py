@@ -1,12 +1,14 @@
 """What the three workspaces share: settings, jobs and notices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from platformdirs import user_data_path
-from PySide6.QtCore import QObject, QSettings, Signal
+from PySide6.QtCore import QObject, QSettings, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 
 from qualipred_gui.jobs import Job, Jobs
 
@@ -14,9 +16,21 @@ if TYPE_CHECKING:
     from qualipred_gui.library import Library
 
 
+Offer = tuple[str, Callable[[], object]]
+"""The words on a button beside a message, and what it does."""
+
+
+@dataclass(frozen=True)
+class Message:
+    text: str
+    problem: bool = False
+    offer: Offer | None = None
+
+
 class Session(QObject):
-    announced = Signal(str, bool)
-    """Words for the user, and whether they are about a problem."""
+    announced = Signal(Message)
+    moved_on = Signal()
+    """What the messages on show are about has been closed."""
 
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
@@ -34,18 +48,26 @@ class Session(QObject):
 
         return Library(self)
 
-    def tell(self, text: str) -> None:
-        self.announced.emit(text, False)
+    def tell(self, text: str, notes: Sequence[str] = (), offer: Offer | None = None) -> None:
+        """Good news, unless there are ``notes`` on what was left out or is doubtful."""
+        more = [f"And {len(notes) - 3:,} more."] if notes[3:] else []
+        self.announced.emit(Message(" ".join([text, *notes[:3], *more]), bool(notes), offer))
 
-    def warn(self, text: str) -> None:
-        self.announced.emit(text, True)
+    def warn(self, text: str, offer: Offer | None = None) -> None:
+        self.announced.emit(Message(text, True, offer))
+
+    def saved(self, path: Path, notes: Sequence[str] = (), what: str = "") -> None:
+        folder = QUrl.fromLocalFile(path if path.is_dir() else path.absolute().parent)
+        text = f"Saved {what} to {path}." if what else f"Saved {path}."
+        self.tell(text, notes, ("Open the folder", lambda: QDesktopServices.openUrl(folder)))
 
     def evidence(self) -> list[Path]:
         """The files that no output may replace."""
         return [path for guard in self.guards for path in guard()]
 
-    def save(self, path: Path, write: Callable[[Job], object]) -> None:
-        self.jobs.start(f"Writing {path.name}", write, lambda _: self.tell(f"Saved {path}"))
+    def save(self, path: Path, write: Callable[[Job], Sequence[str] | None]) -> None:
+        """``write`` may return notes on what it left out."""
+        self.jobs.start(f"Writing {path.name}", write, lambda notes: self.saved(path, notes or ()))
 
     def recall(self, key: str) -> list[Path]:
         return [Path(text) for text in self.settings.value(key, [], list)]  # type: ignore[attr-defined]

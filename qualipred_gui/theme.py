@@ -24,15 +24,17 @@ class Colours:
     good: str
     bad: str
     caution: str
+    good_wash: str
+    bad_wash: str
 
 
 LIGHT = Colours(
     "#eef0f3", "#ffffff", "#d3d8df", "#1a2029", "#5a6473", "#0b62c4", "#ffffff", "#dceafb",
-    "#0a7355", "#b93c0b", "#fdf0cf",
+    "#0a7355", "#b93c0b", "#fdf0cf", "#dff3ec", "#fde8de",
 )  # fmt: skip
 DARK = Colours(
     "#15181d", "#20242b", "#3a414c", "#e7eaee", "#9fa9b7", "#62abff", "#0c1522", "#253c59",
-    "#4fd0a6", "#ff9466", "#4a3c15",
+    "#4fd0a6", "#ff9466", "#4a3c15", "#173a31", "#45271b",
 )  # fmt: skip
 
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#b5a800")
@@ -43,12 +45,18 @@ MARK = "#ff4fa3"
 _STYLE = """
 QFrame#panel {{ background: {panel}; border: 1px solid {line}; border-radius: 6px; }}
 QFrame#notice {{ background: {chosen}; border-radius: 6px; }}
-QFrame#notice[problem="true"] {{ background: {caution}; }}
+QFrame#toast {{ background: {chosen}; border: 1px solid {accent}; border-radius: 6px; }}
+QFrame#toast[problem="true"] {{ background: {caution}; border-color: {bad}; }}
+QFrame#verdict {{ background: {window}; border-radius: 6px; }}
+QFrame#verdict[tone="good"] {{ background: {good_wash}; }}
+QFrame#verdict[tone="bad"] {{ background: {bad_wash}; }}
 QLabel[role="muted"], QLabel[role="small"] {{ color: {muted}; }}
 QLabel[role="small"] {{ font-size: 8pt; }}
 QLabel[role="heading"] {{ font-weight: 600; }}
 QLabel[role="headline"] {{ font-size: 13pt; font-weight: 600; }}
 QLabel[role="title"] {{ font-size: 19pt; font-weight: 600; }}
+QLabel[role="verdict"] {{ font-size: 24pt; font-weight: 600; }}
+QLabel[role="large"] {{ font-size: 11pt; }}
 QLabel[tone="good"] {{ color: {good}; }}
 QLabel[tone="bad"] {{ color: {bad}; }}
 QPushButton {{ background: {panel}; border: 1px solid {line}; border-radius: 5px; padding: 5px 12px; }}
@@ -59,7 +67,28 @@ QPushButton[primary="true"]:focus {{ border-color: {text}; }}
 QPushButton:flat {{ border-color: transparent; color: {accent}; padding: 2px 12px; }}
 QPushButton:flat:focus {{ border-color: {accent}; }}
 QPushButton:disabled {{ background: {window}; color: {muted}; border-color: {line}; }}
-QPushButton::menu-indicator {{ subcontrol-position: right center; right: 6px; }}
+QPushButton[opens="true"] {{ padding-right: 26px; }}
+QPushButton::menu-indicator {{ image: url("{icons}/down.svg"); width: 13px; height: 13px;
+                               subcontrol-position: right center; subcontrol-origin: padding; right: 7px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QComboBox, QLineEdit {{ background: {panel}; border: 1px solid {line}; border-radius: 5px; }}
+QLineEdit {{ padding: 3px 4px; }}
+QComboBox {{ padding: 3px 0 3px 8px; combobox-popup: 0; }}
+QComboBox:hover, QLineEdit:hover {{ border-color: {muted}; }}
+QComboBox:focus, QLineEdit:focus {{ border-color: {accent}; }}
+QComboBox:disabled, QLineEdit:disabled {{ background: {window}; }}
+QComboBox::drop-down {{ border: none; width: 22px; }}
+QComboBox::down-arrow {{ image: url("{icons}/down.svg"); width: 13px; height: 13px; }}
+QComboBox QAbstractItemView {{ border: 1px solid {muted}; outline: none; }}
+QCheckBox::indicator, QListView::indicator {{ width: 13px; height: 13px; background: {panel};
+                                              border: 1px solid {muted}; border-radius: 3px; }}
+QCheckBox::indicator:checked, QListView::indicator:checked {{ image: url("{icons}/tick.svg");
+                                                              background: #0b62c4; border-color: #0b62c4; }}
+QPlainTextEdit {{ background: {panel}; border: none; padding: 4px; }}
+QMenu {{ background: {panel}; border: 1px solid {line}; padding: 4px; }}
+QMenu::item {{ padding: 4px 18px; border-radius: 4px; }}
+QMenu::item:selected {{ background: {chosen}; color: {text}; }}
+QMenu::separator {{ height: 1px; background: {line}; margin: 4px 8px; }}
 QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px; }}
 QToolButton:hover, QToolButton:checked {{ background: {chosen}; }}
 QToolButton::menu-indicator {{ image: none; }}
@@ -101,15 +130,17 @@ class Theme(QObject):
         """``light``, ``dark`` or ``system``."""
         application = QApplication.instance()
         assert isinstance(application, QApplication)
-        if choice == self.choice:
-            return
         if not self.choice:
             application.setStyle("Fusion")
+            application.styleHints().colorSchemeChanged.connect(lambda: self.choose(self.choice))
         system_is_dark = application.styleHints().colorScheme() == Qt.ColorScheme.Dark
-        self.choice = choice
-        self.colours = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
+        colours = DARK if choice == "dark" or (choice == "system" and system_is_dark) else LIGHT
+        unchanged = self.choice and colours is self.colours
+        self.choice, self.colours = choice, colours
+        if unchanged:
+            return
         application.setPalette(_palette(self.colours))
-        application.setStyleSheet(_STYLE.format(**asdict(self.colours)))
+        application.setStyleSheet(_STYLE.format(icons=resource("icons").as_posix(), **asdict(self.colours)))
         self.changed.emit()
 
 

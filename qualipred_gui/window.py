@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar
 
@@ -14,7 +14,7 @@ from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets.controls import Action, Line, column, fill_menu, holder, label, row
 from qualipred_gui.widgets.dialogs import Form
-from qualipred_gui.widgets.status import JobBar, Notice
+from qualipred_gui.widgets.status import JobBar, Notices
 from qualipred_gui.widgets.workspace import Entries, Workspace
 
 WORKSPACES = {
@@ -26,22 +26,26 @@ WORKSPACES = {
 
 class Window(QMainWindow):
     def __init__(self, session: Session) -> None:
-        super().__init__(windowTitle="Qualipred", acceptDrops=True)
+        super().__init__()
+        self.setWindowTitle("Qualipred")
+        self.setAcceptDrops(True)
         self.session = session
         self._workspaces: dict[str, Workspace] = {}
         theme.choose(str(session.settings.value("theme", "system")))
 
-        self.tabs = QTabBar(objectName="workspaces", accessibleName="Workspaces", drawBase=False)
+        self.tabs = QTabBar(drawBase=False)
+        self.tabs.setObjectName("workspaces")
+        self.tabs.setAccessibleName("Workspaces")
         self.tabs.setUsesScrollButtons(False)
         for name, purpose in WORKSPACES.items():
             self.tabs.setTabToolTip(self.tabs.addTab(name), purpose)
         self.tabs.currentChanged.connect(self._switched)
         self._toolbars, self._pages = QStackedWidget(), QStackedWidget()
-        self.notice = Notice()
         top = row(self.tabs, self._toolbars, grow=self._toolbars, spacing=18)
-        layout = column(top, self.notice, self._pages, grow=self._pages)
+        layout = column(top, self._pages, grow=self._pages)
         layout.setContentsMargins(8, 0, 8, 0)
-        self.setCentralWidget(holder(layout))
+        self.setCentralWidget(page := holder(layout))
+        self.notices = Notices(page)
 
         self.job_bar = JobBar(session.jobs)
         self._summary = Line("muted")
@@ -50,7 +54,8 @@ class Window(QMainWindow):
         self.statusBar().setMinimumHeight(30)
         self.statusBar().addWidget(self._summary, 1)
         self.statusBar().addPermanentWidget(self.job_bar)
-        session.announced.connect(self.notice.announce)
+        session.announced.connect(self.notices.announce)
+        session.moved_on.connect(self.notices.clear)
 
         self._menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Edit", "View", "Tools")}
         self._common = self._common_entries()
@@ -77,7 +82,12 @@ class Window(QMainWindow):
         stop = Action(self, "&Cancel the running job", self.job_bar.cancel.click, "Ctrl+.")
         return {
             "File": [Action(self, "&Quit", self.close, "Ctrl+Q")],
-            "View": [*switches, None, themes],
+            "View": [
+                *switches,
+                None,
+                Action(self, "&Dismiss the messages", self.notices.clear, "Ctrl+D"),
+                themes,
+            ],
             "Tools": [stop],
         }
 
@@ -91,6 +101,10 @@ class Window(QMainWindow):
             elif inputs:
                 self.current.open_paths(inputs)
 
+        last = self.session.settings.value("layout/workspace")
+        if last in WORKSPACES and not (inputs or demo):
+            with QSignalBlocker(self.tabs):
+                self.tabs.setCurrentIndex(list(WORKSPACES).index(last))
         QTimer.singleShot(30, self, begin)
 
     def workspace(self, name: str) -> Any:
@@ -149,7 +163,7 @@ class Window(QMainWindow):
             for part in (0, 1)
         ]
         advice = "Tab moves between panels. The arrow keys move in a list, a picture or the heatmap."
-        Form(self, "Keyboard shortcuts", advice, [("", row(*sides, spacing=18))])
+        Form(self, "Keyboard shortcuts", advice, [("", row(*sides, spacing=18))], width=680)
 
     def _about(self) -> None:
         words = (
@@ -173,6 +187,7 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.session.settings.setValue("layout/window", self.saveGeometry())
+        self.session.settings.setValue("layout/workspace", self.tabs.tabText(self.tabs.currentIndex()))
         self.session.settings.sync()
         self.hide()
         for workspace in self._workspaces.values():

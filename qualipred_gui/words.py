@@ -1,5 +1,7 @@
 """Numbers as the window says them."""
 
+from qualipred.performance.counts import percent
+from qualipred.performance.profile import Profile
 from qualipred.quality.features import Feature
 
 
@@ -23,6 +25,14 @@ def one_in(rate: float) -> str:
     return f"1 in {times:,.0f}" if times >= 10 else f"1 in {times:g}"
 
 
+def rates_summary(profile: Profile, fmr: float | None = None) -> str:
+    """The short form of what must stand beside every rate."""
+    return (
+        f"Not evidence of identity. Rates are for {profile.recognizer} at a false match rate of "
+        f"{percent(fmr or profile.default_fmr)}, calibrated on {profile.calibration}."
+    )
+
+
 def feature_name(feature: Feature) -> str:
     return feature.label or feature.name
 
@@ -36,4 +46,4 @@ def feature_value(feature: Feature, value: float) -> str:
         return "not measured"
     if not feature.unit:
         return f"{value:.2f}"
-    return f"{round(value)}{'' if feature.unit == '°' else ' '}{feature.unit}"
+    return f"{round(value)}{'' if feature.unit == '°' else ' '}{feature.unit}".replace("-", "−")

@@ -27,7 +27,7 @@ _FIGURES = (
 class Comparison(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._lane = session.jobs.lane()
+        self._lane = session.jobs.lane(self)
         self.other = Choice("The profile to compare with", letters=12)
         self.across, self.up = Choice("Feature across", letters=12), Choice("Feature up", letters=14)
         self.rate, self.fmr = rate_choice(), Choice("Operating point")
@@ -49,10 +49,10 @@ class Comparison(Page):
                 for title, plot in zip(self._titles, self.plots, strict=True)
             )
         )
-        layout = column(controls, maps, self._note, titled("On held-out subjects", self.figures))
-        layout.setStretch(1, 3)
-        layout.setStretch(3, 2)
-        self.setLayout(layout)
+        self.figures.setFixedHeight(int(8.4 * self.figures.verticalHeader().defaultSectionSize()))
+        self.setLayout(
+            column(controls, maps, self._note, titled("On held-out subjects", self.figures), grow=maps)
+        )
         self.other.currentIndexChanged.connect(self._offer)
         for choice in (self.across, self.up, self.rate, self.fmr, self.rest):
             choice.currentIndexChanged.connect(self._draw)
@@ -61,7 +61,10 @@ class Comparison(Page):
 
     def show_profile(self, profile: Profile) -> None:
         entries = self.session.library.entries()
-        self.other.offer([entry for entry in entries if entry[1] is not profile] or entries)
+        others = [entry for entry in entries if entry[1] is not profile] or entries
+        self.other.offer(
+            sorted(others, key=lambda entry: entry[1].validation.observed_fnmr if entry[1].validation else 1)
+        )
         self.figures.fill(_figures(name, each) for name, each in entries)
         self._offer()
 
@@ -83,9 +86,12 @@ class Comparison(Page):
         comparable = x is not None and fmr is not None
         for plot in self.plots:
             plot.item.setVisible(comparable)
-        titles = first.name, second.name, f"{second.name} less {first.name}, in points"
-        for line, title in zip(self._titles, titles, strict=True):
+        titles = first.name, second.name, f"{second.name} minus {first.name}, in points"
+        for line, plot, title in zip(self._titles, self.plots, titles, strict=True):
             line.setText(title)
+            plot.caption = (
+                f"{title}: {rate.upper()} at FMR {self.fmr.currentText()}, {self.rest.currentText()}"
+            )
         if not comparable:
             lacking = "quality feature" if x is None else "operating point"
             self._note.setText(

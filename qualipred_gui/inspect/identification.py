@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QSpinBox, QStackedLayout
+from PySide6.QtWidgets import QCheckBox, QStackedLayout
 
 from qualipred.performance.profile import Profile
 from qualipred_gui.inspect.page import Page, framed
@@ -12,7 +12,7 @@ from qualipred_gui.session import Session
 from qualipred_gui.widgets.chart import Chart, Series
 from qualipred_gui.widgets.controls import Action, button, column, empty_state, holder, label, row
 from qualipred_gui.widgets.dialogs import Form
-from qualipred_gui.widgets.labelled import LabelledFields
+from qualipred_gui.widgets.labelled import LabelledFields, copies_choice
 
 if TYPE_CHECKING:
     from qualipred.gallery.trial import Trial
@@ -53,11 +53,11 @@ class Identification(Page):
 
     def _ask(self) -> None:
         fields, chosen = LabelledFields(self, self.session), self.profile
-        copies = QSpinBox(maximum=10, value=2, suffix=" for each photo")
+        copies = copies_choice()
         combined = QCheckBox("Also use the chosen profile's predicted FNMR")
 
         def start() -> None:
-            (folder, recognizer), count = fields.values(), copies.value()
+            (folder, recognizer), count = fields.values(), copies.value
             profile = chosen if combined.isChecked() else None
 
             def work(job: Job) -> tuple["Trial", int, list[str]]:

@@ -23,7 +23,7 @@ _CIRCLE = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 class Model(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._lane = session.jobs.lane()
+        self._lane = session.jobs.lane(self)
         self.across, self.up = Choice("Feature across", letters=12), Choice("Feature up", letters=14)
         self.plot = SurfacePlot(session, "Predicted FNMR with the model's parts")
         self.regions = pg.ScatterPlotItem(size=8, pen=pg.mkPen("black"))
@@ -31,7 +31,8 @@ class Model(Page):
         self.boxes = []
         for words, item in (("Training regions", self.regions), ("Mixture components", self.ellipses)):
             self.plot.view.addItem(item, ignoreBounds=True)
-            self.boxes.append(QCheckBox(words, checked=True))
+            self.boxes.append(QCheckBox(words))
+            self.boxes[-1].setChecked(True)
             self.boxes[-1].toggled.connect(item.setVisible)
         self.selection = Chart(
             session, "Choice of the mixture", ("Components", "number"), ("Score", "number")

@@ -1,14 +1,28 @@
 """A profile's predictions against what happened, on subjects that it was not fitted on."""
 
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QGridLayout
 
 from qualipred.performance.counts import percent
 from qualipred.performance.evidence import RejectCurve
+from qualipred.performance.evidence import Validation as Evidence
 from qualipred.performance.profile import Profile
+from qualipred_gui.inspect.calibration import tables_form
 from qualipred_gui.inspect.page import Page, framed
+from qualipred_gui.inspect.table_fields import TableFields
+from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
+from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.chart import Chart, Series
-from qualipred_gui.widgets.controls import Choice, column, label
+from qualipred_gui.widgets.controls import Action, Choice, button, column, label, row
+
+if TYPE_CHECKING:
+    from qualipred.workflows.evaluate import Evaluation
+
+_MOST_POOLS = 8
+"""More than this cannot be told apart in one chart."""
 
 
 class Validation(Page):
@@ -31,25 +45,70 @@ class Validation(Page):
             )
             for rate in ("FNMR", "FMR")
         ]
-        grid = QGridLayout(spacing=6)
+        grid = QGridLayout()
+        grid.setSpacing(6)
         for number, panel in enumerate(
             (framed(self.roc, self.pool), *map(framed, (self.reliability, *self.rejects)))
         ):
             grid.addWidget(panel, *divmod(number, 2))
         for number in (0, 1):
             grid.setColumnStretch(number, 1)
-        self.setLayout(column(self.summary, grid, grow=grid))
+        self.test = Action(self, "&Test the profile on your tables…", self._ask_tables)
+        self._tested: Evidence | None = None
+        self._evaluation: Evaluation | None = None
+        self._inputs: list[Path] = []
+        self.save = button("Save the test…", self._save)
+        head = row(self.summary, self.save, button("Test on your tables…", self.test), grow=self.summary)
+        self.setLayout(column(head, grid, grow=grid))
         self.pool.currentIndexChanged.connect(self._draw_roc)
 
     def show_profile(self, profile: Profile) -> None:
-        tested = profile.validation
-        self.pool.offer(
-            [("Every pool", ""), *((pool.name, pool.name) for pool in (tested.pools if tested else ()))]
-        )
+        self._evaluation = None
+        self._show(profile.validation, "held-out subjects")
+
+    def _ask_tables(self) -> None:
+        assert self.profile
+        fields, profile = TableFields(self, self.session, choose_features=False), self.profile
+
+        def start() -> None:
+            tables = fields.tables()
+
+            def work(job: Job) -> "Evaluation":
+                from qualipred.workflows.evaluate import try_profile
+
+                return try_profile(profile, tables, progress=job.progress)
+
+            def show(evaluation: "Evaluation") -> None:
+                if self.profile is profile:
+                    self._evaluation, self._inputs, self._stale = evaluation, tables.paths, False
+                    self._show(evaluation.validation, f"subjects of {tables.scores.name}")
+                    self.session.tell("The test is done.", [*evaluation.warnings, *evaluation.dataset.notes])
+
+            self.session.jobs.start("Testing the profile", work, show)
+
+        purpose = f"Shows whether the predictions of {profile.name} hold on your own data."
+        tables_form(self, "Test the profile", purpose, fields, [], "Test", start)
+
+    def _save(self) -> None:
+        evaluation, inputs = self._evaluation, self._inputs
+        if evaluation and (place := dialogs.ask_folder(self, "Where to put the test's folder")):
+            folder = dialogs.new_name(place, "Test")
+
+            def write(job: Job) -> None:
+                from qualipred.workflows.evaluation_files import write_evaluation
+
+                write_evaluation(evaluation, folder, inputs)
+
+            self.session.save(folder, write)
+
+    def _show(self, tested: Evidence | None, whom: str) -> None:
+        self._tested = tested
+        self.save.setVisible(self._evaluation is not None)
+        names = [pool.name for pool in tested.pools] if tested else []
+        every = [("Every pool", "")] if len(names) <= _MOST_POOLS else []
+        self.pool.offer([*every, *zip(names, names, strict=True)])
         if tested is None:
-            self.summary.setText(
-                "This profile holds no validation. Make it again with New profile to get one."
-            )
+            self.summary.setText("This profile holds no validation. Test it on your tables to get one.")
             for chart in (self.roc, self.reliability, *self.rejects):
                 chart.show_series([])
             return
@@ -59,7 +118,7 @@ class Validation(Page):
             else f" Ranking gap {tested.ranking_gap:.2f} (0 is the oracle, 1 is chance)."
         )
         self.summary.setText(
-            f"On {tested.subjects:,} held-out subjects at FMR {percent(tested.fmr)}: FNMR "
+            f"On {tested.subjects:,} {whom} at FMR {percent(tested.fmr)}: FNMR "
             f"{percent(tested.observed_fnmr)} observed and {percent(tested.predicted_fnmr)} predicted.{gap} "
             f"Calibration error {tested.calibration_error:.3f}. Outside the range: "
             f"{percent(tested.outside_range)}."
@@ -84,24 +143,16 @@ class Validation(Page):
         self._draw_roc()
 
     def _draw_roc(self) -> None:
-        assert self.profile and self.profile.validation
-        pools, series = self.profile.validation.pools, []
+        assert self.profile and self._tested
+        pools, series = self._tested.pools, []
         for number, pool in enumerate(pools):
             if self.pool.value in ("", pool.name):
                 # Both are drawn at the nominal FMR: a small pool may have no false match at all.
-                fmrs, listed = self.profile.points.fmrs, len(pools) <= 6 or bool(self.pool.value)
+                fmrs = self.profile.points.fmrs
+                (predicted, low, high), (observed, least, most) = pool.predicted_fnmr, pool.observed_fnmr
                 series += [
-                    Series(
-                        f"{pool.name}, predicted",
-                        fmrs,
-                        *pool.predicted_fnmr,
-                        style="line",
-                        colour=number,
-                        listed=False,
-                    ),
-                    Series(
-                        pool.name, fmrs, *pool.observed_fnmr, style="points", colour=number, listed=listed
-                    ),
+                    Series(f"{pool.name}, predicted", fmrs, predicted, low, high, "line", number, False),
+                    Series(pool.name, fmrs, observed, least, most, "points", number),
                 ]
         self.roc.show_series(series)
 

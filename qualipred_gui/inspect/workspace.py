@@ -1,12 +1,15 @@
 """Inspect: where the statistics live."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QTabWidget
 
 from qualipred.performance.profile import Profile
-from qualipred_gui.inspect.calibration import FromTables, from_photos
+from qualipred_gui.inspect import table_tools
+from qualipred_gui.inspect.calibration import by_recalibrating, from_photos, from_tables
 from qualipred_gui.inspect.comparison import Comparison
 from qualipred_gui.inspect.identification import Identification
 from qualipred_gui.inspect.model import Model
@@ -31,29 +34,41 @@ class Inspect(Workspace):
             "Validation": self.validation,
             "Identification": self.identification,
         }
-        self.tabs = QTabWidget(accessibleName="Pages")
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Pages")
         for name, page in self._pages.items():
             self.tabs.addTab(page, name)
             page.setContentsMargins(0, 8, 0, 0)
         self.setLayout(column(self.tabs))
 
         add = Action(self, "&Open a profile…", self._ask_profile, QKeySequence.StandardKey.Open)
+
+        def on_profile(form: Callable[..., object], *arguments: object) -> Callable[[], object]:
+            return lambda: form(self, session, *arguments, self.profiles.value)
+
         makers = [
-            Action(self, "From labelled &photos…", lambda: from_photos(self, session, self._made), "Ctrl+N"),
+            Action(self, "From labelled &photos…", partial(from_photos, self, session, self._made), "Ctrl+N"),
             Action(
                 self,
                 "From score and quality &tables…",
-                lambda: FromTables(self, session, self._made),
+                partial(from_tables, self, session, self._made),
                 "Ctrl+T",
             ),
-            Action(
-                self,
-                "By &recalibrating this one on local tables…",
-                lambda: FromTables(self, session, self._made, self.profiles.value),
-            ),
+            Action(self, "By &recalibrating this one…", on_profile(by_recalibrating, self._made)),
+        ]
+        tables = [
+            Action(self, "&Measure quality…", partial(table_tools.measure_quality, self, session)),
+            Action(self, "&Score labelled photos…", partial(table_tools.score_photos, self, session)),
+            Action(self, "Make &CCTV-like probes…", partial(table_tools.degrade_photos, self, session)),
+            Action(self, "&Predict from a quality table…", on_profile(table_tools.predict_from_table)),
+            Action(self, "&Fuse two recognizers' scores…", partial(table_tools.fuse_scores, self, session)),
         ]
         new = fill_menu(QMenu("&New profile", self), makers)
-        self.menus = {"File": [new, add, None], "Tools": [self.identification.run]}
+        self.menus = {
+            "File": [new, add, None],
+            "Tools": [self.validation.test, self.identification.run, None, *tables],
+        }
+        self.validation.test.triggered.connect(lambda: self.tabs.setCurrentWidget(self.validation))
         self.identification.run.triggered.connect(lambda: self.tabs.setCurrentWidget(self.identification))
         self.toolbar.setLayout(
             row(
@@ -61,6 +76,7 @@ class Inspect(Workspace):
                 self.profiles,
                 None,
                 button("Open a profile…", add),
+                button("Tables", fill_menu(QMenu(self), tables)),
                 button("New profile", new),
             )
         )
@@ -80,8 +96,8 @@ class Inspect(Workspace):
             page.set_profile(profile)
         self.set_title(
             profile.name,
-            f"{profile.name}: {profile.recognizer}, {profile.method} method, calibrated on "
-            f"{profile.calibration}",
+            f"Predicts {profile.recognizer} by the {profile.method} method. "
+            f"Calibrated on {profile.calibration}.",
         )
 
     def _made(self, profile: Profile) -> None:

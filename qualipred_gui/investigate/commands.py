@@ -9,13 +9,14 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
 from qualipred.case.store import SUFFIX, Case, Mark
-from qualipred.workflows.casework import measure_again
-from qualipred_gui.investigate import footage_forms, outputs, people
+from qualipred.performance.profile import Profile
+from qualipred_gui.investigate import footage_forms, intake, outputs, people
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranked_list import RankedList
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Action
+from qualipred_gui.words import counted
 
 _CASES = f"Qualipred case (*{SUFFIX})"
 _Keys = QKeySequence.StandardKey
@@ -52,20 +53,20 @@ class Commands(QObject):
         self.verify = on_case("&Verify the case", outputs.verify)
         self.trail = on_case("&Audit trail…", outputs.show_trail)
         self.footage = on_case("&Footage…", footage_forms.FootageList, "Ctrl+I")
-        self.measure_again = Action(self, "&Measure every face again", self._measure_again)
+        self.measure_again = Action(self, "&Measure every face again", partial(intake.repeat_scans, model))
         self.examine = Action(self, "&Examine this source again…", self._examine)
-        self.camera = Action(
-            self,
-            "Camera and c&lock…",
-            lambda: viewer.source and footage_forms.edit_camera(parent, model, [viewer.source], viewer.shot),
-        )
+        self.camera = Action(self, "Camera and c&lock…", self._edit_camera)
 
         self.undo = Action(self, "&Undo", lambda: model.decide(Case.undo), _Keys.Undo)
         self.redo = Action(self, "&Redo", lambda: model.decide(Case.redo))
         self.redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
         self.flag = Action(self, "&Flag for export and report", self._flag, "F", "flag", checkable=True)
         self.name = Action(
-            self, "&Name the person…", lambda: people.name_person(parent, model, ranked.chosen()), "N"
+            self,
+            "&Name the person…",
+            lambda: people.name_person(parent, model, ranked.chosen()),
+            "N",
+            "person",
         )
         self.similar = Action(
             self, "Find s&imilar tracks…", partial(people.ask_similar, parent, model), "Ctrl+Shift+N"
@@ -74,13 +75,15 @@ class Commands(QObject):
         self.merge = Action(self, "Mer&ge the selected tracks", self._merge, "M")
         for signal in (model.case_changed, model.listed, model.selection_changed, model.decided):
             signal.connect(self._enable)
+        model.footage_missing.connect(self._offer_relink)
+        model.needs_measuring.connect(self._offer_measuring)
         self._enable()
 
     def _enable(self) -> None:
         model, face = self._model, self._model.selected
-        for action in (*self._needing_case, self.measure_again):
+        for action in self._needing_case:
             action.setEnabled(model.listing is not None)
-        for action in (self.new, self.save_as):
+        for action in (self.new, self.save_as, self.measure_again):
             action.setEnabled(model.case is not None)
         for action in (self.examine, self.camera):
             action.setEnabled(face is not None)
@@ -94,13 +97,15 @@ class Commands(QObject):
 
     def _open_case(self) -> None:
         if path := dialogs.ask_file(self._parent, "Open a case", _CASES):
-            self._model.open_case(path)
+            intake.open_case(self._model, path)
 
     def _list_recent(self) -> None:
         self.recent.clear()
         for path in recent_cases(self._model):
             self.recent.addAction(
-                Action(self.recent, path.stem.replace("&", "&&"), partial(self._model.open_case, path))
+                Action(
+                    self.recent, path.stem.replace("&", "&&"), partial(intake.open_case, self._model, path)
+                )
             )
         if self.recent.isEmpty():
             self.recent.addAction("None yet").setEnabled(False)
@@ -112,8 +117,20 @@ class Commands(QObject):
         ):
             self._model.save_as(path)
 
-    def _measure_again(self) -> None:
-        self._model.run_scan("Measuring again", lambda case, job: measure_again(case, progress=job.progress))
+    def _offer_relink(self, missing: int) -> None:
+        self._model.session.warn(
+            f"{counted(missing, 'file')} of this case cannot be found as recorded. The ranking is intact. "
+            "To see the pictures, connect the drive or say where the footage is now.",
+            ("Find the footage…", self.relink.trigger),
+        )
+
+    def _offer_measuring(self, profile: Profile) -> None:
+        self._model.session.warn(
+            f"The profile '{profile.name}' does not fit the way in which these faces were measured. If the "
+            "case is the older of the two, measure it again: your flags, notes and names are kept. If the "
+            "profile is, calibrate it again.",
+            ("Measure again", partial(intake.repeat_scans, self._model, profile)),
+        )
 
     def _examine(self) -> None:
         picture, source = self._viewer.picture, self._viewer.source
@@ -123,6 +140,10 @@ class Commands(QObject):
         )
         region = None if picture.fitted else (seen.x(), seen.y(), seen.width(), seen.height())
         footage_forms.examine_again(self._parent, self._model, [source], region)
+
+    def _edit_camera(self) -> None:
+        assert self._viewer.source
+        footage_forms.edit_camera(self._parent, self._model, [self._viewer.source], self._viewer.shot)
 
     def _flag(self) -> None:
         faces = self._ranked.chosen()
@@ -135,18 +156,21 @@ class Commands(QObject):
             return flagged
 
         self._model.decide(
-            toggle, lambda flagged: flagged and self._model.keep_previews(faces), reranks=False
+            toggle, lambda flagged: self._model.keep_previews(faces) if flagged else None, reranks=False
         )
 
     def _split(self) -> None:
         face, ranking = self._model.selected, self._model.ranking
         assert face and ranking
-        if ranking.of_track(face["track"])[0] == face.position:
+        shown = self._viewer.place
+        if shown and shown.frame != face["frame"]:
+            self._model.session.tell("This track has no face in this frame. Step to one where it has.")
+        elif ranking.of_track(face["track"])[0] == face.position:
             self._model.session.tell(
                 "This is the track's first frame. Step to the first frame of the other person, then split."
             )
         else:
-            self._model.decide(lambda case: case.split_track(face.id))
+            self._change("The track is split at this frame.", lambda case: case.split_track(face.id))
 
     def _merge(self) -> None:
         ids = people.one_of_each_track(self._ranked.chosen())
@@ -155,4 +179,7 @@ class Commands(QObject):
                 "To merge tracks, first select two cards or more: hold Ctrl and click each."
             )
         else:
-            self._model.decide(lambda case: case.merge_tracks(ids))
+            self._change(f"{len(ids):,} tracks are now one.", lambda case: case.merge_tracks(ids))
+
+    def _change(self, outcome: str, change: Callable[[Case], object]) -> None:
+        self._model.decide(change, lambda _: self._model.session.tell(outcome))

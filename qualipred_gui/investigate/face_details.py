@@ -9,10 +9,11 @@ from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import Prediction, Profile
 from qualipred.performance.wording import caveat, plain_percent
 from qualipred.workflows.rank import require_features
+from qualipred_gui.investigate.commands import Commands
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Ranking, Row
 from qualipred_gui.widgets.chart import Chart, Series
-from qualipred_gui.widgets.controls import Action, Line, Panel, column, holder, label, row, tool
+from qualipred_gui.widgets.controls import Action, Line, Panel, column, holder, label, menu_tool, row, tool
 from qualipred_gui.widgets.surface import rate_words
 from qualipred_gui.widgets.table import Table
 from qualipred_gui.words import feature_name, feature_value
@@ -23,16 +24,15 @@ _OUTSIDE = (
 
 
 class FaceDetails(Panel):
-    def __init__(self, investigation: Investigation, flag: Action) -> None:
+    def __init__(self, investigation: Investigation, commands: Commands) -> None:
         super().__init__()
-        self._model, self._flag = investigation, flag
-        self._lane = investigation.session.jobs.lane()
+        self._model, self._flag = investigation, commands.flag
+        self._lane = investigation.session.jobs.lane(self)
         self._noted: int | None = None
         self.headline = Line("headline")
-        self.note = QLineEdit(
-            accessibleName="Note on this face", placeholderText="Add a note", maxLength=MAX_NOTE_CHARACTERS
-        )
-        self.limits = Table("What holds this face back", ("Held back by", "Now", "Missed if mended"))
+        self.note = QLineEdit(placeholderText="Add a note", maxLength=MAX_NOTE_CHARACTERS)
+        self.note.setAccessibleName("Note on this face")
+        self.limits = Table("What holds this face back", ("Held back by", "Now", "If that were ideal"))
         self.advice = label(role="muted", wrap=True)
         self.roc = Chart(
             investigation.session,
@@ -42,7 +42,8 @@ class FaceDetails(Panel):
         )
         self.profiles = Table("Every profile's prediction", ("Recognizer", "For this face"), grow=1)
         self.measures = Table("This face's measurements", ("Measurement", "Value"))
-        self.tabs = QTabWidget(accessibleName="About this face", usesScrollButtons=False)
+        self.tabs = QTabWidget(usesScrollButtons=False)
+        self.tabs.setAccessibleName("About this face")
         pages = {
             "Why": holder(column(self.advice, self.limits, grow=self.limits, margin=4)),
             "Recognizers": self.profiles,
@@ -56,10 +57,14 @@ class FaceDetails(Panel):
         self.tabs.setTabToolTip(
             2, "The predicted ROC: misses against false matches as the recognizer is made less strict"
         )
+        more = menu_tool(
+            Action(self, "More for this track", None, glyph="more"),
+            [commands.similar, None, commands.split, commands.merge],
+        )
         self.setLayout(
             column(
                 self.headline,
-                row(tool(flag, "Flag"), self.note),
+                row(tool(commands.flag, "Flag"), tool(commands.name, "Name"), self.note, more, spacing=3),
                 self.tabs,
                 grow=self.tabs,
                 margin=8,
@@ -148,7 +153,7 @@ def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
         (
             feature_name(limit.feature),
             feature_value(limit.feature, limit.value),
-            f"{plain_percent(limit.fnmr)}%",
+            f"missed {plain_percent(limit.fnmr)}%",
         )
         for limit in limiting_factors(ranking.profile, face.quality(ranking.profile), ranking.fmr)
     ]

@@ -8,11 +8,13 @@ from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPolygonF
 
 from qualipred_gui.session import Session
 from qualipred_gui.theme import MARK
+from qualipred_gui.widgets.plot import log_rate
 from qualipred_gui.widgets.surface import SurfacePlot
 
-_MOST_DOTS = 1500
-"""Beyond this the faces are drawn as one picture of specks, which costs the same however many there are."""
-_SPECKS = 150
+_MOST_DOTS = 2000
+"""Beyond this, faces that would hide each other are drawn as one dot, which is the best of them."""
+_DOT_CELLS = 52
+_SHADES = 24
 _LASSO_CELLS = 600
 _REACH_PX = 12
 _ARROWS = {
@@ -35,16 +37,27 @@ class FaceMap(SurfacePlot):
         self.points = np.empty((2, 0), np.float32)
         self._here: NDArray | None = None
         self._outline: list[QPointF] = []
-        self.dots = pg.ScatterPlotItem(brush=pg.mkBrush(255, 255, 255, 215), pen=pg.mkPen(0, 0, 0, 150))
+        self._rates = np.empty(0)
+        self._drawn = np.empty(0, np.intp)
+        self._painted: tuple[float, float] | None = None
+        self.dots = pg.ScatterPlotItem()
         self.dots.setCacheMode(self.dots.CacheMode.DeviceCoordinateCache)
-        self.specks = pg.ImageItem()
-        self.path = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=1.2))
+        # Outlined against its own colour, a dot shows on any part of the map.
+        shades = self.bar.colorMap().map(np.linspace(0, 1, _SHADES), mode="qcolor")
+        light, dark = pg.mkPen(255, 255, 255, 150, width=0.6), pg.mkPen(0, 0, 0, 190, width=0.8)
+        self._pens = np.array([dark] * (_SHADES // 2) + [light] * (_SHADES // 2) + [dark])
+        self._brushes = np.array([pg.mkBrush(colour) for colour in (*shades, "#b8bec7")])
+        self.path = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=1))
+        rims = ("white", 5), (MARK, 3)
         self.ring = pg.ScatterPlotItem(
-            pos=np.zeros((3, 2)), size=[17, 14, 9], brush=["black", "white", MARK], pen=None
+            pos=np.zeros((2, 2)),
+            size=15,
+            brush=None,
+            pen=[pg.mkPen(colour, width=width) for colour, width in rims],
         )
         self.ring.hide()
         self.loop = pg.PlotCurveItem(pen=pg.mkPen(MARK, width=2, style=Qt.PenStyle.DashLine))
-        for item in (self.specks, self.dots, self.path, self.ring, self.loop):
+        for item in (self.dots, self.path, self.ring, self.loop):
             self.view.addItem(item, ignoreBounds=True)
 
     def _cells(self, points: NDArray, count: int) -> NDArray[np.intp]:
@@ -52,20 +65,31 @@ class FaceMap(SurfacePlot):
         shares = (points - [[left], [bottom]]) / [[right - left], [top - bottom]]
         return (shares * count).astype(np.intp).clip(0, count - 1)
 
-    def show_points(self, points: NDArray) -> None:
-        self.points = points
-        few = points.shape[1] <= _MOST_DOTS
-        self.dots.setData(*(points if few else points[:, :0]), size=6 if points.shape[1] < 200 else 4)
-        self.specks.setVisible(not few)
-        if not few:
-            across, up = self._cells(points, _SPECKS)
-            counts = np.bincount(up * _SPECKS + across, minlength=_SPECKS**2).reshape(_SPECKS, _SPECKS)
-            # The more ground they cover, the fainter they are, so that the map's colours show through.
-            faintest = np.interp((counts > 0).mean(), (0.05, 0.5), (190, 45))
-            image = np.full((_SPECKS, _SPECKS, 4), 255, np.uint8)
-            image[..., 3] = (counts > 0) * (faintest + 60 * np.log1p(counts) / np.log1p(counts.max()))
-            self.specks.setImage(image, levels=(0, 255))
-            self.specks.setRect(self.view.viewRect())
+    def show_points(self, points: NDArray, rates: NDArray) -> None:
+        """Best first. A face with no validated rate has NaN."""
+        self.points, self._rates = points, rates
+        self._drawn = np.arange(len(rates))
+        if len(rates) > _MOST_DOTS:
+            across, up = self._cells(points, _DOT_CELLS)
+            best = np.full(_DOT_CELLS**2, len(rates))
+            np.minimum.at(best, up * _DOT_CELLS + across, self._drawn)
+            self._drawn = np.sort(best[best < len(rates)])
+        self._painted = None
+        self.colour_dots()
+
+    def colour_dots(self) -> None:
+        """Give each face its own rate's colour, on the map's present scale."""
+        if (levels := self.bar.levels()) == self._painted:
+            return
+        self._painted, drawn = levels, self._drawn[::-1]
+        places = np.interp(log_rate(self._rates[drawn]), levels, (0, _SHADES - 1))
+        shades = np.nan_to_num(places.round(), nan=_SHADES).astype(int)
+        self.dots.setData(
+            *self.points[:, drawn],
+            size=8 if len(drawn) < 100 else 6 if len(drawn) < 500 else 5,
+            brush=self._brushes[shades],
+            pen=self._pens[shades],
+        )
 
     def show_selection(self, here: NDArray | None, path: NDArray) -> None:
         self._here = here
@@ -75,14 +99,12 @@ class FaceMap(SurfacePlot):
         self.path.setData(*path[:, :: 1 + path.shape[1] // 300])
 
     def _offsets(self, origin: NDArray) -> NDArray:
-        return (self.points - origin[:, None].astype(np.float32)) / np.float32(self.view.viewPixelSize())[
-            :, None
-        ]  # type: ignore[arg-type,index]
+        """Of each dot, in the screen's pixels."""
+        return (self.points[:, self._drawn] - origin[:, None]) / np.array(self.view.viewPixelSize())[:, None]
 
     def nearest(self, place: QPointF, reach_px: float = _REACH_PX) -> int | None:
-        across, up = self._offsets(np.array(place.toTuple()))
-        squares = across * across + up * up
-        return int(squares.argmin()) if squares.min(initial=np.inf) <= reach_px**2 else None
+        distances = np.hypot(*self._offsets(np.array(place.toTuple())))
+        return int(self._drawn[distances.argmin()]) if distances.min(initial=np.inf) <= reach_px else None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         place = self.place_of(event.position())
@@ -132,4 +154,4 @@ class FaceMap(SurfacePlot):
         ahead, distances = np.array(direction) @ offsets, np.hypot(*offsets)
         distances[(ahead < 0.7 * distances) | (ahead < 1)] = np.inf
         if np.isfinite(distances).any():
-            self.picked.emit(int(distances.argmin()))
+            self.picked.emit(int(self._drawn[distances.argmin()]))

@@ -12,6 +12,7 @@ from qualipred.case.store import Case, CaseSource
 from qualipred.errors import InputError
 from qualipred.faces.units import ScanSettings
 from qualipred_gui.footage import Shot
+from qualipred_gui.investigate import intake
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Choice, button, label, row
@@ -42,12 +43,7 @@ class _ScanFields:
         self.exhaustive = QCheckBox("Search every frame in full (slower, finds the most)")
         in_view = []
         if region:
-            in_view = [
-                button(
-                    "As zoomed",
-                    lambda: [field.set_value(v) for field, v in zip(self.region, region, strict=True)],
-                )
-            ]
+            in_view = [button("As zoomed", lambda: self._set_region(region))]
             in_view[0].setToolTip("The part of the picture that the viewer shows")
         self.rows: list = [
             ("Time", row(self.start, label("to", "muted"), self.end, label("seconds, or as 1:30", "muted"))),
@@ -55,6 +51,10 @@ class _ScanFields:
             ("Picture shape", self.aspect),
             ("", self.exhaustive),
         ]
+
+    def _set_region(self, region: tuple[int, int, int, int]) -> None:
+        for field, value in zip(self.region, region, strict=True):
+            field.set_value(value)
 
     def settings(self) -> ScanSettings:
         given = [round(value) for field in self.region if (value := field.value()) is not None]
@@ -67,25 +67,26 @@ class _ScanFields:
 
 
 def add_with_options(parent: QWidget, model: Investigation) -> None:
-    path, path_row = dialogs.path_field("Footage", lambda: dialogs.ask_file(parent, "A video or an image"))
-    folder = button(
-        "Folder…", lambda: path.setText(str(dialogs.ask_folder(parent, "A folder of footage") or path.text()))
+    path = dialogs.PathField(
+        "Footage", "A video, a picture or a folder", lambda: dialogs.ask_file(parent, "Footage")
     )
+    folder = button("Folder…", lambda: path.set_path(dialogs.ask_folder(parent, "A folder of footage")))
     fields, sequence = (
         _ScanFields(),
         QCheckBox("The pictures in each folder are the numbered frames of one clip"),
     )
 
     def start() -> None:
-        if (chosen := dialogs.typed_path(path)) is None or not chosen.exists():
-            raise InputError("Choose a file or a folder that exists.")
-        model.add([chosen], replace(fields.settings(), sequence=sequence.isChecked()))
+        intake.add_footage(
+            model, [path.existing()], replace(fields.settings(), sequence=sequence.isChecked())
+        )
 
-    rows = [("Footage", row(path_row, folder)), *fields.rows, ("", sequence)]
+    rows = [("Footage", row(path, folder)), *fields.rows, ("", sequence)]
     dialogs.Form(
         parent,
         "Add footage with options",
-        "What is left out is recorded as not looked at.",
+        "Examine only part of a recording, or one that needs special care. Whatever you leave out is "
+        "recorded in the case as not looked at.",
         rows,
         "Examine",
         start,
@@ -111,7 +112,7 @@ def examine_again(
         advice,
         fields.rows,
         "Examine",
-        lambda: model.examine(lambda: [case.locate(each.id) for each in sources], fields.settings()),
+        lambda: intake.examine(model, lambda: [case.locate(each.id) for each in sources], fields.settings()),
         540,
     )
 
@@ -125,7 +126,8 @@ def edit_camera(
         QLineEdit(first.camera),
         QLineEdit(first.clock.zone, placeholderText="Such as Europe/Berlin or +01:00"),
     )
-    shown = QLineEdit(placeholderText="Year first: 2024-03-09 21:45:00", enabled=len(sources) == 1)
+    shown = QLineEdit(placeholderText="Year first: 2024-03-09 21:45:00")
+    shown.setEnabled(len(sources) == 1)
     offset = NumberField("Seconds that the clock was behind", first.clock.offset_s or None, "0")
     frame, time_s = (shot.place.frame, shot.time_s) if shot else (0, 0.0)
 
@@ -167,10 +169,8 @@ def relink(parent: QWidget, model: Investigation) -> None:
 
     def done(outcome: tuple[list, list]) -> None:
         found, missing = outcome
-        model.session.announced.emit(
-            f"Found {counted(len(found), 'file')} by content. Still missing: {len(missing) or 'none'}.",
-            bool(missing),
-        )
+        notes = [f"Still missing: {each.footage.name}." for each in missing]
+        model.session.tell(f"Found {counted(len(found), 'file')} by content.", notes)
         model.thumbnails.forget()
         model.refresh()
 
@@ -189,7 +189,7 @@ def attach_quality(parent: QWidget, model: Investigation) -> None:
 
     def done(notes: list[str]) -> None:
         words = f"{path.name} is attached. Filter by its values, or choose a profile trained on them."
-        model.session.announced.emit(" ".join([words, *notes]), bool(notes))
+        model.session.tell(words, notes)
         model.refresh()
 
     model.session.jobs.start("Attaching quality values", lambda job: attach_quality_file(case, path), done)
@@ -199,17 +199,16 @@ class FootageList(dialogs.Form):
     def __init__(self, parent: QWidget, model: Investigation) -> None:
         assert model.case
         self._case, self._sources = model.case, model.case.sources()
-        self.names = QListWidget(
-            accessibleName="Sources",
-            uniformItemSizes=True,
-            selectionMode=QListWidget.SelectionMode.ExtendedSelection,
-        )
+        self.names = QListWidget()
+        self.names.setAccessibleName("Sources")
+        self.names.setUniformItemSizes(True)
+        self.names.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
         self.names.addItems([f"{each.id + 1}.  {each.footage.name}" for each in self._sources])
         self.names.setFixedWidth(250)
         self.names.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.facts = QPlainTextEdit(
-            readOnly=True, tabChangesFocus=True, accessibleName="About this source", minimumHeight=320
-        )
+        self.facts = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.facts.setAccessibleName("About this source")
+        self.facts.setMinimumHeight(320)
 
         def then(action: Callable[[list[CaseSource]], object]) -> Callable[[], None]:
             def run() -> None:

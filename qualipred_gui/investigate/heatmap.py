@@ -2,11 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QLabel
+from PySide6.QtWidgets import QLabel, QWidget
 
 from qualipred.performance.surface import Surface, surface
+from qualipred.performance.wording import caveat
 from qualipred_gui.investigate.describing import track_name
 from qualipred_gui.investigate.face_map import FaceMap
 from qualipred_gui.investigate.investigation import Investigation
@@ -15,12 +16,13 @@ from qualipred_gui.widgets.controls import Choice, Line, Panel, column, label, r
 from qualipred_gui.widgets.surface import Levels, feature_of, log_levels, offer_axes, rate_choice
 
 Reach = tuple[float, float]
-_TYPICAL, _SLICE, _AVERAGE = "for a typical face", "for the selected face", "averaged"
+_SLICE, _TYPICAL, _AVERAGE = "slice at this face", "slice at a typical face", "averaged over the rest"
 _REST = {
-    _TYPICAL: "A slice: the other features are typical.",
-    _SLICE: "A slice: the other features are this face's.",
-    _AVERAGE: "Averaged over the other features.",
+    _SLICE: "The map is a slice: its other features are the selected face's.",
+    _TYPICAL: "The map is a slice: its other features are a typical face's.",
+    _AVERAGE: "The map averages over the other features.",
 }
+_ADVICE = "Dots are faces; bright is best. Click one, or drag round several. Hatched: not calibrated."
 
 
 def _reach(ranking: Ranking, name: str) -> Reach:
@@ -36,15 +38,16 @@ def _reach(ranking: Ranking, name: str) -> Reach:
 
 
 class ReadOut(Panel):
-    """Floats over the plot, on the side away from the mouse."""
+    """Covers the choices under the plot while the mouse is on the plot, so that it hides none of the map."""
 
-    def __init__(self, plot: FaceMap) -> None:
+    def __init__(self, parent: QWidget) -> None:
         super().__init__()
-        self.setParent(plot)
+        self.setParent(parent)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.picture = QLabel()
-        self.picture.setFixedSize(52, 52)
-        self.lines = Line("heading"), Line("small"), Line("small")
+        self.picture.setFixedSize(56, 56)
+        self.picture.setScaledContents(True)
+        self.lines = Line("heading"), Line("small"), Line()
         words = column(*self.lines, spacing=0)
         self.setLayout(row(self.picture, words, grow=words, margin=4))
         self.hide()
@@ -54,21 +57,26 @@ class Heatmap(Panel):
     def __init__(self, investigation: Investigation) -> None:
         super().__init__()
         self._model = investigation
-        self._lane = investigation.session.jobs.lane()
+        self._lane = investigation.session.jobs.lane(self)
         self._asked: tuple = ()
         self._reaches: tuple[Reach, Reach] = ((0, 1), (0, 1))
         self._listing: Listing | None = None
         self._names = ("", "")
+        self._scales: dict[tuple, Levels] = {}
+        self._extremes = (np.nan, np.nan)
+        """The lowest and highest rate of any face."""
         self.positions: Positions = np.empty(0, np.intp)
         """The ranking's row for each point."""
         self._pointed: QPointF | None = None
 
         self.plot = FaceMap(investigation.session)
-        self.read_out = ReadOut(self.plot)
+        self.read_out = ReadOut(self)
         self.rate = rate_choice()
         self.rest = Choice("The other features", [(words, words) for words in _REST], 10)
         self.across, self.up = Choice("Feature across", letters=8), Choice("Feature up", letters=8)
         self.note = label(role="small", wrap=True)
+        self.note.setMinimumHeight(3 * self.note.fontMetrics().height() - 3)
+        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
         axes = row(label("Across", "muted"), self.across, label(" Up", "muted"), self.up)
         axes.setStretch(1, 1)
         axes.setStretch(3, 1)
@@ -77,7 +85,7 @@ class Heatmap(Panel):
 
         for choice in (self.rate, self.rest, self.across, self.up):
             choice.currentIndexChanged.connect(self._rebuild)
-        self.plot.picked.connect(lambda number: investigation.select(self.positions[number]))
+        self.plot.picked.connect(lambda number: investigation.select(int(self.positions[number])))
         self.plot.lassoed.connect(self._lasso)
         self.plot.pointed.connect(self._point)
         investigation.listed.connect(self._listed)
@@ -105,7 +113,9 @@ class Heatmap(Panel):
         points = self._points(positions)
         known = np.isfinite(points).all(axis=0)
         self.positions = positions[known]
-        self.plot.show_points(points[:, known])
+        rates = np.where(ranking.in_range, ranking.column(self.rate.value), np.nan)
+        self._extremes = np.fmin.reduce(rates, initial=np.nan), np.fmax.reduce(rates, initial=np.nan)
+        self.plot.show_points(points[:, known], rates[self.positions])
         self._follow()
 
     def _points(self, positions: Positions) -> NDArray[np.float32]:
@@ -136,27 +146,33 @@ class Heatmap(Panel):
             self.plot.show_selection(here[:, 0], path[:, np.isfinite(path).all(axis=0)])
         else:
             self.plot.show_selection(None, np.empty((2, 0)))
-            rest = _TYPICAL if rest == _SLICE else rest
+        if rest == _SLICE and not (face and face["status"] == "ok"):
+            rest = _TYPICAL
         through = {_TYPICAL: profile.support.typical, _SLICE: quality, _AVERAGE: None}[rest]
         (x, y), reaches, rate = self._names, self._reaches, self.rate.value
-        asked = (profile, ranking.fmr, x, y, reaches, rate, through is None or tuple(through))
+        extremes = [each for each in self._extremes if each == each]
+        asked = (profile, ranking.fmr, x, y, reaches, rate, extremes, through is None or tuple(through))
         if asked == self._asked:
             return
         self._asked = asked
 
         def work() -> tuple[Surface, Levels]:
-            grid = surface(profile, x, y, ranking.fmr, through, 48 if through is None else 96, *reaches)
-            # A typical face's map holds the scale steady from one selection to the next.
-            typical = surface(profile, x, y, ranking.fmr, profile.support.typical, 24, *reaches)
-            return grid, log_levels([grid, typical], rate)
+            grid = surface(profile, x, y, ranking.fmr, through, 48 if through is None else 72, *reaches)
+            return grid, log_levels([grid], rate, extremes)
 
         def show(outcome: tuple[Surface, Levels]) -> None:
             if asked == self._asked:
+                # The scale only ever widens, so that a colour keeps its meaning from face to face.
+                low, high = self._scales.get((profile, ranking.fmr, rate), outcome[1])
+                levels = min(low, outcome[1][0]), max(high, outcome[1][1])
+                self._scales = {(profile, ranking.fmr, rate): levels}
                 self.plot.show_surface(
-                    outcome[0], (feature_of(profile, x), feature_of(profile, y)), rate, outcome[1]
+                    outcome[0], (feature_of(profile, x), feature_of(profile, y)), rate, levels
                 )
-                advice = "Hatched: no calibration data. Click a face, or drag a loop round several."
-                self.note.setText(f"{_REST[rest]} {advice}" if len(profile.features) > 2 else advice)
+                self.plot.colour_dots()
+                kind = _REST[rest] if len(profile.features) > 2 else ""
+                self.note.setText(f"{_ADVICE} {kind}")
+                self.plot.caption = f"Predicted {rate.upper()}. {kind} {caveat(profile, ranking.fmr)}"
 
         self._lane.request(work, show)
 
@@ -172,14 +188,14 @@ class Heatmap(Panel):
             return
         number = self.plot.nearest(place, 40)
         face = None if number is None else self._listing.ranking.row(self.positions[number])
-        nearest = f"Nearest: {track_name(face)}, {face.verdict.lower()}" if face else ""
-        for line, text in zip(box.lines, (*self.plot.read_out(place), nearest), strict=True):
+        nearest = f"{track_name(face)}: {face.verdict.lower()}" if face else ""
+        rate, where = self.plot.read_out(place)
+        for line, text in zip(box.lines, (f"Map: {rate.lower()}", where, nearest), strict=True):
             line.setText(text)
         picture = face and self._model.thumbnail(face)
         box.picture.setVisible(face is not None)
-        box.picture.setScaledContents(True)
         box.picture.setPixmap(QPixmap.fromImage(picture) if picture else QPixmap())
-        box.resize(self.plot.width() - 4, 62)
-        upper = place.y() > self.plot.view.viewRect().center().y()
-        box.move(QPoint(2, self.plot.height() - box.height() if upper else 0))
+        top = self.plot.geometry().bottom() + 2
+        box.setGeometry(5, top, self.width() - 10, self.height() - top - 5)
+        box.raise_()
         box.show()

@@ -1,32 +1,25 @@
 """The open case, its ranking, and what is filtered and selected. No widgets."""
 
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from qualipred.case.store import SUFFIX, Case, Mark
+from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
-from qualipred.faces.units import ScanSettings
-from qualipred.media.sources import Source
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.workflows.casework import keep_ranking
 from qualipred.workflows.rank import rank_faces
-from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 from qualipred_gui.footage import Place, Thumbnails
 from qualipred_gui.investigate.previews import keep_previews
 from qualipred_gui.investigate.ranking import Filters, Listing, Mode, Ranking, Row
 from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
-from qualipred_gui.words import counted
 
 _PREVIEWS = 60
 
@@ -47,14 +40,18 @@ class Investigation(QObject):
     """There is a new ``listing``, perhaps of a new ``ranking``."""
     selection_changed = Signal()
     decided = Signal()
+    footage_missing = Signal(int)
+    needs_measuring = Signal(Profile)
+    """The profile was refused, since another assessor measured the faces."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.session = session
         self.thumbnails = Thumbnails(session.jobs, self)
         self.case: Case | None = None
+        self.unnamed_folder = session.folder / "cases"
         self.scans: list[Job] = []
-        self._ranker, self._writer = session.jobs.lane(), session.jobs.lane()
+        self._ranker, self._writer = session.jobs.lane(self), session.jobs.lane(self)
         self._wanted: tuple[Profile, float] | None = None
         """The user's choice of profile and FMR, over the case's own."""
         self._opened_cases: list[Case] = []
@@ -68,6 +65,7 @@ class Investigation(QObject):
         self.selected: Row | None = None
         self.marks: dict[int, Mark] = self.case.marks() if self.case else {}
         self.undoable = (self.case.undo_text, self.case.redo_text) if self.case else ("", "")
+        self.is_sample = False
         self.templates: dict = {}
         self.filters = Filters()
         self.mode: Mode = "tracks"
@@ -79,14 +77,17 @@ class Investigation(QObject):
 
     @property
     def ranking(self) -> Ranking | None:
-        return self.listing and self.listing.ranking
+        return self.listing.ranking if self.listing else None
 
     @property
     def unnamed(self) -> bool:
-        return self.case is not None and self.case.path.parent == self.session.folder / "cases"
+        return self.case is not None and self.case.path.parent == self.unnamed_folder
 
-    def use(self, case: Case | None) -> None:
+    def use(self, case: Case | None, own_profile: bool = False) -> None:
+        """A new case is ranked by the profile that was last chosen, and a stored one by its own."""
         self.closing_case.emit()
+        if own_profile or (self._wanted and self._wanted[0] not in self.session.library.profiles):
+            self._wanted = None
         for job in self.scans:
             job.cancel()
         # Jobs that are still running may need their case.
@@ -103,84 +104,27 @@ class Investigation(QObject):
         self.selection_changed.emit()
         self.refresh()
 
-    def open_case(self, path: Path, footage: Sequence[Path] = ()) -> None:
-        def load(job: Job) -> tuple[Case, int]:
-            case = Case.open(path)
-            return case, 0 if case.problems else len(case.missing())
-
-        def show(found: tuple[Case, int]) -> None:
-            case, missing = found
-            self._wanted = None
-            self.use(case)
-            if footage:
-                self.add(list(footage), ScanSettings())
-            if case.problems:
-                self.session.warn(
-                    f"This case was altered or damaged, so it can only be looked at. {case.problems[0]}"
-                )
-            elif missing:
-                self.session.warn(
-                    f"{counted(missing, 'file')} of this case cannot be found as recorded. The ranking is "
-                    "intact. To see the pictures, connect the drive or use File > Relink missing footage."
-                )
-
-        self.session.jobs.start(f"Opening {path.name}", load, show)
-
-    def add(self, paths: list[Path], settings: ScanSettings) -> None:
-        """Examine files and folders, in a new case if none is open."""
-
-        def begin(sources: list[Source]) -> None:
-            if self.case is None:
-                self.use(self._new_case(paths[0].resolve().stem))
-                self.refresh(keep=True)
-            self.examine(lambda: sources, settings)
-
-        self.session.jobs.start(
-            "Looking through the files",
-            lambda job: list_sources([p.absolute() for p in paths], settings),
-            begin,
-        )
-
-    def _new_case(self, name: str) -> Case:
-        folder = self.session.folder / "cases"
-        folder.mkdir(parents=True, exist_ok=True)
-        stem = f"{name[:40]} {datetime.now():%Y-%m-%d %H.%M}"
-        paths = (folder / f"{stem}{f' ({number})' * (number > 1)}{SUFFIX}" for number in count(1))
-        return Case.open(next(path for path in paths if not path.exists()), create=True)
-
-    def examine(self, sources: Callable[[], list[Source]], settings: ScanSettings) -> None:
-        def work(case: Case, job: Job) -> list[str]:
-            problems: dict[str, None] = {}
-            with closing(scan_sources(sources(), settings, case, job.progress)) as results:
-                for result in results:
-                    problems |= dict.fromkeys(list_problems([result]))
-                    self.session.jobs.post(self.refresh_soon)
-            return list(problems)
-
-        self.run_scan("Finding faces", work)
-
-    def run_scan(self, title: str, work: Callable[[Case, Job], list[str]]) -> None:
-        assert self.case
-        case = self.case
-
-        def done(problems: list[str]) -> None:
-            if problems:
-                more = f" And {len(problems) - 2:,} more: see Tools > Footage." if problems[2:] else ""
-                self.session.warn(" ".join(problems[:2]) + more)
-
-        def ended() -> None:
-            if case is self.case:
-                self.scans.remove(job)
-                self._previews_due = not job.cancelled
-                self.refresh(keep=True)
-                if job.cancelled:
-                    self.session.tell(
-                        "Stopped. What was found is kept. Tools > Footage can examine the rest."
-                    )
-
-        job = self.session.jobs.start(title, partial(work, case), done, ended)
+    def scan_started(self, job: Job) -> None:
         self.scans.append(job)
         self.listed.emit()
+
+    def scan_ended(self, job: Job, profile: Profile | None = None) -> None:
+        self.scans.remove(job)
+        self._previews_due = not job.cancelled
+        if self._wanted and profile is None and self._outdated(self._wanted[0]):
+            # The faces were measured again, so the profile that the case kept no longer fits them.
+            library, name = self.session.library, self._wanted[0].name
+            fitting = (each for each in library.profiles if each.name == name and not self._outdated(each))
+            profile = next(fitting, library.default())
+        if profile:
+            self.set_profile(profile, self._wanted[1] if self._wanted else profile.default_fmr)
+        else:
+            self.refresh(keep=True)
+
+    def _outdated(self, profile: Profile) -> bool:
+        """Whether the profile and the case's faces are of different assessors."""
+        measurer = self.case and self.case.measurer
+        return bool(measurer and profile.assessor_identity not in ("", measurer.identity))
 
     def refresh_soon(self) -> None:
         if not self._soon.isActive():
@@ -242,8 +186,11 @@ class Investigation(QObject):
 
     def _show(self, listing: Listing | str, asked: int) -> None:
         if isinstance(listing, str):
-            self.session.warn(listing)
-            self._wanted = self.ranking and (self.ranking.profile, self.ranking.fmr)
+            if self._wanted and self._outdated(self._wanted[0]):
+                self.needs_measuring.emit(self._wanted[0])
+            else:
+                self.session.warn(listing)
+            self._wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None
             self.listed.emit()
             return
         assert self.case
@@ -320,7 +267,7 @@ class Investigation(QObject):
             if scratch and scratch.resolve() != path.resolve():
                 scratch.unlink()
             self.session.remember("cases", path)
-            self.session.tell(f"The case is now kept in {path}, and goes on being saved as you work.")
+            self.session.tell(f"The case is now kept in {path}. It goes on being saved as you work.")
             self.case_changed.emit()
 
         self.decide(lambda case: case.save_as(path), saved, reranks=False)

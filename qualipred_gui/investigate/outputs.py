@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,17 +35,13 @@ def _start(
     )
 
 
-def _announce(model: Investigation, words: str, problems: list[str]) -> None:
-    model.session.announced.emit(" ".join([words, *problems[:3]]), bool(problems))
-
-
 def export_table(parent: QWidget, model: Investigation) -> None:
     if path := dialogs.ask_destination(parent, "Export the whole ranking", "ranking.csv", dialogs.CSV):
         _start(
             model,
             "Writing the ranking",
             lambda case, job: run_rank_job(RankJob((), case=case.path, out=path), job.progress),
-            lambda ranked: model.session.tell(f"Saved all {counted(len(ranked.table), 'row')} to {path}"),
+            lambda ranked: model.session.saved(path, what=counted(len(ranked.table), "row")),
         )
 
 
@@ -86,7 +81,7 @@ def export_frames(parent: QWidget, model: Investigation) -> None:
         arguments = scope.arguments
         if not (chosen := dialogs.ask_folder(parent, "Where to put the export's folder")):
             return
-        folder = chosen / f"Export {datetime.now():%Y-%m-%d %H.%M.%S}"
+        folder = dialogs.new_name(chosen, "Export")
 
         def work(case: Case, job: Job) -> Any:
             from qualipred.workflows.export import export_faces
@@ -97,9 +92,7 @@ def export_frames(parent: QWidget, model: Investigation) -> None:
             model,
             "Exporting",
             work,
-            lambda out: _announce(
-                model, f"Exported {counted(out.faces, 'face')} to {out.folder}", out.problems
-            ),
+            lambda out: model.session.saved(out.folder, out.problems, counted(out.faces, "face")),
         )
 
     advice = "Writes whole frames and faces, lossless and unprocessed, to a new folder with their hashes."
@@ -132,7 +125,7 @@ def make_report(parent: QWidget, model: Investigation) -> None:
 
     def start() -> None:
         details.keep()
-        arguments = scope.arguments | {"show_fmr": show_fmr.isChecked()}
+        arguments: dict[str, Any] = scope.arguments | {"show_fmr": show_fmr.isChecked()}
         if not (path := dialogs.ask_destination(parent, "Save the report", "report.pdf", "PDF (*.pdf)")):
             return
 
@@ -141,9 +134,7 @@ def make_report(parent: QWidget, model: Investigation) -> None:
 
             return write_report(case, path, progress=job.progress, **arguments)
 
-        _start(
-            model, "Writing the report", work, lambda problems: _announce(model, f"Saved {path}", problems)
-        )
+        _start(model, "Writing the report", work, lambda problems: model.session.saved(path, problems))
 
     advice = (
         "A PDF with the sources and their hashes, each face with its prediction, the method and its limits."
@@ -168,9 +159,9 @@ def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ())
     def show(verification: "Verification") -> None:
         verdict = label(verification.verdict, "headline", wrap=True)
         restyle(verdict, "tone", "good" if verification.passed else "bad")
-        findings = QPlainTextEdit(
-            readOnly=True, tabChangesFocus=True, accessibleName="Findings", minimumHeight=240
-        )
+        findings = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        findings.setAccessibleName("Findings")
+        findings.setMinimumHeight(240)
         findings.setPlainText(
             "\n\n".join(f"{each.kind.capitalize()}: {each.text}" for each in verification.findings)
         )

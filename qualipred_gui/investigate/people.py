@@ -3,21 +3,19 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from qualipred.errors import InputError
-from qualipred_gui.footage import Decoder, Shot
 from qualipred_gui.investigate.describing import track_name, whereabouts
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Ranking, Row
-from qualipred_gui.jobs import Job, while_alive
-from qualipred_gui.theme import MARK, theme
+from qualipred_gui.jobs import Job
+from qualipred_gui.theme import theme
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.cards import Card, CardList
 from qualipred_gui.widgets.controls import Panel, button, column, label, row
 from qualipred_gui.widgets.labelled import ONNX
-from qualipred_gui.widgets.picture import Mark, PictureView
+from qualipred_gui.widgets.pair import PicturePair, Side
 from qualipred_gui.words import counted
 
 if TYPE_CHECKING:
@@ -54,15 +52,15 @@ def name_person(parent: QWidget, model: Investigation, faces: list[Row]) -> None
 def ask_similar(parent: QWidget, model: Investigation) -> None:
     session, case, ranking, face = model.session, model.case, model.ranking, model.selected
     assert case and ranking and face
-    path, path_row = dialogs.path_field(
-        "Recognizer", lambda: dialogs.ask_file(parent, "A face recognizer", ONNX)
+    field = dialogs.PathField(
+        "Recognizer", "An .onnx file", lambda: dialogs.ask_file(parent, "A face recognizer", ONNX)
     )
-    path.setText(str(next(iter(session.recall("recognizers")), "")))
+    field.set_path(next(iter(session.recall("recognizers")), None))
     templates = model.templates
+    model.hold_selection()
 
     def start() -> None:
-        file = dialogs.typed_path(path)
-        if file is None or file.suffix.lower() != ".onnx" or not file.is_file():
+        if (file := field.existing()).suffix.lower() != ".onnx":
             raise InputError("Choose the recognizer's .onnx file.")
         session.remember("recognizers", file)
 
@@ -85,7 +83,7 @@ def ask_similar(parent: QWidget, model: Investigation) -> None:
         f"{track_name(face).lower() if not face['person'] else face['person']}. It needs a face recognizer "
         "of your own, as an ONNX file; none comes with Qualipred. The search is logged."
     )
-    dialogs.Form(parent, "Find similar tracks", advice, [("Recognizer", path_row)], "Find", start, 540)
+    dialogs.Form(parent, "Find similar tracks", advice, [("Recognizer", field)], "Find", start, 540)
 
 
 class SimilarTracks(dialogs.Form):
@@ -102,23 +100,18 @@ class SimilarTracks(dialogs.Form):
         self._scores = found.scores
         self._rows = [each for each in map(ranking.find, found.scores) if each]
         self._confirmed: dict[int, str] = {}
-        self._lane, self._decoder = model.session.jobs.lane(), Decoder()
         self.cards = CardList("Suggested tracks", self._card)
         self.cards.advice = "The case has no other track."
-        self._views = PictureView("The selected face"), PictureView("The suggested face")
+        self._pair = PicturePair(model.session, "The selected face", "The suggested face")
         unused = (f"Person {number}" for number in range(1, len(ranking.people) + 2))
-        self.name = QLineEdit(
-            face["person"] or next(name for name in unused if name not in ranking.people),
-            accessibleName="Name",
-        )
+        self.name = QLineEdit(face["person"] or next(name for name in unused if name not in ranking.people))
+        self.name.setAccessibleName("Name")
         self.name.setReadOnly(bool(face["person"]))
         self.same = button("This is the same person", self._confirm, primary=True)
         listing = Panel(column(self.cards, margin=4))
         listing.setFixedWidth(320)
         listing.setMinimumHeight(400)
-        right = column(
-            pictures := row(*self._views), row(label("Name", "muted"), self.name, self.same), grow=pictures
-        )
+        right = column(self._pair, row(label("Name", "muted"), self.name, self.same), grow=self._pair)
         advice = (
             "The most alike come first, whether or not anyone here is the same person. A score is not "
             "evidence of identity: confirm a track only on your own judgement. Each confirmation is logged."
@@ -135,7 +128,6 @@ class SimilarTracks(dialogs.Form):
         self.cards.set_count(len(self._rows))
         self.same.setEnabled(False)
         self.cards.selectRow(0)
-        self.finished.connect(lambda: self._lane.commit(self._decoder.close, lambda _: None))
 
     def _card(self, number: int) -> Card:
         other = self._rows[number]
@@ -149,16 +141,10 @@ class SimilarTracks(dialogs.Form):
 
     def _show(self, number: int) -> None:
         faces = self._face, self._rows[number]
-        places = [self._model.place_of(face) for face in faces]
         self.same.setEnabled(faces[1].id not in self._confirmed)
-
-        def show(shots: list[Shot]) -> None:
-            for view, face, shot in zip(self._views, faces, shots, strict=True):
-                view.caption = track_name(face)
-                view.show_picture(shot.image, [Mark(QRectF(*face.box), colour=MARK)], shot.problem)
-                view.zoom_to(QRectF(*face.box))
-
-        self._lane.request(lambda: [self._decoder.shot(place) for place in places], while_alive(self, show))
+        self._pair.show_sides(
+            [Side(self._model.place_of(face), track_name(face), face.box) for face in faces]
+        )
 
     def _confirm(self) -> None:
         other, name = self._rows[self.cards.currentIndex().row()], self.name.text().strip()

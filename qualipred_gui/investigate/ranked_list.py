@@ -24,9 +24,8 @@ class RankedList(Panel):
         self._listing: Listing | None = None
         self._rows: dict[int, Row] = {}
         self._picking = False
-        self.tabs = QTabBar(
-            accessibleName="List by", drawBase=False, expanding=False, usesScrollButtons=False
-        )
+        self.tabs = QTabBar(drawBase=False, expanding=False, usesScrollButtons=False)
+        self.tabs.setAccessibleName("List by")
         for words in MODES.values():
             self.tabs.addTab(words)
         self.tabs.setTabToolTip(0, "A track is one appearance of a face. Its card shows its best frame.")
@@ -107,9 +106,7 @@ class RankedList(Panel):
         if self._model.filters.active:
             return "No face passes the filter. Clear it, or widen it."
         if self._model.mode == "people":
-            return (
-                "Nobody is named yet. Select a track and press N. Tracks with one name are ranked together."
-            )
+            return "Nobody is named yet. Select a track and click Name. Tracks of one name rank together."
         return (
             "Looking for faces. They appear here as they are found."
             if self._model.scans
@@ -128,7 +125,7 @@ class RankedList(Panel):
         self._picking = False
 
     def _open(self, number: int) -> None:
-        if self._listing and self._listing.grouped and self._row(number).is_face:
+        if self._listing and self._card(number).opens:
             self._model.list_by(self._listing.mode, self._row(number).id)
 
     def _go_back(self) -> None:
@@ -148,14 +145,18 @@ class RankedList(Panel):
             )
             return Card(face.verdict, lines, picture, colour=colour, tooltip=face["message"])
         marks = [self._model.marks.get(face.id, Mark())]
-        about = [track_name(face), *remarks(face)]
+        about, opens = [track_name(face), *remarks(face)], listing.grouped
         if listing.grouped and listing.mode == "people":
             tracks = np.unique(ranking.track[ranking.person == ranking.person[face.position]])
             about = [face["person"], counted(len(tracks), "track")]
         elif listing.grouped:
             members = ranking.ids[ranking.of_track(face["track"])]
             marks = [self._model.marks[each] for each in self._model.marks.keys() & set(members.tolist())]
-            about.insert(1, counted(len(members), "frame"))
+            opens = len(members) > 1
+            if opens or ranking.sources[int(face["source_id"])].footage.kind != "image":
+                about.insert(1, counted(len(members), "frame"))
+            else:
+                about[0] = face["person"] or f"{round(face['w'])} px wide"
         shown = {
             "flag": any(m.selected for m in marks),
             "note": any(m.note for m in marks),
@@ -168,7 +169,7 @@ class RankedList(Panel):
             str(number + 1),
             tuple(glyph for glyph, present in shown.items() if present),
             None if face["status"] == "ok" else theme.colours.muted,
-            listing.grouped,
+            opens,
             f"{face.verdict}\n{face['source']}, frame {face['frame']}"
-            + "\nDouble-click for all its frames" * listing.grouped,
+            + "\nDouble-click for all its frames" * opens,
         )

@@ -88,7 +88,8 @@ class Ranking:
     def find(self, face_id: int | None) -> Row | None:
         if face_id is None or not len(self):
             return None
-        position = self._by_id[min(np.searchsorted(self.ids, face_id, sorter=self._by_id), len(self) - 1)]
+        place = int(np.searchsorted(self.ids, face_id, sorter=self._by_id))
+        position = int(self._by_id[min(place, len(self) - 1)])
         return self.row(position) if self.ids[position] == face_id else None
 
     def of_track(self, track: int) -> Positions:

@@ -28,7 +28,7 @@ class Timeline(Plot):
     def __init__(self, investigation: Investigation, viewer: Viewer) -> None:
         super().__init__(investigation.session, "Miss rate over time")
         self._model, self._viewer = investigation, viewer
-        self._lane = investigation.session.jobs.lane()
+        self._lane = investigation.session.jobs.lane(self)
         self._shown: tuple[Ranking | None, int | None] = (None, None)
         self._faces: Positions = np.empty(0, np.intp)
         self._track = np.empty(0, np.int64)

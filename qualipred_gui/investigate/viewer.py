@@ -30,7 +30,7 @@ class Viewer(Panel):
     def __init__(self, investigation: Investigation) -> None:
         super().__init__()
         self._model = investigation
-        self._lane, self._decoder = investigation.session.jobs.lane(), Decoder()
+        self._lane, self._decoder = investigation.session.jobs.lane(self), Decoder()
         self.source: CaseSource | None = None
         self.place: Place | None = None
         self.shot: Shot | None = None
@@ -41,7 +41,7 @@ class Viewer(Panel):
 
         self.picture, self.pinned = PictureView("The frame"), PictureView("The frame kept for comparison")
         self.pinned.hide()
-        self.position, self._zoom = Line("muted"), label(role="muted")
+        self.position, self._zoom = Line(), label(role="muted")
         self.previous = Action(self, "Pre&vious frame", lambda: self.step(-1), ",", "previous")
         self.next = Action(self, "&Next frame", lambda: self.step(1), ".", "next")
         self.play = Action(self, "&Play around this frame", self._toggle_play, "P", "play")
@@ -61,7 +61,9 @@ class Viewer(Panel):
             ),
         ]
         self._hint, self.apply = label(wrap=True), button("Apply", self._apply_landmarks, primary=True)
-        self._hint_bar = QFrame(objectName="notice", visible=False)
+        self._hint_bar = QFrame()
+        self._hint_bar.setObjectName("notice")
+        self._hint_bar.setVisible(False)
         self._hint_bar.setLayout(
             row(self._hint, self.apply, button("Cancel", self._stop_editing), grow=self._hint, margin=6)
         )
@@ -71,12 +73,13 @@ class Viewer(Panel):
         )
         self._hint_bar.addActions(self._edit_keys)
         pictures = row(self.pinned, self.picture, spacing=4)
-        controls = row(
-            *map(tool, (self.previous, self.play, self.next)), self.position, self._zoom,
-            *map(tool, (self.close_up, self.zooms[2], self.compare, self.draw, self.correct)),
-            grow=self.position, spacing=3,
-        )  # fmt: skip
-        self.setLayout(column(self._hint_bar, pictures, controls, grow=pictures, margin=6, spacing=4))
+        head = row(self.position, self._zoom, grow=self.position)
+        head.setContentsMargins(4, 0, 4, 0)
+        controls = row(*map(tool, (self.previous, self.play, self.next)), None, spacing=2)
+        tools = {"Zoom": self.close_up, "Fit": self.zooms[2], "Compare": self.compare, "Add face": self.draw}
+        for words, action in (*tools.items(), ("Correct", self.correct)):
+            controls.addWidget(tool(action, words))
+        self.setLayout(column(head, self._hint_bar, pictures, controls, grow=pictures, margin=6, spacing=4))
 
         self.picture.clicked.connect(self._click)
         self.picture.drawn.connect(self._drawn)
@@ -95,7 +98,6 @@ class Viewer(Panel):
             self._pause()
             self.source = self.place = self.shot = None
             self._face = ()
-            self.picture.caption = ""
             self.picture.show_picture(QImage(), message="The frame of the selected face appears here.")
             self.position.clear()
             self._enable()
@@ -127,12 +129,13 @@ class Viewer(Panel):
         self.shot, frame = shot, shot.place.frame
         when = moment(self.source, frame, shot.time_s)
         parts = [
+            self.source.camera,
+            self.source.footage.name,
             when,
             f"frame {frame:,}" * (self.frames > 1 and not when.startswith("frame")),
             "damaged" * shot.damaged,
         ]
-        self.position.setText("  " + " · ".join(filter(None, parts)))
-        self.picture.caption = " · ".join(filter(None, (self.source.camera, self.source.footage.name)))
+        self.position.setText(" · ".join(filter(None, parts)))
         face = self._model.selected
         self.picture.show_picture(
             shot.image, message=shot.problem and ((face and face["message"]) or shot.problem)
@@ -159,7 +162,16 @@ class Viewer(Panel):
             else Mark(box)
             for position, box in self._faces_shown()
         ]
+        self.picture.caption = self._caption() if self.compare.isChecked() else ""
         self.picture.update()
+
+    def _caption(self) -> str:
+        """Only while two frames are compared: at other times it might hide the recorder's clock."""
+        face = self._model.selected
+        if not (face and self.shot):
+            return ""
+        own = face.is_face and self._model.place_of(face) == self.shot.place
+        return face.verdict if own else f"Frame {self.shot.place.frame:,}"
 
     def _enable(self) -> None:
         frame, face = self.place.frame if self.place else 0, self._model.selected
@@ -238,21 +250,21 @@ class Viewer(Panel):
 
     def _zoomed(self) -> None:
         self._zoom.setText(
-            "" if self.picture.image.isNull() else f"{self.picture.scale * self.devicePixelRatioF():.0%} "
+            "" if self.picture.image.isNull() else f"{self.picture.scale * self.devicePixelRatioF():.0%}"
         )
 
     def _pin(self) -> None:
         self.pinned.setVisible(self.compare.isChecked())
         face = self._model.selected
         if self.compare.isChecked() and self.shot and face:
-            own = face.is_face and self._model.place_of(face) == self.shot.place
-            self.pinned.caption = f"Kept: {face.verdict.lower() if own else self.position.text().strip()}"
+            self.pinned.caption = f"Kept: {self._caption().lower()}"
             self.pinned.show_picture(self.shot.image, self.picture.marks)
             self.layout().activate()  # type: ignore[union-attr]
             for mark in self.picture.marks:
                 if mark.strong:
                     self.pinned.zoom_to(mark.box)
                     self.close_up.setChecked(True)
+        self.picture.caption = self._caption() if self.compare.isChecked() else ""
         self.layout().activate()  # type: ignore[union-attr]
         self._frame_view()
 

@@ -7,11 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout
 
-from qualipred.case.store import SUFFIX, is_case
-from qualipred.errors import InputError
-from qualipred.faces.units import ScanSettings
-from qualipred.performance.counts import percent
 from qualipred.performance.wording import caveat
+from qualipred_gui.investigate import intake
 from qualipred_gui.investigate.commands import Commands, recent_cases
 from qualipred_gui.investigate.face_details import FaceDetails
 from qualipred_gui.investigate.heatmap import Heatmap
@@ -19,7 +16,6 @@ from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranked_list import MODES, RankedList
 from qualipred_gui.investigate.timeline import Timeline
 from qualipred_gui.investigate.viewer import Viewer
-from qualipred_gui.jobs import Job
 from qualipred_gui.library import PROFILE_FILES
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
@@ -35,7 +31,7 @@ from qualipred_gui.widgets.controls import (
     titled,
 )
 from qualipred_gui.widgets.workspace import Entries, Workspace
-from qualipred_gui.words import one_in
+from qualipred_gui.words import one_in, rates_summary
 
 _RECENT_SHOWN = 5
 
@@ -47,7 +43,7 @@ class Investigate(Workspace):
         self.ranked, self.viewer, self.heatmap = RankedList(model), Viewer(model), Heatmap(model)
         self.timeline = Timeline(model, self.viewer)
         self.commands = Commands(self, model, self.ranked, self.viewer)
-        self.details = FaceDetails(model, self.commands.flag)
+        self.details = FaceDetails(model, self.commands)
         self.profiles, self.points = (
             Choice("Recognizer profile", letters=12),
             Choice("How strict the recognizer is", letters=18),
@@ -62,6 +58,7 @@ class Investigate(Workspace):
         self.viewer.moved.connect(lambda: self._over_time.setVisible(self.viewer.frames > 1))
         model.case_changed.connect(self._show_case)
         model.listed.connect(self._show_profile)
+        model.closing_case.connect(session.moved_on)
         session.library.changed.connect(self._show_profile)
         self._show_case()
 
@@ -79,7 +76,7 @@ class Investigate(Workspace):
             "investigate-middle", {self.viewer: 460, self._over_time: 150}, self.viewer, vertical=True
         )
         right = self.split(
-            "investigate-right", {self.heatmap: 385, self.details: 225}, self.heatmap, vertical=True
+            "investigate-right", {self.heatmap: 400, self.details: 225}, self.heatmap, vertical=True
         )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(
@@ -94,14 +91,16 @@ class Investigate(Workspace):
                 below=self._recent,
             )
         )
-        self._pages.addWidget(self.split("investigate", {self.ranked: 365, middle: 585, right: 400}, middle))
+        self._pages.addWidget(self.split("investigate", {self.ranked: 360, middle: 575, right: 415}, middle))
         adding = fill_menu(QMenu(self), [self.add_files, self.add_folder, commands.add_with_options])
-        self._exports = fill_menu(QMenu(self), [commands.export_frames, commands.export_table])
+        self._export = button(
+            "Export", fill_menu(QMenu(self), [commands.export_frames, commands.export_table])
+        )
         self.toolbar.setLayout(
             row(
                 button("Add footage", adding), None,
                 label("Recognizer", "muted"), self.profiles, label("set to", "muted"), self.points, None,
-                button("Export", self._exports), button("Report…", commands.report),
+                self._export, button("Report…", commands.report),
             )
         )  # fmt: skip
 
@@ -149,7 +148,7 @@ class Investigate(Workspace):
         if recent := recent_cases(self.model)[:_RECENT_SHOWN]:
             self._recent.addWidget(label("Recent cases", "muted"), alignment=Qt.AlignmentFlag.AlignCenter)
         for path in recent:
-            link = button(path.stem.replace("&", "&&"), partial(self.model.open_case, path))
+            link = button(path.stem.replace("&", "&&"), partial(intake.open_case, self.model, path))
             link.setFlat(True)
             link.setToolTip(tip(str(path)))
             self._recent.addWidget(link, alignment=Qt.AlignmentFlag.AlignCenter)
@@ -157,7 +156,7 @@ class Investigate(Workspace):
 
     def _show_profile(self) -> None:
         model, ranking, entries = self.model, self.model.ranking, self.session.library.entries()
-        self._exports.setEnabled(ranking is not None)
+        self._export.setEnabled(ranking is not None)
         if ranking and all(ranking.profile is not profile for _, profile in entries):
             entries.insert(0, (f"{ranking.profile.name} (in the case)", ranking.profile))
         self.profiles.offer(entries)
@@ -171,13 +170,7 @@ class Investigate(Workspace):
             self.points.show_value(fmr)
             self.points.setToolTip(tip(caveat(profile, self.points.value)))
         title = model.case.path.stem + " (saved automatically)" * model.unnamed if model.case else ""
-        summary = ""
-        if ranking:
-            summary = (
-                f"Not evidence of identity. Rates are for {profile.recognizer} at a false match rate of "
-                f"{percent(ranking.fmr)}, calibrated on {profile.calibration}."
-            )
-        self.set_title(title, summary)
+        self.set_title(title, rates_summary(profile, fmr) if ranking else "")
 
     def _rank_again(self) -> None:
         self.model.set_profile(self.profiles.value, self.points.value)
@@ -196,30 +189,10 @@ class Investigate(Workspace):
             self.open_paths([folder])
 
     def open_paths(self, paths: list[Path]) -> None:
-        cases = [
-            path for path in paths if path.suffix.lower() == SUFFIX or (len(paths) < 20 and is_case(path))
-        ]
-        footage = [path for path in paths if path not in cases]
-        if len(cases) > 1:
-            raise InputError("Open one case at a time.")
-        if cases:
-            self.model.open_case(cases[0], footage)
-        elif footage:
-            self.model.add(footage, ScanSettings())
+        intake.open_paths(self.model, paths)
 
     def open_sample(self) -> None:
-        def make(job: Job) -> tuple[Path, str]:
-            from qualipred.workflows.demo import SAMPLE_NOTE, sample_clip
-
-            return sample_clip(), SAMPLE_NOTE
-
-        def show(sample: tuple[Path, str]) -> None:
-            # It must never become part of a real case.
-            self.model.use(None)
-            self.model.add([sample[0]], ScanSettings())
-            self.session.tell(sample[1])
-
-        self.session.jobs.start("Making the sample", make, show)
+        intake.open_sample(self.model)
 
     def finish(self) -> None:
         self.details.keep_note()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from qualipred.errors import QualipredError
 from qualipred.media.sources import natural_key
@@ -41,7 +41,9 @@ class Batch(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
-        self._lane = session.jobs.lane()
+        self._lane = session.jobs.lane(self)
+        self._soon = QTimer(self, singleShot=True)
+        self._soon.timeout.connect(self._judge)
         self._policy_file = session.folder / "policy.toml"
         session.folder.mkdir(parents=True, exist_ok=True)
         self.log = ScreeningLog(session.folder / "screening.sqlite")
@@ -64,7 +66,7 @@ class Batch(QObject):
     def restore(self, profile: Profile) -> None:
         """Show the last batch as it was judged, then look for photos that have changed since."""
         inputs = self.inputs = self._session.recall("screening/inputs")
-        named = set(inputs)
+        named, watching = set(inputs), self._session.settings.value("screening/watching", False, bool)
 
         def stored(job: Job) -> list[Measurement]:
             return [
@@ -77,8 +79,10 @@ class Batch(QObject):
             if self.inputs is inputs and photos:
                 self._photos = {photo.source: photo for photo in photos}
                 self._judge()
-                if any(Path(photo.source).is_file() for photo in photos):
-                    self.start([path for path in inputs if path.exists()], profile, keep=True)
+            if self.inputs is inputs and watching and inputs[0].is_dir():
+                self.start(inputs, profile, watching=True, keep=True)
+            elif self.inputs is inputs and any(Path(photo.source).is_file() for photo in photos):
+                self.start([path for path in inputs if path.exists()], profile, keep=True)
 
         if inputs:
             self._session.jobs.start("Opening the last batch", stored, show)
@@ -101,11 +105,17 @@ class Batch(QObject):
 
         def ended() -> None:
             if self.job is job:
-                self.job, self.watching = None, False
-                self.running_changed.emit()
+                self.job = None
+                self._set_watching(False)
+                self._judge()
 
         job = self.job = self._session.jobs.start("Watching" if watching else "Screening", work, ended=ended)
+        self._set_watching(watching)
+
+    def _set_watching(self, watching: bool) -> None:
+        """A watch that was on when the window closed goes on when it opens."""
         self.watching = watching
+        self._session.settings.setValue("screening/watching", watching)
         self.running_changed.emit()
 
     def stop(self) -> None:
@@ -117,7 +127,9 @@ class Batch(QObject):
             self._photos[photo.source] = photo
             if self.watching:
                 self.newest = photo.source
-            self._judge()
+            if not self._soon.isActive():
+                # The whole list is sorted again each time, so a large batch does it less often.
+                self._soon.start(50 + len(self._photos) // 5)
 
     def set_policy(self, policy: Policy) -> None:
         save_policy(policy, self._policy_file)
@@ -130,6 +142,7 @@ class Batch(QObject):
         self._judge()
 
     def _judge(self) -> None:
+        self._soon.stop()
         photos, known, policy = self._photos, self._verdicts, self.policy
 
         def work() -> Judged:
@@ -158,7 +171,7 @@ def _summarise(verdicts: list[Verdict]) -> Judged:
     failures = Counter(outcome.check.label for verdict in verdicts for outcome in verdict.failures)
     if failures:
         lines.append(
-            "Failed most: "
+            "Checks failed most: "
             + ", ".join(f"{name} ({count:,})" for name, count in failures.most_common(3))
             + "."
         )

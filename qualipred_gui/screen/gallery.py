@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from qualipred.tables.writing import write_table
-from qualipred_gui.footage import Decoder, Place, Shot, Thumbnails
-from qualipred_gui.jobs import Job, while_alive
+from qualipred_gui.footage import Place, Thumbnails
+from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.cards import Card, CardList
 from qualipred_gui.widgets.controls import Panel, button, column, row
 from qualipred_gui.widgets.labelled import LabelledFields
-from qualipred_gui.widgets.picture import PictureView
+from qualipred_gui.widgets.pair import PicturePair, Side
 from qualipred_gui.words import counted
 
 if TYPE_CHECKING:
@@ -58,10 +58,9 @@ class GalleryReport(dialogs.Form):
             zip(entries["image"], (Path(name).name for name in entries["subject"]), strict=True)
         )
         self._session, self._check = session, check
-        self._lane, self._decoder = session.jobs.lane(), Decoder()
-        self._thumbnails = Thumbnails(session.jobs, parent)
         self.cards = CardList("Duplicate and weak entries", self._card)
-        self._views = PictureView("The entry"), PictureView("The entry most like it")
+        self._thumbnails = Thumbnails(session.jobs, self.cards)
+        self._pair = PicturePair(session, "The entry", "The entry most like it")
         listing = Panel(column(self.cards, margin=4))
         listing.setFixedWidth(330)
         listing.setMinimumHeight(420)
@@ -71,7 +70,7 @@ class GalleryReport(dialogs.Form):
             "so a new photo helps them most."
         )
         body = [
-            ("", row(listing, *self._views)),
+            ("", row(listing, self._pair, grow=self._pair)),
             ("", row(button("Export every entry…", self._export), None)),
         ]
         super().__init__(parent, "Gallery check", "\n".join([advice, *notes]), body, width=960)
@@ -92,15 +91,7 @@ class GalleryReport(dialogs.Form):
 
     def _show(self, number: int) -> None:
         images = self.pairs[number][1:]
-
-        def show(shots: list[Shot]) -> None:
-            for view, image, shot in zip(self._views, images, shots, strict=True):
-                view.caption = self._names[image]
-                view.show_picture(shot.image, message=shot.problem)
-
-        self._lane.request(
-            lambda: [self._decoder.shot(Place.of_photo(image)) for image in images], while_alive(self, show)
-        )
+        self._pair.show_sides([Side(Place.of_photo(image), self._names[image]) for image in images])
 
     def _export(self) -> None:
         if path := dialogs.ask_destination(self, "Export the gallery check", "gallery.csv", dialogs.CSV):

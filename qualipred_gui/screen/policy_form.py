@@ -17,8 +17,8 @@ def check_value(check: Check, value: float | None) -> str:
     if check.name == "fnmr":
         return f"{value:.1%}"
     if check.unit in ("°", "px") or check.name == "faces":
-        return f"{round(value)}{' ' * (check.unit == 'px')}{check.unit}"
-    return f"{value:.2f}"
+        return f"{round(value)}{' ' * (check.unit == 'px')}{check.unit}".replace("-", "−")
+    return f"{value:z.2f}".replace("-", "−")
 
 
 def allowed(check: Check, limit: Limit | None) -> str:
@@ -32,16 +32,18 @@ def allowed(check: Check, limit: Limit | None) -> str:
 
 def edit_policy(parent: QWidget, policy: Policy, use: Callable[[Policy], None]) -> Form:
     name = QLineEdit(policy.name + " (edited)" * (policy.name in shipped_policies()))
-    mirrored = QCheckBox(
-        "The camera saves a mirror image (swaps left and right in the advice)", checked=policy.mirrored
-    )
-    grid = QGridLayout(horizontalSpacing=8, verticalSpacing=4)
+    mirrored = QCheckBox("The camera saves a mirror image (swaps left and right in the advice)")
+    mirrored.setChecked(policy.mirrored)
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(8)
+    grid.setVerticalSpacing(4)
     rows = {}
     half = (len(CHECKS) + 1) // 2
     for number, check in enumerate(CHECKS):
         limit = policy.limits.get(check.name, Limit(enabled=False))
         scale, unit = (100, "%") if check.name == "fnmr" else (1, check.unit)
-        enabled = QCheckBox(check.label + (f" ({unit})" if unit else ""), checked=limit.enabled)
+        enabled = QCheckBox(check.label + (f" ({unit})" if unit else ""))
+        enabled.setChecked(limit.enabled)
         low = NumberField(f"Lowest for '{check.label}'", limit.low, scale=scale)
         high = NumberField(f"Highest for '{check.label}'", limit.high, scale=scale)
         rows[check.name] = enabled, low, high

@@ -3,9 +3,9 @@
 import getpass
 from pathlib import Path
 
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QFrame, QLineEdit
 
 from qualipred.screening.verdict import Outcome, Verdict
 from qualipred_gui.footage import Decoder, Place, Shot
@@ -25,6 +25,11 @@ def photo_place(verdict: Verdict) -> Place:
     return Place.of_photo(verdict.source, verdict.measurement.sha256)
 
 
+def fault(failure: Outcome) -> str:
+    """The advice without its remedy."""
+    return failure.advice.split(":")[0]
+
+
 def verdict_words(verdict: Verdict) -> str:
     if not verdict.accepted:
         return "✕ Rejected"
@@ -34,34 +39,38 @@ def verdict_words(verdict: Verdict) -> str:
 class VerdictView(Panel):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._lane, self._decoder = session.jobs.lane(), Decoder()
+        self._lane, self._decoder = session.jobs.lane(self), Decoder()
         self._verdict: Verdict | None = None
-        self.headline, self._name = label(role="title"), Line("muted")
-        self.reasons, self._unchecked = label(wrap=True), label(role="small", wrap=True)
-        self.reasons.setStyleSheet("font-size: 11pt")
+        self.headline, self._name = label(role="verdict"), Line("muted")
+        self._name.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.reasons = label(role="large", wrap=True)
+        self.reasons.setAlignment(Qt.AlignmentFlag.AlignTop)
+        # Room for the usual number of reasons, so that the photo keeps its place from one to the next.
+        self.reasons.setMinimumHeight(4 * self.fontMetrics().height())
         self.picture = PictureView("The photo, with its faults marked")
         head = row(self.headline, self._name, grow=self._name, spacing=14)
-        self.setLayout(
-            column(head, self.reasons, self.picture, self._unchecked, grow=self.picture, margin=12, spacing=8)
-        )
+        self._banner = QFrame()
+        self._banner.setObjectName("verdict")
+        self._banner.setLayout(column(head, self.reasons, margin=12, spacing=4))
+        self.setLayout(column(self._banner, self.picture, grow=self.picture, margin=6))
 
     def show_verdict(self, verdict: Verdict | None) -> None:
         self._verdict = verdict
         if verdict is None:
-            for each in (self.headline, self._name, self.reasons, self._unchecked):
+            for each in (self.headline, self._name, self.reasons):
                 each.clear()
+            restyle(self._banner, "tone", "")
             self.picture.show_picture(QImage(), message="The verdict on the selected photo appears here.")
             return
         self.headline.setText(verdict_words(verdict))
-        restyle(self.headline, "tone", "good" if verdict.accepted else "bad")
+        for toned in (self.headline, self._banner):
+            restyle(toned, "tone", "good" if verdict.accepted else "bad")
         self._name.setText(Path(verdict.source).name)
         lines = [f"{number}. {reason}" for number, reason in enumerate(verdict.reasons, 1)]
         if lines[_REASONS_LISTED + 1 :]:
             lines[_REASONS_LISTED:] = [f"{len(lines) - _REASONS_LISTED} more are marked on the photo."]
-        self.reasons.setText("\n".join(lines) or "Nothing needs to change.")
-        self._unchecked.setText(
-            f"Not checked: {', '.join(verdict.not_checked)}." if verdict.not_checked else ""
-        )
+        unchecked = f" Not checked: {', '.join(verdict.not_checked)}." if verdict.not_checked else ""
+        self.reasons.setText("\n".join(lines) or f"Nothing needs to change.{unchecked}")
         self._lane.request(
             lambda: self._decoder.shot(photo_place(verdict)), lambda shot: self._show_photo(verdict, shot)
         )
@@ -71,9 +80,9 @@ class VerdictView(Panel):
             return
         regions = verdict.measurement.regions
         marks = [
-            Mark(QRectF(*box), f"{number}. {failure.advice.split(':')[0]}", DARK.bad, strong=True)
+            Mark(QRectF(*box), f"{number}. {fault(failure)}", DARK.bad, strong=True)
             for number, failure in enumerate(verdict.failures, 1)
-            for box in regions.get(failure.check.region) or [shot.image.rect().getRect()]
+            for box in regions.get(failure.check.region) or [(0, 0, shot.image.width(), shot.image.height())]
         ]
         if verdict.accepted:
             marks = [Mark(QRectF(*box), colour=DARK.good, strong=True) for box in regions.get("face", [])]
@@ -81,14 +90,17 @@ class VerdictView(Panel):
 
 
 class ChecksView(Panel):
+    overriding = Signal()
+    """The photo may change its place in the list, and the selection should go with it."""
+
     def __init__(self, session: Session, batch: Batch) -> None:
         super().__init__()
         self._session, self._batch = session, batch
         self._verdict: Verdict | None = None
         self._outcomes: list[Outcome] = []
         self.table = Table("Checks", ("Check", "Value", "Allowed"))
-        self.table.doubleClicked.connect(lambda: self.waive.trigger())
         self.waive = Action(self, "&Override a check…", self._waive, "Ctrl+K")
+        self.table.doubleClicked.connect(lambda: self.waive.trigger())
         self.history = Action(self, "Override &log…", self._history)
         buttons = row(button("Override a check…", self.waive), button("Log…", self.history), None)
         self.setLayout(column(self.table, buttons, grow=self.table, margin=8))
@@ -131,6 +143,7 @@ class ChecksView(Panel):
 
     def _waive(self) -> None:
         assert self._verdict
+        self.overriding.emit()
         photo, log = self._verdict.measurement, self._batch.log
         check = Choice("Check", [(each.check.label, each) for each in self._waivable()])
         check.show_value(self._outcomes[max(self.table.currentRow(), 0)])

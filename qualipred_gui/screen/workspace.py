@@ -14,13 +14,24 @@ from qualipred_gui.footage import Thumbnails
 from qualipred_gui.screen.batch import Batch
 from qualipred_gui.screen.gallery import ask_gallery
 from qualipred_gui.screen.policy_form import edit_policy
-from qualipred_gui.screen.verdict_view import ChecksView, VerdictView, photo_place, verdict_words
+from qualipred_gui.screen.verdict_view import ChecksView, VerdictView, fault, photo_place, verdict_words
 from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.cards import Card, CardList
-from qualipred_gui.widgets.controls import Action, Choice, Panel, button, column, empty_state, label, row
+from qualipred_gui.widgets.controls import (
+    Action,
+    Choice,
+    Line,
+    Panel,
+    button,
+    column,
+    empty_state,
+    label,
+    row,
+)
 from qualipred_gui.widgets.workspace import Workspace
+from qualipred_gui.words import rates_summary
 
 _POLICIES = "Screening policy (*.toml)"
 _SHOWN = {
@@ -38,25 +49,30 @@ class Screen(Workspace):
         self.rows: list[Verdict] = []
         self.selected: Verdict | None = None
         self._followed = ""
+        self._picked = ""
+        """The photo that the user went to. Until there is one, the first is shown."""
         self._thumbnails = Thumbnails(session.jobs, self)
 
         self.cards = CardList("Photos", self._card)
         self.shown = Choice("Which photos to list", _SHOWN.items(), 12)
         self.totals, self._commonest = label(role="headline"), label(role="muted", wrap=True)
+        self._where = Line("muted")
         self.verdict, self.checks = VerdictView(session), ChecksView(session, self.batch)
         self.policies, self.profiles = Choice("Policy", letters=8), Choice("Recognizer profile", letters=10)
         self._build()
 
-        self.cards.picked.connect(lambda number: self._select(self.rows[number]))
+        self.cards.picked.connect(self._pick)
         self._thumbnails.arrived.connect(self.cards.viewport().update)
         self.shown.currentIndexChanged.connect(self._list)
         self.policies.activated.connect(lambda: self._use_policy(self.policies.value))
         self.profiles.activated.connect(self._profile_chosen)
+        self.checks.overriding.connect(lambda: self._pick(self.cards.currentIndex().row()))
         self.batch.changed.connect(self._list)
         self.batch.running_changed.connect(self._list)
         session.library.changed.connect(self._offer_profiles)
-        session.library.default()
+        last = session.library.remembered("screening/profile")
         self._offer_profiles()
+        self.profiles.show_value(last)
         self._offer_policies()
         self._list()
         self.batch.restore(self.profiles.value)
@@ -96,7 +112,7 @@ class Screen(Workspace):
                 button("Gallery…", gallery), button("Export…", self.export),
             )
         )  # fmt: skip
-        head = column(self.totals, self._commonest, self.shown, margin=4)
+        head = column(self._where, self.totals, self._commonest, self.shown, margin=4)
         listing = Panel(column(head, self.cards, grow=self.cards, margin=6))
         self._pages = QStackedLayout(self)
         self._pages.addWidget(
@@ -106,10 +122,11 @@ class Screen(Workspace):
                 "retake. Watch the camera's folder to get a verdict as each photo is taken.",
                 button("Screen a folder…", folder, primary=True),
                 button("Watch a folder…", self.watch),
+                button("Check a gallery…", gallery),
             )
         )
         self._pages.addWidget(
-            self.split("screen", {listing: 330, self.verdict: 660, self.checks: 350}, self.verdict)
+            self.split("screen", {listing: 370, self.verdict: 630, self.checks: 340}, self.verdict)
         )
 
     def open_paths(self, paths: list[Path]) -> None:
@@ -131,6 +148,7 @@ class Screen(Workspace):
         self.profiles.offer([entry for entry in self.session.library.entries() if entry[1].assessor_identity])
 
     def _profile_chosen(self) -> None:
+        self.session.library.remember("screening/profile", self.profiles.value)
         if self.batch.inputs:
             self.batch.start(self.batch.inputs, self.profiles.value, self.batch.watching)
 
@@ -171,18 +189,26 @@ class Screen(Workspace):
         self.export.setEnabled(bool(batch.judged.groups))
         self.watch.setText("Stop &watching" if batch.watching else "&Watch a folder…")
         self.watch_button.setText("Stop watching" if batch.watching else "Watch a folder…")
-        where = str(batch.inputs[0]) + " and others" * (len(batch.inputs) > 1) if batch.inputs else ""
-        self.set_title(batch.inputs[0].name if batch.inputs else "", "Watching " * batch.watching + where)
+        where = batch.inputs[0].name + " and others" * (len(batch.inputs) > 1) if batch.inputs else ""
+        self._where.setText("Watching " * batch.watching + where)
+        self._where.explanation = "\n".join(map(str, batch.inputs[:20]))
+        summary = rates_summary(self.profiles.value) if batch.judged.groups else ""
+        self.set_title(batch.inputs[0].name if batch.inputs else "", summary)
 
         numbers = {verdict.source: number for number, verdict in enumerate(self.rows)}
-        number = numbers.get(self.selected.source if self.selected else "", 0 if self.rows else None)
+        number = numbers.get(self._picked, 0 if self.rows else None)
         # At the camera, the operator wants the photo just taken.
         arrival = self.rows[numbers[batch.newest]].measurement if batch.newest in numbers else None
         fresh = arrival is not None and arrival.source + arrival.sha256 != self._followed
         if arrival and fresh:
-            number, self._followed = numbers[arrival.source], arrival.source + arrival.sha256
+            number, self._picked = numbers[arrival.source], arrival.source
+            self._followed = arrival.source + arrival.sha256
         self.cards.show_current(number, scroll=fresh)
         self._select(None if number is None else self.rows[number])
+
+    def _pick(self, number: int) -> None:
+        self._picked = self.rows[number].source
+        self._select(self.rows[number])
 
     def _select(self, verdict: Verdict | None) -> None:
         if verdict is None or verdict is not self.selected:
@@ -196,16 +222,13 @@ class Screen(Workspace):
         group = self.batch.judged.groups[photo.applicant]
         best = verdict is group[0]
         applicant = Path(photo.applicant).name
-        faults = ", ".join(outcome.check.label for outcome in verdict.failures) or "Cannot be read" * bool(
-            photo.problem
-        )
+        remark = "Cannot be read" if photo.problem else ". ".join(map(fault, verdict.failures))
+        if best and len(group) > 1:
+            remark = remark or f"The best of {len(group)} photos"
         face = photo.regions.get("face")
         return Card(
             f"{verdict_words(verdict)} · {applicant}" if len(group) > 1 else verdict_words(verdict),
-            (
-                Path(photo.source).name,
-                faults or (f"The best of {len(group)} photos" if best and len(group) > 1 else ""),
-            ),
+            tuple(filter(None, (Path(photo.source).name, remark))),
             self._thumbnails.get(photo_place(verdict), face[0] if face else None),
             glyphs=("best",) if best and len(group) > 1 else (),
             colour=theme.colours.good if verdict.accepted else theme.colours.bad,

@@ -114,7 +114,10 @@ class CardList(QTableView):
     backed = Signal()
 
     def __init__(self, name: str, card: Callable[[int], Card]) -> None:
-        super().__init__(accessibleName=name, showGrid=False, tabKeyNavigation=False)
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
         self.card = card
         self.advice = ""
         self._quiet = False

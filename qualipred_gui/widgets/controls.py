@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QAction, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QIcon, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -17,11 +17,13 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSizePolicy,
+    QStyledItemDelegate,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
+from qualipred.shipped import resource
 from qualipred_gui.theme import icon, theme
 
 Part = QWidget | QLayout | None
@@ -42,6 +44,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 def restyle(widget: QWidget, name: str, value: object) -> None:
     widget.setProperty(name, value)
     widget.style().polish(widget)
+    widget.update()
 
 
 class Line(QLabel):
@@ -59,9 +62,10 @@ class Line(QLabel):
         return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, self.width())
+        area = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, area.width())
         with QPainter(self) as painter:
-            painter.drawText(self.rect(), self.alignment(), text)
+            painter.drawText(area, self.alignment(), text)
 
 
 class Action(QAction):
@@ -108,11 +112,21 @@ def fill_menu(menu: QMenu, entries: Iterable[QAction | QMenu | None]) -> QMenu:
 
 
 def tool(action: QAction, text: str = "") -> QToolButton:
-    widget = QToolButton(iconSize=QSize(18, 18), accessibleName=action.iconText())
+    widget = QToolButton()
+    widget.setIconSize(QSize(18, 18))
+    widget.setAccessibleName(action.iconText())
     if text:
         action.setIconText(text)
         widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     widget.setDefaultAction(action)
+    return widget
+
+
+def menu_tool(action: QAction, entries: Iterable[QAction | None]) -> QToolButton:
+    """``action`` only names the button, which opens a menu."""
+    widget = tool(action)
+    widget.setMenu(fill_menu(QMenu(widget), entries))
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return widget
 
 
@@ -121,7 +135,7 @@ def button(text: str, call: QAction | QMenu | Callable[[], object], primary: boo
     widget.setProperty("primary", primary)
     if isinstance(call, QMenu):
         widget.setMenu(call)
-        widget.setStyleSheet("QPushButton { padding-right: 22px; }")
+        widget.setProperty("opens", True)
     elif isinstance(call, QAction):
         widget.clicked.connect(call.trigger)
         widget.setEnabled(call.isEnabled())
@@ -131,12 +145,20 @@ def button(text: str, call: QAction | QMenu | Callable[[], object], primary: boo
     return widget
 
 
+class _Roomy(QStyledItemDelegate):
+    def sizeHint(self, *place: Any) -> QSize:
+        return super().sizeHint(*place) + QSize(0, 8)
+
+
 class Choice(QComboBox):
     """A list of (words, value)."""
 
     def __init__(self, name: str, entries: Iterable[tuple[str, Any]] = (), letters: int = 0) -> None:
-        super().__init__(accessibleName=name, toolTip=name, maxVisibleItems=20)
+        super().__init__(maxVisibleItems=20)
+        self.setAccessibleName(name)
+        self.setToolTip(name)
         self._values: list[Any] = []
+        self.setItemDelegate(_Roomy(self))
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         if letters:
             self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -190,13 +212,15 @@ def column(*parts: Part, grow: Part = None, margin: int = 0, spacing: int = 6) -
 
 
 def holder(layout: QLayout) -> QWidget:
-    widget = QWidget(objectName="page")
+    widget = QWidget()
+    widget.setObjectName("page")
     widget.setLayout(layout)
     return widget
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True, horizontalScrollBarPolicy=Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(holder(layout))
     return area
@@ -204,7 +228,8 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 class Panel(QFrame):
     def __init__(self, layout: QLayout | None = None) -> None:
-        super().__init__(objectName="panel")
+        super().__init__()
+        self.setObjectName("panel")
         if layout:
             self.setLayout(layout)
 
@@ -224,4 +249,6 @@ def empty_state(title: str, advice: str, *buttons: QWidget, below: QLayout | Non
     if below is not None:
         middle.addSpacing(12)
         middle.addLayout(below)
-    return Panel(column(None, middle, None, margin=24))
+    emblem = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+    emblem.setPixmap(QIcon(str(resource("icons/qualipred.svg"))).pixmap(64, 64))
+    return Panel(column(None, emblem, middle, None, margin=24, spacing=14))

@@ -1,13 +1,17 @@
 """Questions to the user. Forms are window-modal without blocking, so results keep arriving behind them."""
 
+import os
 from collections.abc import Callable, Iterable
+from datetime import datetime
+from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
-from qualipred.errors import QualipredError
-from qualipred_gui.widgets.controls import button, column, holder, label, restyle, row
+from qualipred.errors import InputError, QualipredError
+from qualipred.output import check_output
+from qualipred_gui.widgets.controls import button, column, label, restyle, row
 
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
 CSV = "CSV table (*.csv)"
@@ -38,24 +42,80 @@ def ask_destination(parent: QWidget, title: str, name: str, kinds: str) -> Path 
     return chosen
 
 
-def path_field(name: str, ask: Callable[[], Path | None]) -> tuple[QLineEdit, QWidget]:
-    """A path that can be typed or browsed for: the text field, and the row that holds it."""
-    field = QLineEdit(accessibleName=name)
-
-    def browse() -> None:
-        if path := ask():
-            field.setText(str(path))
-            field.editingFinished.emit()
-
-    chooser = button("Browse…", browse)
-    chooser.setAccessibleName(f"Browse for {name.lower()}")
-    return field, holder(row(field, chooser))
+def new_name(place: Path, name: str, suffix: str = "") -> Path:
+    """A name that says when it was made, and that nothing has yet."""
+    stem = f"{name} {datetime.now():%Y-%m-%d %H.%M}"
+    paths = (place / (stem + f" ({number})" * (number > 1) + suffix) for number in count(1))
+    return next(path for path in paths if not path.exists())
 
 
-def typed_path(field: QLineEdit) -> Path | None:
-    # Windows' "Copy as path" adds quotes.
-    text = field.text().strip().strip('"')
-    return Path(text).expanduser() if text else None
+class PathField(QWidget):
+    """A path that can be typed or browsed for."""
+
+    chosen = Signal(Path)
+
+    def __init__(self, name: str, hint: str, ask: Callable[[], Path | None]) -> None:
+        super().__init__()
+        self.name, self._ask = name, ask
+        self.browsed: Path | None = None
+        self._announced: Path | None = None
+        self.text = QLineEdit(placeholderText=hint)
+        self.text.setAccessibleName(name)
+        self.text.editingFinished.connect(self._announce)
+        chooser = button("Browse…", self._browse)
+        chooser.setAccessibleName(f"Browse: {name}")
+        self.setLayout(row(self.text, chooser))
+        self.setFocusProxy(self.text)
+
+    def _browse(self) -> None:
+        if path := self._ask():
+            self.browsed = path
+            self.set_path(path)
+
+    def set_path(self, path: Path | None) -> None:
+        if path:
+            self.text.setText(str(path))
+            self._announce()
+
+    def _announce(self) -> None:
+        if self.path and self.path != self._announced:
+            self._announced = self.path
+            self.chosen.emit(self.path)
+
+    @property
+    def path(self) -> Path | None:
+        # Windows' "Copy as path" adds quotes.
+        text = self.text.text().strip().strip('"')
+        return Path(os.path.expanduser(text)) if text else None  # noqa: PTH111 (Path's raises on "~typo")
+
+    def existing(self) -> Path:
+        if self.path is None or not self.path.exists():
+            raise InputError(f"{self.name}: {self.path} does not exist." if self.path else self._empty)
+        return self.path
+
+    @property
+    def _empty(self) -> str:
+        return f"Fill in “{self.name}”: type a path, or click Browse."
+
+
+class DestinationField(PathField):
+    def __init__(self, name: str, hint: str, suggested: str, kinds: str = CSV) -> None:
+        super().__init__(name, hint, lambda: ask_destination(self, name, suggested, kinds))
+        self._suffix = Path(suggested).suffix
+
+    def checked(self, inputs: list[Path]) -> Path:
+        """Refused before the long work, if it cannot be written or would replace something unasked."""
+        if (path := self.path) is None or not path.name:
+            raise InputError(self._empty)
+        if path.suffix.lower() != self._suffix:
+            path = path.with_name(path.name + self._suffix)
+        check_output(path, inputs)
+        # The file dialog has asked about replacing a file, but a typed name has not been through it.
+        if path.exists() and path != self.browsed:
+            raise InputError(
+                f"{path} exists already. Choose another name, or pick it with Browse to replace it."
+            )
+        return path
 
 
 def form_layout(fields: Iterable[tuple[str, QWidget | QLayout]]) -> QFormLayout:
@@ -84,7 +144,9 @@ class Form(QDialog):
         action: Callable[[], object] | None = None,
         width: int = 460,
     ) -> None:
-        super().__init__(parent, windowTitle=title, minimumWidth=width)
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(width)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._action = action
         self.problem = label(wrap=True)
@@ -98,26 +160,31 @@ class Form(QDialog):
             self.confirm.setProperty("primary", True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        body = form_layout(fields)
-        self.setLayout(
-            column(
-                label(advice, "muted", wrap=True),
-                body,
-                self.problem,
-                buttons,
-                grow=body,
-                margin=16,
-                spacing=12,
-            )
-        )
+        body = self._body = form_layout(fields)
+        parts = label(advice, "muted", wrap=True), body, self.problem, buttons
+        self._layout = column(*parts, grow=body, margin=16, spacing=12)
+        self.setLayout(self._layout)
         self.open()
+
+    def reveal(self, shown: bool, *fields: QWidget) -> None:
+        for field in fields:
+            self._body.setRowVisible(field, shown)
+        self._refit()
+
+    def complain(self, words: str) -> None:
+        self.problem.setText(words)
+        self.problem.setVisible(bool(words))
+        self._refit()
+
+    def _refit(self) -> None:
+        self._layout.activate()
+        self.resize(self.width(), self._layout.totalHeightForWidth(self.width()))
 
     def accept(self) -> None:
         try:
             if self._action:
                 self._action()
         except QualipredError as error:
-            self.problem.setText(str(error))
-            self.problem.show()
+            self.complain(str(error))
         else:
             super().accept()

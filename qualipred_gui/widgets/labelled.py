@@ -4,7 +4,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from qualipred.errors import InputError
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Choice, button, holder, row
@@ -12,17 +11,27 @@ from qualipred_gui.widgets.controls import Choice, button, holder, row
 ONNX = "ONNX model (*.onnx)"
 
 
+def photos_field(parent: QWidget) -> dialogs.PathField:
+    hint = "A folder, or a table with the columns path and subject"
+    return dialogs.PathField("Photos", hint, lambda: dialogs.ask_folder(parent, "A folder of photos"))
+
+
+def copies_choice(default: int = 2, least: int = 0) -> Choice:
+    choice = Choice("CCTV-like copies")
+    choice.offer(
+        [(f"{count} for each photo" if count else "None", count) for count in range(least, 7)], default
+    )
+    return choice
+
+
 class LabelledFields:
     def __init__(self, parent: QWidget, session: Session) -> None:
         self._parent, self._session = parent, session
-        self.folder, folder_row = dialogs.path_field(
-            "Photos", lambda: dialogs.ask_folder(parent, "A folder of photos")
-        )
-        self.folder.setPlaceholderText("A folder, or a table with the columns path and subject")
+        self.photos = photos_field(parent)
         self.recognizer = Choice("Recognizer", letters=16)
         self._offer()
         self.rows = [
-            ("Photos", folder_row),
+            ("Photos", self.photos),
             (
                 "Recognizer",
                 holder(row(self.recognizer, button("Your ONNX model…", self._browse), grow=self.recognizer)),
@@ -45,7 +54,4 @@ class LabelledFields:
             self.recognizer.show_value(path.resolve())
 
     def values(self) -> tuple[Path, str | Path]:
-        path = dialogs.typed_path(self.folder)
-        if path is None or not path.exists():
-            raise InputError(f"{path} does not exist." if path else "Choose the folder of photos.")
-        return path, self.recognizer.value
+        return self.photos.existing(), self.recognizer.value

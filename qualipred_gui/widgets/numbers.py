@@ -13,7 +13,8 @@ class NumberField(QLineEdit):
     def __init__(
         self, name: str, value: float | None = None, empty: str = "any", scale: float = 1, clock: bool = False
     ) -> None:
-        super().__init__(accessibleName=name, placeholderText=empty)
+        super().__init__(placeholderText=empty)
+        self.setAccessibleName(name)
         self._scale, self._clock = scale, clock
         self.setMinimumWidth(56)
         self.set_value(value)

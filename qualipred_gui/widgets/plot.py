@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pyqtgraph as pg
 from numpy.typing import ArrayLike, NDArray
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
-from PySide6.QtWidgets import QMenu, QToolButton
+from PySide6.QtWidgets import QToolButton
 
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
@@ -18,11 +18,12 @@ from qualipred.tables.writing import write_table
 from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets import dialogs
-from qualipred_gui.widgets.controls import Action, tool
+from qualipred_gui.widgets.controls import Action, menu_tool
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, exitCleanup=False)
 
 FLOOR = 1e-7
+_SAVED_SCALE = 3
 
 
 def log_rate(rates: ArrayLike) -> NDArray[np.float64]:
@@ -75,6 +76,8 @@ class Plot(pg.GraphicsView):
         super().__init__()
         self.session = session
         self.table: Callable[[], pd.DataFrame] = pd.DataFrame
+        self.caption = name
+        """Written under a saved picture, which would otherwise not say what it shows."""
         self.axes = {side: Axis(side) for side in ("left", "bottom")}
         self.view = view or pg.ViewBox(enableMenu=False, enableMouse=False)
         self.item = pg.PlotItem(viewBox=self.view, axisItems=self.axes, enableMenu=False)
@@ -103,23 +106,30 @@ class Plot(pg.GraphicsView):
         self.axes[side].setTextPen(theme.colours.muted)
 
     def save_button(self) -> QToolButton:
-        widget = tool(Action(self, f"Save plot: {self.accessibleName()}", None, glyph="save"))
-        menu = QMenu(widget)
-        menu.addActions([self.save_picture, self.save_data])
-        widget.setMenu(menu)
-        widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        return widget
+        named = Action(self, f"Save plot: {self.accessibleName()}", None, glyph="save")
+        return menu_tool(named, [self.save_picture, self.save_data])
+
+    def _picture(self) -> QImage:
+        wrap = Qt.TextFlag.TextWordWrap
+        words = self.fontMetrics().boundingRect(
+            8, self.height() + 4, self.width() - 16, 0, wrap, self.caption
+        )
+        image = QImage(QSize(self.width(), words.bottom() + 10) * _SAVED_SCALE, QImage.Format.Format_RGB32)
+        image.fill(QColor(theme.colours.panel))
+        with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.render(painter, QRectF(QPointF(), self.size().toSizeF() * _SAVED_SCALE))
+            painter.scale(_SAVED_SCALE, _SAVED_SCALE)
+            painter.setFont(self.font())
+            painter.setPen(QColor(theme.colours.text))
+            painter.drawText(words.adjusted(0, 0, 8, 8), wrap, self.caption)
+        return image
 
     def _save_picture(self) -> None:
         path = dialogs.ask_destination(self, "Save the plot", "plot.png", "PNG picture (*.png)")
         if not path:
             return
-        image = QImage(self.size() * 3, QImage.Format.Format_RGB32)
-        image.fill(QColor(theme.colours.panel))
-        with QPainter(image) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.render(painter)
-        evidence = self.session.evidence()
+        image, evidence = self._picture(), self.session.evidence()
 
         def write(job: object) -> None:
             with atomic_output(path, evidence) as temporary:

@@ -1,35 +1,87 @@
-"""The strip that reports results and problems, and the progress of running jobs."""
+"""Notices of results and problems, and the progress of running jobs."""
 
 import math
+from collections.abc import Callable
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from qualipred_gui.jobs import Job, Jobs
-from qualipred_gui.widgets.controls import Action, label, restyle, row, tool
+from qualipred_gui.session import Message
+from qualipred_gui.widgets.controls import Action, button, column, label, row, tool
+
+_MOST_NOTICES = 3
 
 
 class Notice(QFrame):
     """A problem stays until it is dismissed; good news goes by itself."""
 
-    def __init__(self) -> None:
-        super().__init__(objectName="notice", visible=False)
-        self.words = label(wrap=True)
-        self.words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._timer = QTimer(self, interval=10_000, singleShot=True)
-        self._timer.timeout.connect(self.hide)
-        layout = row(self.words, tool(Action(self, "Dismiss", self.hide, glyph="close")), grow=self.words)
-        layout.setContentsMargins(12, 3, 4, 3)
+    def __init__(self, message: Message, dismiss: Callable[["Notice"], None]) -> None:
+        super().__init__()
+        self.setObjectName("toast")
+        self.setAccessibleName(message.text)
+        self.message = message
+        self.setProperty("problem", message.problem)
+        words = label(message.text[:900] + "…" * (len(message.text) > 900), wrap=True)
+        words.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        layout = row(words, grow=words, spacing=10)
+        if message.offer:
+            self.offer = button(*message.offer)
+            self.offer.clicked.connect(lambda: dismiss(self))
+            layout.addWidget(self.offer)
+        layout.addWidget(tool(Action(self, "Dismiss", lambda: dismiss(self), glyph="close")))
+        layout.setContentsMargins(12, 6, 6, 6)
         self.setLayout(layout)
+        if not message.problem:
+            QTimer.singleShot(12_000 if message.offer else 7_000, self, lambda: dismiss(self))
 
-    def announce(self, text: str, problem: bool) -> None:
-        self.words.setText(text if len(text) < 900 else f"{text[:900]}…")
-        restyle(self, "problem", problem)
-        self.show()
-        if problem:
-            self._timer.stop()
-        else:
-            self._timer.start()
+
+class Notices(QWidget):
+    """Floats over the foot of its parent, so that a message moves nothing that the user is pointing at."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setVisible(False)
+        self.shown: list[Notice] = []
+        self._stack = column()
+        self.setLayout(self._stack)
+        parent.installEventFilter(self)
+
+    def announce(self, message: Message) -> None:
+        """It replaces earlier good news, but never hides a different problem."""
+        for each in list(self.shown):
+            if not each.message.problem or each.message.text == message.text:
+                self._dismiss(each)
+        if len(self.shown) == _MOST_NOTICES:
+            self._dismiss(self.shown[0])
+        self.shown.append(Notice(message, self._dismiss))
+        self._stack.addWidget(self.shown[-1])
+        self.shown[-1].show()
+        self._place()
+
+    def clear(self) -> None:
+        for each in list(self.shown):
+            self._dismiss(each)
+
+    def _dismiss(self, notice: Notice) -> None:
+        if notice in self.shown:
+            self.shown.remove(notice)
+            notice.hide()
+            notice.deleteLater()
+            self._place()
+
+    def _place(self) -> None:
+        self.setVisible(bool(self.shown))
+        if self.shown and (parent := self.parentWidget()):
+            width = min(520, parent.width())
+            height = self._stack.totalHeightForWidth(width)
+            self.setGeometry((parent.width() - width) // 2, parent.height() - height - 10, width, height)
+            self.raise_()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize:
+            self._place()
+        return False
 
 
 def time_left(seconds: float | None) -> str:
@@ -45,10 +97,12 @@ class JobBar(QWidget):
     """The newest running job, with its time left and a way to stop it."""
 
     def __init__(self, jobs: Jobs) -> None:
-        super().__init__(visible=False)
+        super().__init__()
+        self.setVisible(False)
         self._jobs = jobs
         self.words = label()
-        self._bar = QProgressBar(textVisible=False, accessibleName="Progress")
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setAccessibleName("Progress")
         self._bar.setFixedWidth(180)
         self.cancel = tool(Action(self, "Cancel", self._cancel, glyph="close"), "Cancel")
         self.setLayout(row(self.words, self._bar, self.cancel, spacing=10))

@@ -1,7 +1,7 @@
 """The quality-performance heatmap, with contours and with hatching where nothing was calibrated."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import contourpy
@@ -29,11 +29,10 @@ _BRIGHT_IS_GOOD = pg.ColorMap(None, pg.colormap.get("viridis").getLookupTable(nP
 _DIVERGING = pg.ColorMap(None, ["#2166ac", "#92c5de", "#f7f7f7", "#fdb863", "#b35806"])
 
 
-def log_levels(surfaces: Iterable[Surface], rate: Rate) -> Levels:
+def log_levels(surfaces: Iterable[Surface], rate: Rate, besides: Sequence[float] = ()) -> Levels:
     """One scale for all of them, from the lowest rate to the highest in half decades."""
-    logs = np.concatenate(
-        [log_rate(each.prediction.of(rate)[0][~each.prediction.outside_range]) for each in surfaces]
-    )
+    mapped = (each.prediction.of(rate)[0][~each.prediction.outside_range] for each in surfaces)
+    logs = log_rate(np.concatenate([besides, *mapped]))
     if not len(logs):
         return -2, 0
     high = math.ceil(2 * logs.max()) / 2
@@ -113,7 +112,7 @@ class SurfacePlot(Plot):
         self.features = (Feature("x"), Feature("y"))
         self.rate: Rate = "fnmr"
         self.image = _SmoothImage()
-        self.contours = pg.PlotCurveItem(pen=pg.mkPen(255, 255, 255, 120), connect="finite")
+        self.contours = pg.PlotCurveItem(pen=pg.mkPen(255, 255, 255, 110), connect="finite")
         self.hatching = _Hatching()
         for item in (self.image, self.contours, self.hatching):
             self.view.addItem(item, ignoreBounds=True)

@@ -13,7 +13,11 @@ class Table(QTableWidget):
     """Column ``grow`` takes the spare width, and the others fit their text."""
 
     def __init__(self, name: str, header: Sequence[str] = (), grow: int | None = 0) -> None:
-        super().__init__(accessibleName=name, showGrid=False, tabKeyNavigation=False, wordWrap=False)
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setWordWrap(False)
         self._grow = grow
         self.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.setSelectionBehavior(QTableWidget.SelectionBehavior.SelectRows)

@@ -1,0 +1,135 @@
+"""Bringing things into an investigation: a stored case, footage, the sample, and repeated scans."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from qualipred.case.store import SUFFIX, Case, is_case
+from qualipred.errors import InputError
+from qualipred.faces.units import ScanSettings
+from qualipred.media.sources import Source
+from qualipred.performance.profile import Profile
+from qualipred.workflows import casework
+from qualipred.workflows.scan import list_problems, list_sources, scan_sources
+from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.jobs import Job
+from qualipred_gui.widgets.dialogs import new_name
+from qualipred_gui.words import counted
+
+
+def open_paths(model: Investigation, paths: list[Path]) -> None:
+    """Footage, a case, or footage to add to a case."""
+    cases = [path for path in paths if path.suffix.lower() == SUFFIX or (len(paths) < 20 and is_case(path))]
+    footage = [path for path in paths if path not in cases]
+    if len(cases) > 1:
+        raise InputError("Open one case at a time.")
+    if cases:
+        open_case(model, cases[0], footage)
+    elif footage:
+        add_footage(model, footage, ScanSettings())
+
+
+def open_case(model: Investigation, path: Path, footage: Sequence[Path] = ()) -> None:
+    def load(job: Job) -> tuple[Case, int, int]:
+        case = Case.open(path)
+        return (case, 0, 0) if case.problems else (case, len(case.missing()), 0)
+
+    def show(found: tuple[Case, int, int]) -> None:
+        case, missing, unfinished = found
+        model.use(case, own_profile=True)
+        if case.problems:
+            model.session.warn(
+                f"This case was altered or damaged, so it can only be looked at. {case.problems[0]}"
+            )
+            return
+        if footage:
+            add_footage(model, list(footage), ScanSettings())
+        if missing:
+            model.footage_missing.emit(missing)
+        elif unfinished:
+            model.session.warn(
+                f"Not all of this case was examined: {counted(unfinished, 'file')} may hold more faces.",
+                ("Examine the rest", partial(repeat_scans, model)),
+            )
+
+    model.session.jobs.start(f"Opening {path.name}", load, show)
+
+
+def open_sample(model: Investigation) -> None:
+    def make(job: Job) -> tuple[list[Source], str]:
+        from qualipred.workflows.demo import SAMPLE_NOTE, sample_clip
+
+        return list_sources([sample_clip()], ScanSettings()), SAMPLE_NOTE
+
+    def show(sample: tuple[list[Source], str]) -> None:
+        _start_case(model, "Synthetic sample")
+        model.is_sample = True
+        examine(model, lambda: sample[0], ScanSettings())
+        model.session.tell(sample[1])
+
+    model.session.jobs.start("Making the sample", make, show)
+
+
+def add_footage(model: Investigation, paths: list[Path], settings: ScanSettings) -> None:
+    """Examine files and folders, in a new case if none is open."""
+
+    def begin(sources: list[Source]) -> None:
+        # The sample and real footage never share a case.
+        if model.case is None or model.is_sample:
+            _start_case(model, paths[0].resolve().stem)
+        examine(model, lambda: sources, settings)
+
+    model.session.jobs.start(
+        "Looking through the files", lambda job: list_sources([p.absolute() for p in paths], settings), begin
+    )
+
+
+def _start_case(model: Investigation, name: str) -> None:
+    model.unnamed_folder.mkdir(parents=True, exist_ok=True)
+    model.use(Case.open(new_name(model.unnamed_folder, name[:40], SUFFIX), create=True))
+    model.refresh(keep=True)
+
+
+def examine(model: Investigation, sources: Callable[[], list[Source]], settings: ScanSettings) -> None:
+    def work(case: Case, job: Job) -> list[str]:
+        problems: dict[str, None] = {}
+        with closing(scan_sources(sources(), settings, case, job.progress)) as results:
+            for result in results:
+                problems |= dict.fromkeys(list_problems([result]))
+                model.session.jobs.post(model.refresh_soon)
+        return list(problems)
+
+    _run_scan(model, "Finding faces", work)
+
+
+def repeat_scans(model: Investigation, profile: Profile | None = None) -> None:
+    """Finish the case's scans, or measure every face again if its assessor is not the installed one."""
+    _run_scan(
+        model, "Finding faces", lambda case, job: casework.measure_again(case, progress=job.progress), profile
+    )
+
+
+def _run_scan(
+    model: Investigation, title: str, work: Callable[[Case, Job], list[str]], profile: Profile | None = None
+) -> None:
+    assert model.case
+    case, session = model.case, model.session
+
+    def done(problems: list[str]) -> None:
+        if problems:
+            more = f" And {len(problems) - 2:,} more: see Tools > Footage." if problems[2:] else ""
+            session.warn(" ".join(problems[:2]) + more)
+
+    def ended() -> None:
+        if case is not model.case:
+            return
+        model.scan_ended(job, profile)
+        if job.cancelled:
+            session.tell(
+                "Stopped. What was found so far is kept.",
+                offer=("Examine the rest", partial(_run_scan, model, title, work, profile)),
+            )
+
+    job = session.jobs.start(title, partial(work, case), done, ended)
+    model.scan_started(job)
