@@ -62,7 +62,7 @@ def decode(path: Path) -> None:
     import av
 
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         print(sum(1 for _ in container.decode(video=0)), "frames")
 
 

@@ -76,7 +76,7 @@ def long_crowd(path: Path) -> None:
 
 
 @kept_as("empty-1min.mp4")
-def empty_minute(path: Path) -> None:
+def empty(path: Path) -> None:
     """1080p at 4 Mbit/s with noise, drifting light and a burnt-in clock. Two people cross in the minute."""
     visits = [
         Visit(400, 460, 300, 400, 60, 8, head=heads()[0]),
@@ -91,9 +91,9 @@ def empty_minute(path: Path) -> None:
     write_video(path, with_clock(), 25, b="4M")
 
 
-@kept_as("empty-5min.mp4")
-def empty(path: Path) -> None:
-    write_looped(path, empty_minute(), 5)
+@kept_as("empty-10min.mp4")
+def long_empty(path: Path) -> None:
+    write_looped(path, empty(), 10)
 
 
 @kept_as("photos")

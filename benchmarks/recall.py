@@ -72,28 +72,34 @@ def opencv_faces(path: Path) -> pd.DataFrame:
     """Shares no code with the scan."""
     detector = cv2.FaceDetectorYN.create(str(inputs.MODELS / YUNET.file), "", (320, 320), LEAST_SCORE)
     rows = []
-    for frame, picture in enumerate(pictures(path)):
+    files = sorted(path.iterdir()) if path.is_dir() else []
+    for number, picture in enumerate(pictures(path)):
+        place = (str(files[number]), 0) if files else (str(path), number)
         detector.setInputSize(picture.shape[1::-1])
         faces = detector.detect(picture)[1]
-        rows += [] if faces is None else [(str(path), frame, *face[:4]) for face in faces]
+        rows += [] if faces is None else [(*place, *face[:4]) for face in faces]
     return pd.DataFrame(rows, columns=["source", "frame", *BOX_COLUMNS]).query(f"w >= {LEAST_WIDTH_PX}")
 
 
 def report() -> Iterator[str]:
-    yield "| Input | Faces of `--exhaustive` kept | Appearances kept | Worst loss of FNMR | Faces of OpenCV's YuNet kept |"
+    yield "| Input | Faces of `--exhaustive` | Appearances | Worst loss of FNMR | Faces of OpenCV's YuNet |"
     yield "|---|---|---|---|---|"
-    for path in (
-        inputs.DOORWAY,
-        inputs.slow_recorder(),
-        inputs.night(),
-        inputs.hard_cases(),
-        inputs.photos(),
-    ):
+    paths = {
+        "Doorway": inputs.DOORWAY,
+        "Doorway at 2 frames/s": inputs.slow_recorder(),
+        "Doorway, dark and noisy": inputs.night(),
+        "Still, brief and dark faces, 1080p": inputs.hard_cases(),
+        "40 photos of 12 megapixels": inputs.photos(),
+    }
+    for name, path in paths.items():
         ranking = ranked(path)
         recall = compare(ranked(path, exhaustive=True), ranking)
-        independent = "" if path.is_dir() else matching_rows(opencv_faces(path), ranking) >= 0
-        yield (
-            f"| {path.name} | {recall.faces_kept / recall.faces:.1%} of {recall.faces:,} "
-            f"| {recall.appearances_kept} of {recall.appearances} | {100 * recall.worst_fnmr_loss:.1f} points "
-            + (f"| {np.mean(independent):.1%} of {len(independent):,} |" if len(independent) else "| |")
+        kept = matching_rows(opencv_faces(path), ranking) >= 0
+        cells = (
+            name,
+            f"{recall.faces_kept / recall.faces:.1%} of {recall.faces:,}",
+            f"{recall.appearances_kept} of {recall.appearances}",
+            f"{100 * recall.worst_fnmr_loss:.1f} points",
+            f"{kept.mean():.1%} of {len(kept):,}",
         )
+        yield f"| {' | '.join(cells)} |"

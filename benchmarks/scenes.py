@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -96,11 +97,12 @@ def filmed(pictures: Iterable[Picture], noise: float = 3, light_period: int = 0)
 def write_video(path: Path, pictures: Iterable[Picture], rate: float = 25, **x264: str) -> Path:
     """H.264 as a recorder writes it: no B-frames, and a key frame every two seconds."""
     options = {"preset": "veryfast", "bf": "0", "g": str(max(10, round(2 * rate))), "sc_threshold": "0"}
+    pictures = iter(pictures)
+    first = next(pictures)
+    height, width = first.shape[:2]
     with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", Fraction(rate), options | x264)
-        for number, picture in enumerate(pictures):
-            if not number:
-                stream.height, stream.width = picture.shape[:2]
+        stream = container.add_stream("libx264", Fraction(rate), options | x264, width=width, height=height)
+        for picture in chain([first], pictures):
             planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420).astype(np.uint8, copy=False)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(planes, "yuv420p")))
         container.mux(stream.encode(None))

@@ -15,10 +15,10 @@ import psutil
 from benchmarks.inputs import WORK
 from training.data import ROOT
 
-_MEMORY_INTERVAL_S = 0.05
+_MEMORY_INTERVAL_S = 0.1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Timing:
     wall_s: float
     peak_mb: float
@@ -26,8 +26,9 @@ class Timing:
 
 
 def time_process(*command: object) -> Timing:
-    # No limit on threads, no models folder and no cache from whoever runs the benchmark.
-    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    # As for a user: no limit on threads, compiled modules kept, and no models folder.
+    unwanted = ("_NUM_THREADS", "PYTHONDONTWRITEBYTECODE")
+    environment = {name: value for name, value in os.environ.items() if not name.endswith(unwanted)}
     environment["QUALIPRED_MODELS"] = str(WORK)
     peak = 0
     with tempfile.TemporaryFile() as output:
@@ -40,7 +41,7 @@ def time_process(*command: object) -> Timing:
         while process.poll() is None:
             with suppress(psutil.Error, subprocess.TimeoutExpired):
                 # Listing children reads every process of the system, so it is done less often.
-                if samples % 10 == 0:
+                if samples % 5 == 0:
                     family = [psutil.Process(process.pid), *psutil.Process(process.pid).children(True)]
                 samples += 1
                 peak = max(peak, sum(member.memory_info().rss for member in family))

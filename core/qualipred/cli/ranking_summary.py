@@ -20,14 +20,7 @@ def show_ranking(
     best = best_of_tracks(ranking, per_track)
     if len(best) and not out:
         say("\nThe best face of each appearance:" if per_track == 1 else "\nEach appearance's best faces:")
-        rows = [
-            (
-                *(face.rank, face.track, face.source, face.frame, _clock(face.time_s), f"{face.w:.0f} px"),
-                missed(face.fnmr, face.fnmr_low, face.fnmr_high, face.status != "ok"),
-            )
-            for face in best.head(_SHOWN).itertuples()
-        ]
-        show_table(("Rank", "Track", "Source", "Frame", "Time", "Width", "Prediction"), rows)
+        _show_faces(best.head(_SHOWN))
         if len(best) > _SHOWN:
             say(f"...and {len(best) - _SHOWN:,} more. Add --out for every face.")
     if not out:
@@ -36,6 +29,22 @@ def show_ranking(
         say("\n" + textwrap.fill(caveat(profile, fmr), 100))
     if out:
         say(f"Wrote {out}.")
+
+
+def _show_faces(faces: pd.DataFrame) -> None:
+    columns = {
+        **{
+            name.title(): faces[name]
+            for name in ("rank", "track", "face", "source", "frame")
+            if name in faces
+        },
+        "Time": faces["time_s"].map(_clock),
+        "Width": faces["w"].map("{:.0f} px".format),
+        "Prediction": map(
+            missed, faces["fnmr"], faces["fnmr_low"], faces["fnmr_high"], faces["status"] != "ok"
+        ),
+    }
+    show_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def show_quality(faces: pd.DataFrame, out: Path | None) -> None:

@@ -33,7 +33,11 @@ Sequence = Annotated[
 ]
 Models = Annotated[
     Path | None,
-    typer.Option(help="A folder of optional model files (or QUALIPRED_MODELS).", rich_help_panel=_HOW),
+    typer.Option(
+        help="A folder of optional model files (or QUALIPRED_MODELS).",
+        resolve_path=True,
+        rich_help_panel=_HOW,
+    ),
 ]
 Workers = Annotated[
     int | None,

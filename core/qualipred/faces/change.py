@@ -58,7 +58,7 @@ class ChangeDetector:
 
 
 def _unexplained(new: NDArray, new_level: NDArray, old: NDArray, old_level: NDArray) -> NDArray[np.float32]:
-    """In each cell, the mean square that is left when ``old`` is fitted to ``new`` by a gain and an offset."""
+    """Each cell's mean square residual once ``old`` is fitted to ``new`` by a gain and an offset."""
     new_variance = _per_cell(new * new) - new_level**2
     old_variance = np.maximum(_per_cell(old * old) - old_level**2, 1e-2)
     covariance = _per_cell(new * old) - new_level * old_level

@@ -15,8 +15,8 @@ from qualipred.faces.models import YUNET, find_model
 from qualipred.faces.weights import Weights, installed_library, library_weights, published_weights
 from qualipred.shipped import resource
 
-LEAST_SCORE = 0.25
-"""A detection this weak is only a place to look at again."""
+LEAST_SCORE = 0.1
+"""Only a place to look at again. A face reduced to 12 px scores this low at some places of the grid."""
 
 COARSEST_STRIDE = 32
 _LEAST_LOGIT = -np.log(LEAST_SCORE**-2 - 1)

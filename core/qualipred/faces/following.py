@@ -36,6 +36,7 @@ class Sighting:
     face: Analysis
     box: NDArray[np.float64]
     detector_score: float = np.nan
+    """NaN until the detector has seen this face, or one that it repeats."""
     velocity: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
     """Pixels a frame, in the direction of following."""
     repeated: bool = False
@@ -57,7 +58,7 @@ class Follower:
         self._analyser = analyser
         self._region = region
         self._schedule = SearchSchedule(region)
-        self._tracks = count()
+        self._numbers = count()
 
     def run(self, frames: Iterable[Frame]) -> Iterator[SeenFrame]:
         """Yield every frame with its faces, a little behind the reading."""
@@ -68,9 +69,14 @@ class Follower:
                 yield from held
                 held.clear()
                 self._schedule.restart()
-            held.append(SeenFrame(frame, self._follow(held[-1].sightings, frame) if held else []))
-            if self._schedule.due(frame, following):
-                self._follow_back(self._search(held[-1]), held)
+            before = held[-1].sightings if held else []
+            held.append(seen := SeenFrame(frame, self._follow(before, frame)))
+            due = self._schedule.due(frame, following)
+            new = self._search(seen) if due else []
+            for track in sorted(_tracks(before) - _tracks(seen.sightings)):
+                self._trim(track, list(held)[-2::-1])
+            if due:
+                self._follow_back(new, held)
                 while len(held) > max(1, min(_HELD_FRAMES, _HELD_PIXELS // (frame.width * frame.height))):
                     yield held.popleft()
         yield from held
@@ -80,7 +86,7 @@ class Follower:
         faces, scores = find_scored_faces(frame, self._detector, self._analyser)
         rows = np.flatnonzero(self._region.holds(faces.boxes)).tolist() if self._region else range(len(faces))
         return SeenFrame(
-            frame, [Sighting(next(self._tracks), faces[row], faces.boxes[row], scores[row]) for row in rows]
+            frame, [Sighting(next(self._numbers), faces[row], faces.boxes[row], scores[row]) for row in rows]
         )
 
     def complete(self, seen: SeenFrame) -> SeenFrame:
@@ -146,22 +152,18 @@ class Follower:
         """Check the followed faces against the detector, add those that are new, and return the new."""
         frame = seen.frame
         searches = self._schedule.searches(frame)
-        if not searches:
+        if not searches and not seen.sightings:
             return []
         proposals = propose(frame, self._detector, searches)
         boxes, scores = _boxes(seen.sightings), proposals.detections.scores
         matches = dict(pair_up(overlaps(boxes, proposals.detections.boxes), _MATCH_OVERLAP))
-        searched = np.any([area.holds(boxes) for area, _ in searches], 0)
         kept = []
         for row, sighting in enumerate(seen.sightings):
             if row in matches and scores[matches[row]] >= _KEEP_SCORE:
                 sighting.detector_score = scores[matches[row]]
-            elif searched[row] and not sighting.repeated:
-                # The analyser alone might go on following the back of a head.
-                if not (found := self._look_closely(frame, sighting.box)):
-                    matches.pop(row, None)
-                    continue
-                sighting.detector_score = found.scores[0]
+            elif not self._confirmed(frame, sighting):
+                matches.pop(row, None)
+                continue
             kept.append(sighting)
         unclaimed = np.ones(len(scores), bool)
         unclaimed[list(matches.values())] = False
@@ -178,20 +180,45 @@ class Follower:
             box = faces.boxes[row]
             pixels = _box_pixels(frame.grey(), box)
             new.append(
-                Sighting(next(self._tracks), faces[row : row + 1], box, found.scores[row], pixels=pixels)
+                Sighting(next(self._numbers), faces[row : row + 1], box, found.scores[row], pixels=pixels)
             )
         return self._plausible(_apart_from(new, known), frame)
 
-    def _follow_back(self, sightings: list[Sighting], held: deque[SeenFrame]) -> None:
+    def _follow_back(self, new: list[Sighting], held: deque[SeenFrame]) -> None:
+        sightings = new
         for seen in list(held)[-2::-1]:
-            later = {sighting.track: sighting for sighting in sightings}
-            sightings = _apart_from(self._follow(sightings, seen.frame), seen.sightings)
             if not sightings:
                 break
+            later = {sighting.track: sighting for sighting in sightings}
+            sightings = _apart_from(self._follow(sightings, seen.frame), seen.sightings)
             for sighting in sightings:
                 # Of two equal pictures, it is the later that repeats.
                 later[sighting.track].repeated, sighting.repeated = sighting.repeated, False
             seen.sightings = seen.sightings + sightings
+        for sighting in new:
+            if first := self._trim(sighting.track, held):
+                first.repeated = False
+
+    def _trim(self, track: int, inwards: Iterable[SeenFrame]) -> Sighting | None:
+        """Shorten a track from one end until the detector sees the face, and return the new end."""
+        for seen in inwards:
+            if end := next((sighting for sighting in seen.sightings if sighting.track == track), None):
+                if self._confirmed(seen.frame, end):
+                    return end
+                seen.sightings = [sighting for sighting in seen.sightings if sighting is not end]
+        return None
+
+    def _confirmed(self, frame: Frame, sighting: Sighting) -> bool:
+        """The analyser alone might go on following the back of a head, or the wall behind it."""
+        if np.isnan(sighting.detector_score):
+            if not (found := self._look_closely(frame, sighting.box)):
+                return False
+            sighting.detector_score = found.scores[0]
+        return True
+
+
+def _tracks(sightings: list[Sighting]) -> set[int]:
+    return {sighting.track for sighting in sightings}
 
 
 def _boxes(sightings: list[Sighting]) -> NDArray[np.float64]:

@@ -7,7 +7,8 @@ from qualipred.faces.change import ChangeDetector, covering_rectangles
 from qualipred.faces.search import LEAST_SCALE, thorough_scale
 from qualipred.media.frame import Frame
 
-SEARCH_INTERVAL_S = 0.2
+_LONGEST_WAIT_S = 0.201
+"""Between searches: a fifth of a second, with room for rounded timestamps."""
 _CAREFUL_EVERY = 10
 """Every so many searches, whatever changed in between is searched again thoroughly."""
 _FULL_SCALE_PIXELS = 192 * 192
@@ -29,7 +30,7 @@ class SearchSchedule:
         if self._searched_s is None or frame.time_s is None or following.time_s is None:
             return True
         waited_s, would_wait_s = frame.time_s - self._searched_s, following.time_s - self._searched_s
-        return not 0 <= waited_s < would_wait_s <= SEARCH_INTERVAL_S + 1e-3
+        return not 0 <= waited_s < would_wait_s <= _LONGEST_WAIT_S
 
     def restart(self) -> None:
         """Search all of the next frame."""
@@ -39,8 +40,10 @@ class SearchSchedule:
 
     def searches(self, frame: Frame) -> list[tuple[Rectangle, float]]:
         """The rectangles to search in this frame, each with its scale."""
+        # On a slow recorder, a frame is often the only one that shows a face.
+        waited_s = 0 if frame.time_s is None or self._searched_s is None else frame.time_s - self._searched_s
+        careful = waited_s > _LONGEST_WAIT_S or self._searches % _CAREFUL_EVERY == 0
         self._searched_s = frame.time_s
-        careful = self._searches % _CAREFUL_EVERY == 0
         self._searches += 1
         cells = self._change.changed_cells(frame)
         skimmed = cells | self._skimmed if self._skimmed.shape == cells.shape else cells

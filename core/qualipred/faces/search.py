@@ -19,6 +19,9 @@ LIKELY_SCORE = 0.6
 FACE_CONFIDENCE = 0.5
 """The analyser's confidence from which it takes a crop for a face."""
 
+# Below this score, only a face too small for the network is worth a closer look.
+_PROPOSAL_SCORE = 0.25
+_FAINT_FACE_PX = 16
 # Tiles bound the memory. A face too tall for their overlap is at least 24 px wide on the next level.
 _TILE_PX = 1088
 _TILE_OVERLAP_PX = 128
@@ -26,15 +29,13 @@ _LEVEL_RATIO = 4
 _LAST_LEVEL_PX = 256
 _CLOSE_UP_FACE_PX = 64
 _CLOSE_UP_CONTEXT = 2.2
-
-
-_THOROUGH_PIXELS = 1_000_000
+_THOROUGH_PIXELS = 2_100_000
 LEAST_SCALE = 0.5
 """At this scale YuNet still proposes a face that is 20 px wide."""
 
 
 def thorough_scale(area: Rectangle) -> float:
-    """The scale for a search that gets no second chance: full size up to a megapixel."""
+    """The scale for a search that gets no second chance: full size up to 1080p."""
     return min(1, max(LEAST_SCALE, math.sqrt(_THOROUGH_PIXELS / area.area)))
 
 
@@ -56,7 +57,7 @@ def propose(frame: Frame, detector: Detector, searches: list[tuple[Rectangle, fl
         while True:
             for tile in _tiles(picture.shape[1], picture.shape[0]):
                 found = detector.detect(picture[tile.top : tile.bottom, tile.left : tile.right])
-                if len(found):
+                if found := found[(found.scores >= _PROPOSAL_SCORE) | (found.boxes[:, 2] <= _FAINT_FACE_PX)]:
                     found = found.placed(tile.left, tile.top).placed(area.left, area.top, scale)
                     seen = Rectangle(*(round(edge / scale) for edge in tile)).shifted(area.left, area.top)
                     clear = (found.scores >= SURE_SCORE) | (scale == 1)

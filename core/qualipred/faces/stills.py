@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from qualipred.faces.analyser import Analyser, Analysis
-from qualipred.faces.boxes import Rectangle, areas, distinct
+from qualipred.faces.boxes import Rectangle, areas, distinct, intersections
 from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
 from qualipred.faces.search import (
     LIKELY_SCORE,
@@ -20,7 +20,7 @@ from qualipred.media.frame import Frame, resized
 _CROP_SHAPES = (0.5, 1.5)
 _CROP_LEAST_PX = 12
 _CROP_SEARCH_PX = 96
-_CROP_CONFIDENCE = 0.8
+_SURE_CONFIDENCE = 0.8
 
 
 def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis:
@@ -42,6 +42,10 @@ def find_scored_faces(frame: Frame, detector: Detector, analyser: Analyser) -> t
     if len(faces) < 2:
         return faces, scores
     rows = distinct(faces.boxes, faces.confidence, 0.5)
+    # YuNet may take part of a large face for a face. One that the analyser doubts cannot lie inside another.
+    boxes, doubted = faces.boxes[rows], faces.confidence[rows] < _SURE_CONFIDENCE
+    inside = np.any(intersections(boxes, boxes[~doubted]) > 0.9 * areas(boxes)[:, None], axis=1)
+    rows = rows[~(doubted & inside)]
     order = rows[np.argsort(-areas(faces.boxes[rows]), kind="stable")]
     return faces[order], scores[order]
 
@@ -55,7 +59,7 @@ def _filling_face(frame: Frame, detector: Detector, analyser: Analyser) -> tuple
         return faces[kept], found.scores[kept]
     whole = np.array([[0.0, 0.0, frame.width, frame.height]])
     faces = analyser.from_boxes(frame.grey(), whole)
-    kept = (faces.confidence >= _CROP_CONFIDENCE) & (areas(faces.boxes) >= areas(whole) / 5)
+    kept = (faces.confidence >= _SURE_CONFIDENCE) & (areas(faces.boxes) >= areas(whole) / 5)
     return faces[kept], np.full(kept.sum(), np.nan)
 
 

@@ -2,9 +2,15 @@
 
 import logging
 import queue
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from qualipred.errors import InputError, QualipredError
+from qualipred.faces.units import Unit, UnitResult
+from qualipred.media.sources import Source
 from qualipred.workflows.executors import Crash, Task, checked, run_guarded
 
 _CONNECT_TIMEOUT_S = 10
@@ -13,7 +19,8 @@ _CONNECT_TIMEOUT_S = 10
 class DaskExecutor:
     """Dask runs a lost worker's tasks again elsewhere, and gives up on a task that keeps killing them."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, patience_s: float = 120) -> None:
+        """``patience_s`` is how long nothing may happen on a cluster that has no workers."""
         try:
             import distributed
         except ImportError as error:
@@ -24,20 +31,27 @@ class DaskExecutor:
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot reach a Dask scheduler at {address}: {error}.") from error
         self._address = address
+        self._patience_s = patience_s
+        self._heard = time.monotonic()
         self._killed = distributed.KilledWorker
         self._running: dict[Any, Task] = {}
         self._ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._as_named: dict[Path, Path] = {}
 
     def submit(self, task: Task) -> None:
-        future = self._client.submit(_run, _Opaque(task), pure=False)
+        sent = replace(task, arguments=_moved(task.arguments, self._absolute))
+        future = self._client.submit(_run, _Opaque(sent), pure=False)
         self._running[future] = task
+        self._heard = time.monotonic()
         future.add_done_callback(self._ended.put)
 
     def collect(self, timeout_s: float) -> list[tuple[Task, Any]]:
         try:
             future = self._ended.get(timeout=timeout_s)
         except queue.Empty:
+            self._check_workers()
             return []
+        self._heard = time.monotonic()
         try:
             outcome = future.result()
         except self._killed:
@@ -47,10 +61,39 @@ class DaskExecutor:
                 f"The cluster at {self._address} failed ({type(error).__name__}: {error}). "
                 "Check that it runs, and that every worker has this version of Qualipred."
             ) from error
-        return [(self._running.pop(future), checked(outcome))]
+        return [(self._running.pop(future), _moved(checked(outcome), self._as_named.__getitem__))]
 
     def close(self) -> None:
         self._client.close()
+
+    def _absolute(self, path: Path) -> Path:
+        """The workers have working folders of their own."""
+        self._as_named[path.absolute()] = path
+        return path.absolute()
+
+    def _check_workers(self) -> None:
+        if time.monotonic() - self._heard > self._patience_s:
+            if not self._client.nthreads():
+                raise QualipredError(
+                    f"The cluster at {self._address} has no workers. Start some with 'dask worker'."
+                )
+            self._heard = time.monotonic()
+
+
+def _moved(value: Any, move: Callable[[Path], Path]) -> Any:
+    """A task's arguments or its result, with each source under another path."""
+    match value:
+        case list() | tuple():
+            return type(value)(_moved(member, move) for member in value)
+        case Source():
+            return replace(value, path=move(value.path))
+        case Unit():
+            return replace(value, source=_moved(value.source, move))
+        case UnitResult():
+            unit = _moved(value.unit, move)
+            error = value.error.replace(str(value.unit.source.path), str(unit.source.path))
+            return replace(value, unit=unit, error=error)
+    return value
 
 
 class _Opaque:

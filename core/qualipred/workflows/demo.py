@@ -57,8 +57,8 @@ def sample_clip() -> Path:
     if not path.is_file():
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_output(path) as temporary, av.open(temporary, "w") as container:
-            stream = container.add_stream("libx264", _RATE, {"preset": "veryfast", "crf": "21", "g": "25"})
-            stream.width, stream.height = _SIZE
+            options = {"preset": "veryfast", "crf": "21", "g": "25"}
+            stream = container.add_stream("libx264", _RATE, options, width=_SIZE[0], height=_SIZE[1])
             for picture in _pictures():
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
             container.mux(stream.encode(None))

@@ -63,7 +63,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         protected = [file for source in sources for file in source.files]
         protected += [path for path in (job.quality, job.case) if path]
         protected += [profile_path(job.profile)] if job.profile else []
-        protected += [source.footage.path for source in case.sources()] if case is not None else []
+        protected += case.protected_files() if case is not None else []
         if job.out:
             check_output(job.out, protected)
             if job.case and job.out.resolve() == job.case.resolve():
@@ -138,7 +138,4 @@ def _kept_in_case(case: "Case", ranking: pd.DataFrame, profile: Profile, fmr: fl
     from qualipred.workflows.casework import keep_ranking
 
     keep_ranking(case, ranking, profile, fmr)
-    ranking = case.with_clock(ranking).drop(columns=["source_id", "pixel_aspect"])
-    return ranking.assign(
-        face_id=pd.Series(ranking.index, ranking.index, "Int64").where(ranking["x"].notna())
-    )
+    return case.for_table(ranking)

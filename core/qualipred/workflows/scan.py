@@ -35,9 +35,7 @@ def scan(
 
 
 def list_sources(inputs: Iterable[Path | str], settings: ScanSettings) -> list[Source]:
-    # A cluster's workers have working folders of their own.
-    paths = [Path(given).absolute() if settings.scheduler else Path(given) for given in inputs]
-    if not paths:
+    if not (paths := list(map(Path, inputs))):
         raise InputError("Name at least one picture, video or folder.")
     if not (sources := find_sources(paths, settings.sequence)):
         raise InputError(f"There are no pictures or footage in {', '.join(map(str, paths))}.")
