@@ -1,0 +1,51 @@
+"""How long each of the other commands takes, as a whole process."""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks import inputs
+from benchmarks.casework import write_large_case
+from benchmarks.simulation import simulate
+from benchmarks.timing import time_qualipred
+from training.data import SHARED, images
+
+
+def steps(folder: Path) -> Iterator[tuple[str, str, list[object]]]:
+    """Each command's name, input and arguments. Some read what an earlier one wrote."""
+    yield "`--help`", "", ["--help"]
+    labelled = images("test").query("set == 'lfw'")[["path", "subject"]]
+    yield "`rank`", "One small image", ["rank", labelled["path"].iloc[0]]
+    yield "`rank --case`", "Crowd, 1 min", ["rank", inputs.crowd(), "--case", folder / "crowd.qcase"]
+    yield "`report`", "That case", ["report", folder / "crowd.qcase", "--out", folder / "report.pdf"]
+    write_large_case(folder / "large.qcase")
+    yield "Opening and ranking a case", "200,000 faces", ["rank", "--case", folder / "large.qcase"]
+    yield (
+        "`screen`",
+        "750 studio portraits",
+        ["screen", SHARED / "data" / "london", "--out", folder / "s.csv"],
+    )
+
+    labelled.to_csv(folder / "labelled.csv", index=False)
+    recognizer = ["--recognizer", inputs.MODELS / "mobilefacenet.onnx", "--no-cache"]
+    arguments = ["calibrate", folder / "labelled.csv", *recognizer, "--out", folder / "calibrated.json"]
+    yield "`calibrate`", f"{len(labelled):,} photos, MobileFaceNet", arguments
+
+    scores, quality = simulate(10_000, irrelevant=7, non_mated=99).tables()
+    scores.to_csv(folder / "scores.csv", index=False)
+    quality.to_csv(folder / "quality.csv", index=False)
+    tables = ["--scores", folder / "scores.csv", "--quality", folder / "quality.csv"]
+    size = f"{len(scores):,} scores of {len(quality):,} probes"
+    yield "`train`", size, ["train", *tables, "--out", folder / "trained.json"]
+    arguments = ["predict", "--profile", folder / "trained.json", *tables[2:], "--out", folder / "p.csv"]
+    yield "`predict`", f"{len(quality):,} probes", arguments
+    yield "`evaluate`", size, ["evaluate", *tables, "--out", folder / "evaluation"]
+
+
+def report() -> Iterator[str]:
+    yield "| Command | Input | Time | Memory |"
+    yield "|---|---|---|---|"
+    with tempfile.TemporaryDirectory() as folder:
+        for name, given, arguments in steps(Path(folder)):
+            timing = time_qualipred(*arguments)
+            yield f"| {name} | {given} | {timing.wall_s:.1f} s | {timing.peak_mb:.0f} MB |"
