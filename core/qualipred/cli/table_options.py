@@ -32,7 +32,7 @@ Distances = Annotated[
     _in(_READING, "Which way the scores run. By default the mated ones tell.", "--distances/--similarities"),
 ]
 FailureValues = Annotated[
-    list[float] | None, _in(_READING, "A score that marks a failed comparison.", "--failure-value")
+    list[str] | None, _in(_READING, "A score or a word that marks a failed comparison.", "--failure-value")
 ]
 Subjects = Annotated[Path | None, _in(_READING, "A table of image and subject.")]
 SubjectPattern = Annotated[
@@ -90,7 +90,7 @@ def score_options(options: dict[str, Any]) -> "ScoreOptions":
         options["format"],
         {part.strip(): name.strip() for part, _, name in pairs},
         options.get("distances"),
-        tuple(options["failure_values"] or ()),
+        tuple(map(_number_or_word, options["failure_values"] or ())),
         options["subjects"],
         options["subject_pattern"],
         options.get("uncut", False),
@@ -130,6 +130,13 @@ def report_import(summary: Iterable[str], notes: Iterable[str]) -> None:
     say("\n".join(summary))
     for note in notes:
         warn(note)
+
+
+def _number_or_word(text: str) -> float | str:
+    try:
+        return float(text.replace("−", "-"))
+    except ValueError:
+        return text
 
 
 def _components(text: str) -> tuple[int, ...]:

@@ -7,13 +7,23 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.evaluation.pools import agrees
+from qualipred.evaluation.pools import agrees, observed_rate
 from qualipred.performance.adaptive import thresholds_from_roc
 from qualipred.performance.arrays import Array
 from qualipred.performance.counts import RATES, Counts, OperatingPoints
 from qualipred.performance.em import Selection
 from qualipred.performance.evidence import Validation
 from qualipred.performance.profile import Prediction
+
+
+def rate_table(counts: Counts, points: OperatingPoints) -> pd.DataFrame:
+    """The observed ROC: a row for each operating point, with both rates and their intervals."""
+    rates = {
+        rate + end: values
+        for rate in RATES
+        for end, values in zip(("", "_low", "_high"), observed_rate(counts, rate), strict=True)
+    }
+    return pd.DataFrame({"nominal_fmr": points.fmrs, "threshold": points.thresholds, **rates})
 
 
 def summary_table(validation: Validation) -> pd.DataFrame:

@@ -42,7 +42,7 @@ def validated_profile(
     point = profile.point()
     pools = range_pools("Predicted FNMR (%)", 100 * held_out.fnmr[:, point], 5)
     validation = validate(held_out, data.counts, data.points, point, pools)
-    return replace(profile, validation=with_logistic(validation, data, settings.seed))
+    return replace(profile, validation=with_logistic(validation, data, held_out, settings.seed))
 
 
 def cross_validate(
@@ -119,17 +119,15 @@ def logistic_predictions(data: TrainingData, point: int, seed: int) -> Array:
     return predicted
 
 
-def with_logistic(validation: Validation, data: TrainingData, seed: int) -> Validation:
+def with_logistic(validation: Validation, data: TrainingData, held_out: Prediction, seed: int) -> Validation:
+    """Both models rank the probes outside the range last, so that their gaps can be compared."""
     point = data.points.index(validation.fmr)
-    outcome = (
-        logistic_predictions(data, point, seed),
-        data.counts.false_non_matches[:, point],
-        data.counts.mated,
-    )
+    predicted = logistic_predictions(data, point, seed)
+    outcome = data.counts.false_non_matches[:, point], data.counts.mated
     return replace(
         validation,
-        logistic_ranking_gap=reject_curve(*outcome).gap,
-        logistic_calibration_error=calibration_error(*outcome),
+        logistic_ranking_gap=reject_curve(predicted + held_out.outside_range[:, point], *outcome).gap,
+        logistic_calibration_error=calibration_error(predicted, *outcome),
     )
 
 
@@ -147,12 +145,12 @@ def describe(profile: Profile) -> list[str]:
     return lines + (describe_validation(profile.validation) if profile.validation else [])
 
 
-def describe_validation(validation: Validation) -> list[str]:
+def describe_validation(validation: Validation, tested_on: str = "held-out subjects") -> list[str]:
     def gap(value: float | None) -> str:
         return "undefined" if value is None else f"{value:.3f}"
 
     lines = [
-        f"On held-out subjects ({validation.subjects:,} subjects, {validation.mated:,} mated and "
+        f"On {tested_on} ({validation.subjects:,} subjects, {validation.mated:,} mated and "
         f"{validation.non_mated:,} non-mated pairs):",
         f"  FNMR {percent(validation.observed_fnmr)} observed, {percent(validation.predicted_fnmr)} "
         "predicted",

@@ -26,9 +26,11 @@ class Summaries:
         causes = tuple(index for index, feature in enumerate(features) if not feature.summary)
         if not columns or not causes:
             return None
-        basis = Basis.at_quantiles(standard[:, causes], 5)
+        # Most faces crowd round the ideal, so knots at quantiles would leave the tails, where it hurts, bare.
+        ends = np.quantile(standard[:, causes], [0.005, 0.995], axis=0)
+        basis = Basis(rounded(np.linspace(ends[0], ends[1], 9)[1:-1].T))
         terms = basis.expand(standard[:, causes])
-        ridge = np.diag(np.where(basis.groups() > len(causes), 20.0, 1e-3))
+        ridge = np.diag(np.where(basis.groups() > len(causes), 10.0, 1e-3))
         coefficients = np.linalg.solve(terms @ terms.T + ridge, terms @ standard[:, columns])
         return Summaries(columns, causes, basis, rounded(coefficients.T))
 

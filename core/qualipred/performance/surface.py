@@ -12,10 +12,10 @@ from qualipred.performance.limits import with_summaries_following
 from qualipred.performance.mixture import Mixture
 from qualipred.performance.paper_model import PaperModel
 from qualipred.performance.profile import Prediction, Profile
+from qualipred.performance.support import Support
 
-_DRAWS = 8
-"""For each component of f(q), when averaging over the other features."""
-_NEGLIGIBLE = 2e-3
+_DRAWS = 24
+"""Faces over which the other features are averaged."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def surface(
 ) -> Surface:
     """Predict on a grid of two features.
 
-    By default each cell averages over the other features as they occur with those two values. A slice
+    By default each cell averages over the other features as they occur in the calibration data. A slice
     ``through`` one face keeps that face's other features, and passes exactly through its own prediction.
     """
     axes = _axes(profile, x, y)
@@ -88,28 +88,26 @@ def _axes(profile: Profile, x: str, y: str) -> list[int]:
     return [profile.feature_names.index(name) for name in (x, y)]
 
 
+def _population(support: Support) -> Array:
+    """A fixed sample (draws, features) of f(q), with each component in proportion and in opposite pairs."""
+    density, half = support.density, _DRAWS // 2
+    component = np.searchsorted(density.weights.cumsum(), (np.arange(half) + 0.5) / half)
+    noise = np.random.default_rng(0).normal(size=(half, len(support.scale), 1))
+    offsets = (np.linalg.cholesky(density.covariances)[component] @ noise)[:, :, 0]
+    standard = np.concatenate([density.means[component] + side * offsets for side in (-1, 1)])
+    return (standard * support.scale + support.typical).clip(support.low, support.high)
+
+
 def _averaged(profile: Profile, cells: Array, axes: list[int], fmr: float | None) -> Prediction:
-    """Integrate the other features out over f(q). The same draws in every cell keep the map smooth."""
-    support = profile.support
-    rest = [axis for axis in range(cells.shape[1]) if axis not in axes]
-    standard = support.standardise(cells)
-    conditional = support.density.marginal(axes + rest).given(standard[:, axes])
-    noise = np.random.default_rng(0).normal(size=(len(conditional.weights), _DRAWS // 2, len(rest)))
-    noise = np.concatenate([noise, -noise], axis=1)
-    offsets = (
-        noise
-        / noise.std(axis=1, keepdims=True)
-        @ np.linalg.cholesky(conditional.covariances).transpose(0, 2, 1)
-    )
-    component, cell = np.nonzero(conditional.weights > _NEGLIGIBLE)
-    draws = np.repeat(standard[cell, None], _DRAWS, axis=1)
-    draws[:, :, rest] = conditional.means[component, :, cell][:, None] + offsets[component]
-    values = profile.prepare(draws.reshape(-1, cells.shape[1]) * support.scale + support.typical)[0]
-    weights, owner = np.repeat(conditional.weights[component, cell], _DRAWS), np.repeat(cell, _DRAWS)
-    rates = np.array(
-        [
-            [[np.bincount(owner, weights * each) / np.bincount(owner, weights) for each in drawn.clip(0, 1)]]
-            for drawn in (profile.estimate(values, rate, [profile.point(fmr)])[0] for rate in RATES)
-        ]
-    )
-    return Prediction.from_rates(rates, support.outside(cells, axes))[:, 0]
+    """The mean of the slices through one sample of faces.
+
+    Averaging over the faces that happen to have each cell's values would confound the map: where the dark
+    photos are all frontal, a frontal pose would look worse than a turned one.
+    """
+    rates = np.zeros((len(RATES), 1, 3, len(cells)))
+    for face in _population(profile.support):
+        moved = np.tile(face, (len(cells), 1))
+        moved[:, axes] = cells[:, axes]
+        values = profile.prepare(with_summaries_following(profile, face[None], moved, held=axes))[0]
+        rates += np.clip([profile.estimate(values, rate, [profile.point(fmr)]) for rate in RATES], 0, 1)
+    return Prediction.from_rates(rates / _DRAWS, profile.support.outside(cells, axes))[:, 0]

@@ -169,10 +169,12 @@ def fit_profile(
     )
     if not validate:
         return profile, None
-    parts = [
-        replace(profile, model=model).roc(data.quality[folds == fold])
-        for fold, model in enumerate(fitted.fold_models)
-    ]
+    parts = []
+    for fold, model in enumerate(fitted.fold_models):
+        held = data.quality[folds == fold]
+        part = replace(profile, model=model).roc(held)
+        unseen = Support.fit(data.quality[folds != fold], rng).outside(held)
+        parts.append(replace(part, outside_range=part.outside_range | unseen[:, None]))
     return profile, join_folds(parts, folds)
 
 

@@ -1,7 +1,8 @@
 """Quality values from any tool's table, OFIQ's included."""
 
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.quality.features import BUILTIN_FEATURES, Feature
+from qualipred.tables.cells import parse_numbers, why_not_a_number
 from qualipred.tables.layout import column_key, is_number
 from qualipred.tables.reading import TableFile, listed, numbers
 from qualipred.tables.subjects import IMAGE_COLUMNS
@@ -31,7 +33,8 @@ _NOT_FEATURES = {
         "assessment_time_in_ms",
     )
 } | {"column1", "unnamed:0"}
-_OFIQ_SUMMARY = "UnifiedQualityScore"
+_OFIQ_SUFFIX = re.compile(r"\.(scalar|native)$", re.IGNORECASE)
+_OFIQ_SUMMARY = column_key("UnifiedQualityScore")
 _MOST_MISSING = 0.2
 """A column with more gaps than this would cost too many probes to be chosen unasked."""
 
@@ -64,6 +67,19 @@ class QualityTable:
         """(rows, names), with NaN for whatever is empty, infinite or failed."""
         values = np.column_stack([numbers(self.rows, self.column(name), self.path) for name in names])
         return np.where(np.isfinite(values), values, np.nan)
+
+    def without_stray_words(self, names: Sequence[str]) -> tuple["QualityTable", dict[int, str]]:
+        """Mark as unreadable the rows with a word among the numbers of ``names``, and say why, by line."""
+        rows, problems = self.rows.copy(), {}
+        for name in map(self.column, names):
+            if rows[name].dtype.kind not in "fiu":
+                values, bad = parse_numbers(rows[name])
+                # A column with more words than numbers is the wrong column, which ``values`` refuses.
+                if bad.sum() <= values.notna().sum():
+                    reasons = {cell: why_not_a_number(cell) for cell in rows[name][bad].unique()}
+                    problems |= {line: f"{name}: {reasons[cell]}" for line, cell in rows[name][bad].items()}
+                    rows[name], rows.loc[bad, "status"] = values, "unreadable"
+        return replace(self, rows=rows), problems
 
     def numeric_columns(self) -> list[str]:
         numeric = self.rows.select_dtypes("number").columns
@@ -105,7 +121,7 @@ class QualityTable:
         features = [
             builtin[name]
             if self.builtin and name in builtin
-            else Feature(name, summary=self.ofiq and name == _OFIQ_SUMMARY)
+            else Feature(name, summary=self.ofiq and column_key(name) == _OFIQ_SUMMARY)
             for name in columns
             if name not in problems
         ]
@@ -154,6 +170,7 @@ def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
     for key in KEYS:
         if key in rows:
             rows[key] = numbers(rows, key, path)
+    rows = rows.rename(columns=_usual_spellings(rows.columns.tolist()))
     ofiq = any(name.endswith(".scalar") for name in rows.columns)
     stated = rows["status"].str.lower() if "status" in rows else pd.Series("", index=rows.index)
     status = stated.where(stated.isin(["no_face", "unreadable"]), "ok")
@@ -165,6 +182,15 @@ def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
             f"{path} mixes values from the assessors {listed(sorted(identities))}. Measure them again."
         )
     return QualityTable(path, rows.assign(status=status), next(iter(identities), ""), ofiq)
+
+
+def _usual_spellings(columns: Sequence[str]) -> dict[str, str]:
+    """Undo a change of letter case in the headings by which OFIQ and the built-in assessor are known."""
+    ours = {column_key(feature.name): feature.name for feature in BUILTIN_FEATURES}
+    keys = {column_key(name): name for name in columns}
+    if all(column_key(feature.name) in keys for feature in BUILTIN_FEATURES if feature.modelled):
+        return {name: ours[key] for key, name in keys.items() if key in ours and ours[key] not in columns}
+    return {name: _OFIQ_SUFFIX.sub(lambda suffix: suffix[0].lower(), name) for name in columns}
 
 
 def _without_failed_measures(rows: pd.DataFrame, path: Path) -> tuple[pd.DataFrame, pd.Series]:

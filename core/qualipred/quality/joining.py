@@ -90,10 +90,15 @@ def attach_quality(
 
 
 def unused_rows(table: QualityTable, rows: NDArray[np.intp]) -> list[str]:
-    """A note on the table's images that nothing was joined to, if there are any."""
+    """Notes on the table's images that nothing was joined to, if there are any."""
     images = table.rows["image"]
-    unused = images[~images.isin(images.iloc[rows[rows >= 0]])].unique().tolist()
-    return [f"{len(unused):,} images in {table.path.name} were not used: {listed(unused)}."] if unused else []
+    unused, measured = ~images.isin(images.iloc[rows[rows >= 0]]), table.rows["status"] == "ok"
+    kinds = {"were not used": unused & measured, "have no face or could not be read": unused & ~measured}
+    return [
+        f"{len(names):,} images in {table.path.name} {words}: {listed(names)}."
+        for words, chosen in kinds.items()
+        if (names := images[chosen].unique().tolist())
+    ]
 
 
 def _candidates(

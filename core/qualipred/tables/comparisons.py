@@ -1,6 +1,6 @@
 """The three layouts of a scores file: a long table, a labelled matrix, and Bob's text."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.tables.cells import parse_numbers
 from qualipred.tables.layout import column_key, is_number
 from qualipred.tables.reading import TableFile, numbers
 
@@ -34,6 +35,7 @@ ALIASES = {
     "probe_frame": ("probe_frame", "frame"),
 }
 """Each column of the long table, and the other names under which it is recognised."""
+_LABELS = "\0probe"
 _BOB_COLUMNS = {
     4: ["reference_subject", "probe_subject", "probe", "score"],
     5: ["reference_subject", "reference", "probe_subject", "probe", "score"],
@@ -72,18 +74,20 @@ def guess_format(table: TableFile, parts: Mapping[str, str]) -> str:
         return "long"
     if len(header) in _BOB_COLUMNS and header[0] and (is_number(header[-1]) or header[-1].lower() == "nan"):
         return "bob"
-    row = table.layout.first_row
-    numeric = all(is_number(cell) or cell.lower() in ("", "nan", "na") for cell in row[1:])
-    return "matrix" if (numeric and len(header) > 5) or (numeric and not header[0]) else "long"
+    words = parse_numbers(pd.Series(table.layout.first_row, dtype=object), ",")[1].sum()
+    return "matrix" if words <= 1 + len(header) // 6 and (len(header) > 5 or not header[0]) else "long"
 
 
-def read_comparisons(path: Path, format: str | None, columns: Mapping[str, str]) -> Comparisons:
+def read_comparisons(
+    path: Path, format: str | None, columns: Mapping[str, str], failures: Collection[str] = ()
+) -> Comparisons:
+    """``failures`` are words that stand in place of a score."""
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no scores format '{format}'. Choose from {', '.join(FORMATS)}.")
     table, parts = open_scores(path, columns)
     format = format or guess_format(table, parts)
     if format == "matrix":
-        return _read_matrix(table)
+        return _read_matrix(table, parts.get("probe"), failures)
     if format == "bob":
         if (names := _BOB_COLUMNS.get(len(table.columns))) is None:
             raise InputError(
@@ -103,26 +107,26 @@ def read_comparisons(path: Path, format: str | None, columns: Mapping[str, str])
         if (empty := names_frame[part] == "").any():
             raise InputError(f"{path}, line {empty.idxmax()}: the cell in column '{parts[part]}' is empty.")
     ranked = "rank" in map(column_key, table.columns)
-    return Comparisons(format, names_frame, numbers(frame, parts["score"], path), ranked)
+    return Comparisons(format, names_frame, numbers(frame, parts["score"], path, failures), ranked)
 
 
-def _read_matrix(table: TableFile) -> Comparisons:
-    """Probes down the side and references along the top."""
+def _read_matrix(table: TableFile, labels: str | None, failures: Collection[str]) -> Comparisons:
+    """References along the top, and probes down the column ``labels`` or else the first."""
     # R and some others leave the corner out altogether, so that the header is one cell short.
     cornerless = (
         table.columns[0] and len(table.layout.first_row) > len(table.columns) and table.layout.first_row[-1]
     )
     if cornerless:
         table.columns.insert(0, "")
-    table.columns[0] = "\0probe"
-    frame = table.read(table.columns[:1])
-    probes, references = frame.iloc[:, 0], frame.columns[1:]
+    table.columns[table.columns.index(labels) if labels else 0] = _LABELS
+    frame = table.read([_LABELS])
+    probes, references = frame.pop(_LABELS), frame.columns
     if (empty := probes == "").any():
         raise InputError(f"{table.path}, line {empty.idxmax()}: this row of the matrix has no label.")
-    if all(dtype.kind in "fiu" for dtype in frame.dtypes.iloc[1:]):
-        scores = frame.iloc[:, 1:].to_numpy(np.float64)
+    if all(dtype.kind in "fiu" for dtype in frame.dtypes):
+        scores = frame.to_numpy(np.float64)
     else:
-        scores = np.column_stack([numbers(frame, name, table.path) for name in references])
+        scores = np.column_stack([numbers(frame, name, table.path, failures) for name in references])
     rows = np.repeat(probes.cat.codes.to_numpy(), len(references))
     columns = np.tile(np.arange(len(references), dtype=np.int32), len(probes))
     names = {

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 SEPARATORS = ",;\t|"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,16 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
             continue
         candidates.append((merit, separator, start, header[:width], body))
     _, separator, start, header, body = max(candidates, key=lambda candidate: candidate[0])
-    figures = [cell for row in body for cell in row if is_number(cell)]
-    commas = separator == ";" and any("," in cell for cell in figures)
-    decimal = "," if commas and not any("." in cell for cell in figures) else "."
-    return Layout(separator, start, header, decimal, body[0] if body else [])
+    return Layout(separator, start, header, _decimal_mark(body, separator), body[0] if body else [])
+
+
+def _decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str:
+    """1,234 and 1.234 could be either. The other numbers settle it, or else a spreadsheet's semicolons."""
+    figures = [cell for row in rows for cell in row if is_number(cell)]
+    telling = "".join(cell for cell in figures if not _THOUSANDS.fullmatch(cell))
+    every = "".join(figures)
+    commas = "," in telling or (separator == ";" and "," in every and "." not in every)
+    return "," if commas and "." not in telling else "."
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -17,28 +17,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.tables.cells import parse_numbers, tidy_labels, unguarded, why_not_a_number
 from qualipred.tables.layout import Layout, column_key, find_header, find_layout
-from qualipred.tables.writing import FORMULA_START
 
 MAX_FILE_BYTES = 8 << 30
 MAX_WORKBOOK_BYTES = 1 << 30
 """Of a workbook once unpacked."""
-MISSING = (
-    "",
-    "nan",
-    "-nan",
-    "na",
-    "n/a",
-    "#n/a",
-    "null",
-    "none",
-    "-",
-    "–",
-    "—",
-    "#div/0!",
-    "#value!",
-    "#num!",
-)
 _HEAD_LINES = 60
 _FOOTERS = ("total", "grand total", "sum", "average", "mean", "```")
 _NO_WORD = re.compile(r"[-+\d.,e\s]*|[-+]?(inf|infinity|nan|true|false)", re.IGNORECASE)
@@ -72,7 +56,7 @@ class TableFile:
         if not self.layout.header:
             raise InputError(f"{path} is empty.")
         spelling = {column_key(name): name for name in expected}
-        self.columns = [spelling.get(column_key(name), _unguarded(name)) for name in self.layout.header]
+        self.columns = [spelling.get(column_key(name), unguarded(name)) for name in self.layout.header]
 
     def require(self, names: Collection[str]) -> None:
         if missing := [name for name in names if name not in self.columns]:
@@ -134,10 +118,10 @@ class TableFile:
             frame = frame[~skip]
         for name in frame.columns:
             if name in text:
-                frame[name] = _tidy_labels(frame[name])
+                frame[name] = tidy_labels(frame[name])
             elif frame[name].dtype.kind not in "fiu":
-                values, bad = _parse_numbers(frame[name], self.layout.decimal)
-                frame[name] = _tidy_labels(frame[name]).astype(str) if bad.any() else values
+                values, bad = parse_numbers(frame[name], self.layout.decimal)
+                frame[name] = tidy_labels(frame[name]).astype(str) if bad.any() else values
         return frame
 
 
@@ -155,20 +139,18 @@ def read_table(
     return frame.astype({name: str for name in text if name in frame})
 
 
-def numbers(frame: pd.DataFrame, column: str, path: Path) -> NDArray[np.float64]:
-    """A column that must be numeric, with NaN for empty cells."""
+def numbers(
+    frame: pd.DataFrame, column: str, path: Path, missing: Collection[str] = ()
+) -> NDArray[np.float64]:
+    """A column that must be numeric, with NaN for empty cells and for the words ``missing``."""
     if frame[column].dtype.kind in "fiu":
         return frame[column].to_numpy(np.float64)
-    values, bad = _parse_numbers(frame[column], ".")
+    stated = frame[column].str.casefold().isin([word.casefold() for word in missing])
+    values, bad = parse_numbers(frame[column].mask(stated))
     if bad.any():
         line = bad.idxmax()
-        cell = str(frame[column][line])
-        problem = (
-            "could have a decimal comma or a thousands separator. Write numbers with a point and no separator"
-            if _parse_numbers(pd.Series([cell]), ",")[0].notna().all()
-            else "is not a number"
-        )
-        raise InputError(f"{path}, line {line}: column '{column}' is not numeric: '{cell[:60]}' {problem}.")
+        problem = why_not_a_number(str(frame[column][line]))
+        raise InputError(f"{path}, line {line}: column '{column}' is not numeric: {problem}.")
     return values.to_numpy(np.float64)
 
 
@@ -176,40 +158,6 @@ def listed(names: Sequence[object], most: int = 5) -> str:
     """The first few names, for a message."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(str(name)[:120] for name in names[:most]) + rest
-
-
-def _parse_numbers(column: pd.Series, decimal: str) -> tuple[pd.Series, pd.Series]:
-    """The values, and which cells are neither a number nor a way of writing 'missing'."""
-    cells = column.astype(object).fillna("").astype(str).str.strip().str.lower().str.replace("−", "-")
-    missing = cells.isin(MISSING)
-    cells = cells.str.replace(r"^'|(?<=\d)[\s'’](?=\d{3}\b)", "", regex=True)
-    percent = cells.str.endswith("%")
-    cells = cells.str.rstrip("% \u00a0\u202f")
-    # 1,234 alone is ambiguous. The file's decimal mark settles it, or else another cell such as 0,5.
-    has_comma = cells.str.contains(",", regex=False)
-    grouped = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
-    if decimal == "," or (has_comma & ~grouped).any():
-        dotted = cells.str.fullmatch(r"[-+]?[1-9]\d{0,2}(\.\d{3})+,\d*")
-        cells = cells.mask(dotted, cells.str.replace(".", "", regex=False)).str.replace(",", ".")
-    elif cells.str.contains(".", regex=False).any():
-        cells = cells.str.replace(",", "")
-    values = pd.to_numeric(cells.mask(missing), errors="coerce").astype(np.float64)
-    return values.mask(percent, values / 100), values.isna() & ~missing
-
-
-def _unguarded(cell: str) -> str:
-    """Undo the apostrophe with which ``write_table`` keeps a spreadsheet from running text."""
-    return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_START) else cell
-
-
-def _tidy_labels(column: pd.Series) -> pd.Series:
-    """Trimmed text as a categorical column, so that each label is handled once however many rows have it."""
-    raw, labels = pd.factorize(column)
-    recoded, unique = pd.factorize(
-        np.array([*(_unguarded(str(label).strip()) for label in labels), ""], dtype=object)
-    )
-    codes = recoded.astype(np.int32)[raw]
-    return pd.Series(pd.Categorical.from_codes(codes, unique), index=column.index)
 
 
 def _sheet_as_text(path: Path, expected: Collection[str]) -> str:

@@ -23,7 +23,8 @@ class ScoreOptions:
     """From a column of the long table, such as probe_subject, to the file's own name for it."""
     distances: bool | None = None
     """None goes by which way the mated scores lie."""
-    failure_values: tuple[float, ...] = ()
+    failure_values: tuple[float | str, ...] = ()
+    """Numbers or words that mark a failed comparison, as an empty cell and NaN always do."""
     subjects: Path | None = None
     subject_pattern: str | None = None
     uncut: bool = False
@@ -96,17 +97,19 @@ class Scores:
 
 def read_scores(path: Path, options: ScoreOptions | None = None) -> Scores:
     options = options or ScoreOptions()
-    table = read_comparisons(path, options.format, options.columns)
+    words = [value for value in options.failure_values if isinstance(value, str)]
+    markers = [value for value in options.failure_values if not isinstance(value, str)]
+    table = read_comparisons(path, options.format, options.columns, words)
     if not len(table.score):
         raise InputError(f"{path} has a header and no scores.")
     probe, probes, frames = _probes(table, path)
     reference, references = _used(table.names["reference"])
-    (probe_subjects, reference_subjects), source = _subjects(
-        table, (probes, references), (probe, reference), options, path
-    )
-    people = pd.factorize(np.concatenate([probe_subjects, reference_subjects]))[0].astype(np.int32)
+    sides, source = _subjects(table, (probes, references), (probe, reference), options, path)
+    everyone = subjects.one_spelling(np.concatenate(sides))
+    probe_subjects, reference_subjects = np.split(everyone, [len(probes)])
+    people = pd.factorize(everyone)[0].astype(np.int32)
     mated = people[: len(probes)][probe] == people[len(probes) :][reference]
-    score, failure_note = _mark_failures(table.score, options.failure_values, path)
+    score, failure_note = _mark_failures(table.score, markers, path)
     scores = Scores(
         path, probes, frames, references, probe_subjects, reference_subjects, probe, reference, score, mated
     )
@@ -188,7 +191,7 @@ def _subjects(
 
 
 def _mark_failures(
-    score: NDArray[np.float64], stated: tuple[float, ...], path: Path
+    score: NDArray[np.float64], stated: list[float], path: Path
 ) -> tuple[NDArray[np.float64], str]:
     failed, note = ~np.isfinite(score) | np.isin(score, stated), ""
     if not stated and (negative := score[score < 0]).size and (negative == -1).all():

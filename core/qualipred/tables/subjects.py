@@ -1,6 +1,7 @@
 """Whose picture each name is: from a column, a second table, a pattern, or the folder."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -17,19 +18,27 @@ IMAGE_COLUMNS = ("image", "Filename", "path", "file", "source", "image_name", "p
 Names = NDArray[np.object_]
 
 
+def one_spelling(subjects: Names) -> Names:
+    """'Zoë' and 'ZOË' are one person, however the accent is encoded. The first spelling stands for all."""
+    first: dict[str, str] = {}
+    keys = (unicodedata.normalize("NFC", subject).casefold() for subject in subjects)
+    return np.array([first.setdefault(*pair) for pair in zip(keys, subjects, strict=True)], dtype=object)
+
+
 def from_column(names: Names, codes: NDArray[np.integer], column: pd.Series, path: Path) -> Names:
     """The one subject of each name, where ``codes`` says which name each row of ``column`` has."""
-    stated = column.cat.codes.to_numpy()
+    people, labels = pd.factorize(one_spelling(column.cat.categories.to_numpy(object)))
+    stated = people.astype(np.int32)[column.cat.codes.to_numpy()]
     subject = np.zeros(len(names), dtype=stated.dtype)
     subject[codes] = stated
     if (conflict := subject[codes] != stated).any():
         row = conflict.argmax()
         raise InputError(
             f"{path}, line {column.index[row]}: '{names[codes[row]]}' has the subject '{column.iloc[row]}' "
-            f"here and '{column.cat.categories[subject[codes[row]]]}' elsewhere. Give each image a name of "
+            f"here and '{labels[subject[codes[row]]]}' elsewhere. Give each image a name of "
             "its own."
         )
-    return column.cat.categories.to_numpy(object)[subject]
+    return labels[subject]
 
 
 def from_table(names: Names, path: Path) -> Names:

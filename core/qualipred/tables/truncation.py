@@ -38,18 +38,26 @@ def find_cut(
     lost = enrolled & (np.bincount(probe[mated], minlength=len(rows)) == 0)
     displaced = 0 < lost.sum() < 0.5 * enrolled.sum() and (rows == usual).all() and usual < 0.3 * subjects
     even = np.mean(np.abs(rows - usual) <= 1) > 0.9
-    if displaced or (even and (ranked or (not sharp and _crowded_at_the_bottom(scores, owners)))):
+    shaped = even and not sharp and _crowded_at_the_bottom(scores, owners)
+    if displaced or shaped or (even and (ranked or _mated_appended(probe, similarity, mated, rows > usual))):
         return f"each probe has only its best {usual} of {references:,} references"
-    # At a threshold the scores are densest just where they stop, and no mated score is lower either.
-    falling = tenth - lowest < 0.7 * (high - upper)
-    if (
-        sharp
-        and falling
-        and rows.std() > 0.02 * rows.mean()
-        and not (similarity[mated] < 2 * lowest - tenth).any()
-    ):
+    # At a threshold the scores are densest just where they stop.
+    if sharp and tenth - lowest < 0.7 * (high - upper) and rows.std() > 0.02 * rows.mean():
         return f"the scores stop abruptly at {abs(lowest):.4g}, and most pairs are absent"
     return None
+
+
+def _mated_appended(
+    probe: NDArray[np.integer],
+    similarity: NDArray[np.float64],
+    mated: NDArray[np.bool_],
+    longer: NDArray[np.bool_],
+) -> bool:
+    """Whether the ``longer`` lists are those whose mated pair missed the top k and was added at the end."""
+    lowest = np.full((2, len(longer)), np.inf)
+    chosen = longer[probe]
+    np.fmin.at(lowest, (mated[chosen].astype(int), probe[chosen]), similarity[chosen])
+    return bool((lowest[1] <= lowest[0])[longer].sum() >= max(0.9 * longer.sum(), 5))
 
 
 def _crowded_at_the_bottom(scores: NDArray[np.float64], owners: NDArray[np.integer]) -> bool:

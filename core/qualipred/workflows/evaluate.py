@@ -2,21 +2,31 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.evaluation.metrics import auc, eer
 from qualipred.evaluation.pools import LEAST_POOL_SUBJECTS, agrees, range_pools
-from qualipred.evaluation.tables import adaptive_table
+from qualipred.evaluation.tables import adaptive_table, rate_table
 from qualipred.evaluation.validation import cross_validate, describe_validation, validate, with_logistic
-from qualipred.performance.counts import RATES, percent
+from qualipred.performance.counts import (
+    RATES,
+    STANDARD_FMRS,
+    count_errors,
+    operating_points,
+    percent,
+    too_few_pairs,
+)
 from qualipred.performance.evidence import Pool, Validation
 from qualipred.performance.profile import Prediction, Profile
-from qualipred.performance.training import FOLDS, fit_profile
+from qualipred.performance.training import FOLDS, TrainSettings, fit_profile
 from qualipred.progress import Progress, silent
 from qualipred.tables.reading import listed
+from qualipred.tables.scores import ScoreOptions, read_scores
 from qualipred.workflows.lab_tables import Dataset, FeatureSource, LabTables, join_tables
 from qualipred.workflows.train import ModelChoices, prepare_training, provenance
 
@@ -35,6 +45,7 @@ class Evaluation:
     adaptive: pd.DataFrame | None
     """Each pool's rates with the fixed threshold and the adaptive one."""
     warnings: list[str]
+    tested_on: str = "these data"
 
     @property
     def point(self) -> int:
@@ -44,7 +55,7 @@ class Evaluation:
         return [pool for pool in self.validation.pools[1:] if pool.subjects >= LEAST_POOL_SUBJECTS]
 
     def describe(self) -> list[str]:
-        lines, pools = describe_validation(self.validation), self.judged_pools()
+        lines, pools = describe_validation(self.validation, self.tested_on), self.judged_pools()
         if pools:
             width = np.nanmedian([np.ptp(pool.predicted_fnmr[1:, self.point]) for pool in pools])
             lines.append(
@@ -53,6 +64,29 @@ class Evaluation:
                 f"{100 * width:.1f} points"
             )
         return lines
+
+
+@dataclass(frozen=True)
+class ScoreRates:
+    """What a scores file shows with no quality values."""
+
+    summary: tuple[str, ...]
+    roc: pd.DataFrame
+    eer: float
+    auc: float
+
+
+def score_rates(path: Path, options: ScoreOptions | None = None, fmr: float | None = None) -> ScoreRates:
+    """The observed rates at the standard operating points that the pairs support, and at ``fmr``."""
+    scores = read_scores(path, options)
+    scores.check_for_rates()
+    non_mated = scores.score[~scores.mated]
+    if fmr is not None and TrainSettings(fmr=fmr).fmr * len(non_mated) < 1 - 1e-9:
+        raise InputError(f"{path}: {too_few_pairs(len(non_mated), fmr)}")
+    points = operating_points(non_mated, (*STANDARD_FMRS, *filter(None, [fmr])), scores.distances)
+    counts = count_errors(scores.probe, scores.score, scores.mated, scores.probe_subjects, points)
+    kinds = scores.similarity[scores.mated], points.sign * non_mated
+    return ScoreRates(scores.summary, rate_table(counts, points), eer(*kinds), auc(*kinds))
 
 
 def cross_validate_tables(
@@ -69,7 +103,8 @@ def cross_validate_tables(
     prediction = cross_validate(dataset.data, replace(settings, measures=()), folds, progress)
     profile = fit_profile(dataset.data, provenance(dataset), settings, progress=progress)[0]
     evaluation = _evaluate(profile, dataset, prediction, profile.point(), masks)
-    return replace(evaluation, validation=with_logistic(evaluation.validation, dataset.data, settings.seed))
+    validation = with_logistic(evaluation.validation, dataset.data, prediction, settings.seed)
+    return replace(evaluation, validation=validation, tested_on="held-out subjects")
 
 
 def try_profile(

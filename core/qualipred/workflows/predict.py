@@ -45,7 +45,12 @@ def predict_table(
     """
     profile.check_assessor(table.assessor_identity)
     profile.point(fmr)
-    frame, quality, notes = _rows(FeatureSource.of(profile), table, reference, pairs)
+    source = FeatureSource.of(profile)
+    table, problems = table.without_stray_words([f.name for f in source.columns if table.has(f.name)])
+    frame, quality, notes = _rows(source, table, reference, pairs)
+    if problems:
+        lines = [f"line {line}, {problem}" for line, problem in sorted(problems.items())]
+        notes.append(f"{table.path.name} has cells that are not numeric: {listed(lines, 3)}.")
     stated = frame.pop("status")
     quality[stated != "ok"] = np.nan
     prediction = profile.predict(quality, fmr)
@@ -70,9 +75,7 @@ def predict_table(
             f"{listed(frame['image'][gaps].tolist())}."
         )
     if len(failed := frame["image"][stated != "ok"]):
-        notes.append(
-            f"{len(failed):,} images could not be measured by the quality tool: {listed(failed.tolist())}."
-        )
+        notes.append(f"{len(failed):,} rows have no face or could not be read: {listed(failed.tolist())}.")
     order = np.lexsort((prediction.fnmr, frame["status"].map(STATUSES.index)))
     return frame.iloc[order].reset_index(drop=True), notes
 

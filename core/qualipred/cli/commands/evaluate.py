@@ -1,7 +1,8 @@
 """``qualipred evaluate``."""
 
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,8 +10,10 @@ from qualipred.cli import table_options as shared
 from qualipred.cli.console import progress_bar, say, show_table, warn
 from qualipred.errors import InputError
 
-app = typer.Typer()
+if TYPE_CHECKING:
+    from qualipred.workflows.evaluate import Evaluation
 
+app = typer.Typer()
 
 _TRAINING_ONLY = (
     "method", "features", "reference", "thresholds", "thresholds_from", "regions_by", "unbiased",
@@ -21,7 +24,9 @@ _TRAINING_ONLY = (
 @app.command()
 def evaluate(
     scores: shared.ScoresFile,
-    quality: shared.QualityFile,
+    quality: Annotated[
+        Path | None, typer.Option(help="Quality values from any tool. Without them, the scores' own rates.")
+    ] = None,
     profile: Annotated[str | None, typer.Option(help="Try this profile, and do not cross-validate.")] = None,
     out: Annotated[Path | None, typer.Option(help="A folder for the tables and figures.")] = None,
     pools: Annotated[
@@ -52,8 +57,8 @@ def evaluate(
 ) -> None:
     """Test predictions against real errors: by cross-validation, or of a profile on other data."""
     options = dict(locals())
-    from qualipred.evaluation.pools import agrees
-    from qualipred.performance.counts import percent
+    if quality is None:
+        return _scores_alone(options)
     from qualipred.performance.profile import load_profile, profile_path
     from qualipred.performance.training import FOLDS
     from qualipred.workflows.evaluate import cross_validate_tables, try_profile
@@ -78,15 +83,50 @@ def evaluate(
             progress("Drawing the figures", 0, 1)
             write_evaluation(evaluation, out, inputs)
     shared.report_import(evaluation.dataset.scores.summary, evaluation.dataset.notes)
+    _show(evaluation)
+
+
+def _scores_alone(options: dict[str, Any]) -> None:
+    from qualipred.performance.counts import percent
+    from qualipred.tables.writing import write_table
+    from qualipred.workflows.evaluate import score_rates
+    from qualipred.workflows.evaluation_files import check_folder
+
+    if any(options[name] for name in ("profile", "pools", *_TRAINING_ONLY)):
+        raise InputError("To test a model or a profile, give the probes' quality values too (--quality).")
+    inputs, out = [options["scores"], *filter(None, [options["subjects"]])], options["out"]
+    if out:
+        check_folder(out, inputs)
+    rates = score_rates(options["scores"], shared.score_options(options), options["fmr"])
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        write_table(rates.roc, out / "rates.csv", inputs)
+    say("\n".join(rates.summary) + "\n")
+    rows = [
+        [percent(row[0]), f"{row[1]:.6g}", _with_interval(row[2:5]), _with_interval(row[5:8])]
+        for row in rates.roc.to_numpy()
+    ]
+    show_table(["Set for FMR", "Threshold", "FNMR", "FMR"], rows)
+    say(f"\nEER {percent(rates.eer)}, AUC {rates.auc:.4f}. Add --quality to model these errors.")
+
+
+def _with_interval(rates: Iterable[float]) -> str:
+    from qualipred.performance.counts import percent
+
+    return "{} ({} to {})".format(*map(percent, rates))
+
+
+def _show(evaluation: "Evaluation") -> None:
+    from qualipred.evaluation.pools import agrees
+    from qualipred.performance.counts import percent
+
     point = evaluation.point
     rows = [
         [
             pool.name,
             pool.subjects,
-            *(
-                "{} ({} to {})".format(*map(percent, rates[:, point]))
-                for rates in (pool.observed_fnmr, pool.predicted_fnmr)
-            ),
+            _with_interval(pool.observed_fnmr[:, point]),
+            _with_interval(pool.predicted_fnmr[:, point]),
             "yes" if agrees(pool, point) else "NO",
         ]
         for pool in evaluation.validation.pools

@@ -52,14 +52,18 @@ def predict(
     if out:
         write_table(frame, out, inputs)
     else:
+        best = frame.head(_SHOWN)
+        keys = best.filter(["image", "frame", "reference"]).astype("string").fillna("")
         rows = [
-            [row.image, missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != "ok"), row.status]
-            for row in frame.head(_SHOWN).itertuples()
+            [*key, missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != "ok"), row.status]
+            for key, row in zip(keys.to_numpy(), best.itertuples(), strict=True)
         ]
-        show_table(["Image", "Prediction", "Status"], rows)
+        show_table([*map(str.capitalize, keys), "Prediction", "Status"], rows)
         if len(frame) > _SHOWN:
             say(f"These are the best {_SHOWN}. Use --out to write them all.")
     counted = ", ".join(
         f"{count:,} {status}" for status, count in frame["status"].value_counts(sort=False).items()
     )
     shared.report_import([f"{len(frame):,} rows: {counted}.", caveat(model, fmr)], notes)
+    if (frame["status"] == "unreadable").any():
+        raise typer.Exit(1)
