@@ -32,7 +32,7 @@ _STYLES = {
     "hash": ParagraphStyle("hash", _CELL, fontName=MONO, fontSize=8),
     "title": ParagraphStyle("title", _BODY, fontName=BOLD, fontSize=18, leading=23, spaceAfter=10),
     "section": ParagraphStyle("section", _BODY, fontName=BOLD, fontSize=13, leading=17, spaceBefore=14),
-    "heading": ParagraphStyle("heading", _BODY, fontName=BOLD, fontSize=10.5, spaceBefore=9, spaceAfter=4),
+    "heading": ParagraphStyle("heading", _BODY, fontName=BOLD, fontSize=10.5, spaceBefore=15, spaceAfter=4),
 }
 
 # Pictures are stored as bytes. Spelling them in ASCII would take most of a report's time.

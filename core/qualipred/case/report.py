@@ -71,7 +71,7 @@ def write_pdf(
                 [
                     *rate_facts(row, quality, profile, fmr, show_fmr),
                     *origin_facts(row, case.source(row.source_id), len(faces)),
-                    ("Frame's SHA-256", Hash(evidence.get(row.Index, {}).get("pixels", ""))),
+                    ("SHA-256 of pixels", Hash(evidence.get(row.Index, {}).get("pixels", ""))),
                 ]
             )
     add_heatmap(pages, profile, fmr, faces, chosen, show_fmr)
@@ -124,7 +124,7 @@ def _add_summary(pages: Pages, case: Case, faces: pd.DataFrame, choice: Choice, 
 
 
 def _add_sources(pages: Pages, case: Case, ranking: pd.DataFrame, shown: set[int]) -> None:
-    pages.heading("Sources", "section", 60)
+    pages.heading("Sources", "section", 90)
     sources: Sequence[CaseSource] = case.sources()
     if len(sources) > MOST_SOURCES_LISTED:
         sources = [each for each in sources if each.id in shown or not case.coverage(each.id).complete]
@@ -135,20 +135,19 @@ def _add_sources(pages: Pages, case: Case, ranking: pd.DataFrame, shown: set[int
     counts = ranking[ranking["x"].notna()].groupby(["source_id", "status"]).size().to_dict()
     for source in sources:
         within, outside = (counts.get((source.id, status), 0) for status in ("ok", "outside_range"))
-        pages.heading(f"Source {source.id + 1}: {source.footage.name}", room_mm=50)
-        pages.facts(
-            [
-                ("Path", source.footage.path),
-                ("SHA-256", Hash(source.footage.sha256 or "none: the file could not be read")),
-                *source.facts(),
-                (
-                    "Faces",
-                    f"{within + outside:,}"
-                    + (f", of which {outside:,} outside the range" if outside else ""),
-                ),
-                ("Coverage", "\n".join(case.coverage(source.id).describe())),
-            ]
-        )
+        found = f"{within + outside:,}" + (f", of which {outside:,} outside the range" if outside else "")
+        coverage = case.coverage(source.id)
+        with pages.together():
+            pages.text(f"Source {source.id + 1}: {source.footage.name}", "heading")
+            pages.facts(
+                [
+                    ("Path", source.footage.path),
+                    ("SHA-256", Hash(source.footage.sha256 or "none: the file could not be read")),
+                    *source.facts(),
+                    ("Faces found", found if coverage.examined or coverage.in_regions else ""),
+                    ("Coverage", "\n".join(coverage.describe())),
+                ]
+            )
     if removed := case.removed_footage():
         pages.heading("Removed from the case by the examiner")
         pages.facts([(footage.name, Hash(footage.sha256 or "unreadable")) for footage in removed])
@@ -164,8 +163,8 @@ def _add_checking(pages: Pages, case: Case) -> None:
         "those before it. A hash (SHA-256) is a fingerprint that changes if one byte does. The hash at the "
         "foot of each page was the last when this report was written. With the case file and the footage, "
         "the command 'qualipred verify CASE --hash HASH' checks that hash, the sources and the exports, "
-        "computes the chosen frames again, and names any difference. A frame's SHA-256 is that of its "
-        "decoded pixels, as in an export's manifest."
+        "computes the chosen frames again, and names any difference. The SHA-256 of pixels is that of "
+        "the whole decoded frame, as in an export's manifest."
     )
     present = _versions(software_versions())
     scans = dict.fromkeys(_versions(entry.details["software"]) for entry in case.entries("scan"))

@@ -4,11 +4,12 @@ import io
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qualipred.case.pages import Hash, Pages
 from qualipred.evaluation.figures import heatmap_figure, main_axes, reliability_figure
-from qualipred.performance.counts import percent
+from qualipred.performance.counts import RATES, percent
 from qualipred.performance.profile import Profile
 
 _MOST_POINTS = 3000
@@ -48,29 +49,33 @@ def add_heatmap(
     pages: Pages, profile: Profile, fmr: float, faces: pd.DataFrame, chosen: pd.DataFrame, show_fmr: bool
 ) -> None:
     pages.heading("Quality and predicted error", "section", 125)
-    figure = heatmap_figure(profile, fmr, ("fnmr", "fmr") if show_fmr else ("fnmr",))
     across, up = main_axes(profile)
     shown = faces.iloc[:: len(faces) // _MOST_POINTS + 1]
-    for axes in figure.axes[: 1 + show_fmr] if across != up and len(faces) else []:
-        limits = np.array([axes.get_xlim(), axes.get_ylim()]).T
-        others, ours = (
-            part[profile.feature_names].to_numpy(float)[:, [across, up]].clip(*limits)
-            for part in (shown, chosen)
-        )
-        axes.scatter(others[:, 0], others[:, 1], s=5, color="white", edgecolors="black", lw=0.2, alpha=0.6)
-        axes.scatter(
-            ours[:, 0], ours[:, 1], s=130, color="white", edgecolors="black", zorder=3, clip_on=False
-        )
-        for number, point in enumerate(ours[:_MOST_NUMBERED], 1):
-            axes.annotate(str(number), point, ha="center", va="center", fontsize=7, zorder=4)
-    _add_figure(pages, figure, 100)
+    for rate in RATES[: 1 + show_fmr]:
+        figure = heatmap_figure(profile, fmr, (rate,))
+        if across != up and len(faces):
+            points = (
+                part[profile.feature_names].to_numpy(float)[:, [across, up]] for part in (shown, chosen)
+            )
+            _mark_faces(figure.axes[0], *points)
+        _add_figure(pages, figure, 100)
     pages.text(
         "The predicted rate over the measurements of quality that affect it most. Dots are faces in the "
-        "case, and rings are those in this report; any beyond the chart are drawn at its edge. Any hatched "
-        "part had no calibration data. A face's own rate rests on all its measurements, so it may differ "
-        "from the colour under it.",
+        "case, and numbers are the best of this report; any beyond the chart are drawn at its edge. Any "
+        "hatched part had no calibration data. A face's own rate rests on all its measurements, so it may "
+        "differ from the colour under it.",
         "caption",
     )
+
+
+def _mark_faces(axes: Axes, others: np.ndarray, chosen: np.ndarray) -> None:
+    limits = np.array([axes.get_xlim(), axes.get_ylim()]).T
+    x, y = others.clip(*limits).T
+    axes.scatter(x, y, s=5, color="white", edgecolors="black", lw=0.2, alpha=0.6)
+    # The best is drawn last, so that no other hides it.
+    ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white"}
+    for number, point in reversed(list(enumerate(chosen.clip(*limits)[:_MOST_NUMBERED], 1))):
+        axes.annotate(str(number), point, ha="center", va="center", fontsize=7, bbox=ring)
 
 
 def add_method(pages: Pages, profile: Profile, fmr: float, profile_sha256: str) -> None:

@@ -73,6 +73,8 @@ class Trail:
         self.path = path
         self.seq, self.last_hash = 0, FIRST_HASH
         self.problems: list[str] = []
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the case file, such as case{SUFFIX}.")
         # An empty file is what a run leaves if it is killed while it makes the case.
         unused = not path.exists() or (path.is_file() and not path.stat().st_size)
         if create and unused:

@@ -145,7 +145,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
             times=times,
             losses=tuple(_losses(packets, int(key.argmax()), shown, times, cut)),
             first_stamp_s=first_stamp_s,
-            metadata={tag.lower(): text.encode(errors="replace").decode() for tag, text in metadata.items()},
+            metadata={tag.lower(): _printable(text) for tag, text in metadata.items()},
         )
 
 
@@ -192,6 +192,11 @@ def _losses(
     if cut is not None or len(shown) in packets.breaks:
         end, end_s = int(shown.sum()), None if times is None else float(times[-1])
         yield Loss(Span(end, end + (cut or 0), end_s), "the file is cut short or unreadable from there")
+
+
+def _printable(text: str) -> str:
+    """Bytes that are not UTF-8 are spelled out, so that two cameras' names stay different."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _number_frames(order: Integers, shown: NDArray[np.bool_], key: Flags) -> tuple[Integers, ...]:
