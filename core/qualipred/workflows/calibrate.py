@@ -41,7 +41,7 @@ from qualipred.workflows.views import cctv_views
 
 DEGRADED_COPIES = 2
 PAPER_FEATURES = ("yaw", "light_azimuth")
-# On the better half of the probes a face network errs in a few per cent of pairs, and eigenfaces in a third.
+# On the best probes a face network errs in a few per cent of pairs, and eigenfaces in a third.
 _WORST_NETWORK_EER = 0.2
 _WORST_EER = 0.44
 # Given pixels on the wrong scale, a network may still part easy photos, but in the third decimal.
@@ -130,11 +130,12 @@ def poor_separation(comparisons: Comparisons, examiner: Examiner, recognizer: Re
     order = np.argsort(
         unlike_a_portrait(comparisons.probes.iloc[rows], examiner.assessor.features).to_numpy()
     )
-    better = comparisons[rows[order[: max(len(rows) // 2, 20)]]]
+    # Half of a small set, and a fifth of a large one, which may be mostly side views.
+    better = comparisons[rows[order[: max(20, min(len(rows) // 2, 150), len(rows) // 5)]]]
     error = eer(better.mated_scores(), better.non_mated_scores())
     network = recognizer if isinstance(recognizer, OnnxEmbedding) else None
     if error > (_WORST_NETWORK_EER if network else _WORST_EER):
-        sign = f"the equal error rate is {percent(error)} on the better half of the probes, and chance is 50%"
+        sign = f"the equal error rate is {percent(error)} on the best probes, and chance is 50%"
     elif network and (cosine := np.nanmedian(better.non_mated_scores())) > _ALIKE_COSINE:
         sign = f"different people have a median cosine of {cosine:.4f}, so every face looks the same to it"
     else:
