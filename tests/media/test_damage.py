@@ -80,6 +80,17 @@ def test_concealed_errors_are_marked_and_do_not_depend_on_where_reading_starts(k
     assert pieces == [frame.damaged for frame in frames]
 
 
+@pytest.mark.parametrize("kind", ["ts", "dahua"])
+def test_whole_frames_that_are_overwritten_are_reported_as_lost(kind, recording, tmp_path):
+    data = bytearray(recording(kind).read_bytes())
+    start, stop = video_index(find_sources([recording(kind)])[0]).position[[16, 19]]
+    data[start:stop] = b"\xaa" * (stop - start)
+    _, frames, lost = read(tmp_path / "holed", data)
+    assert "unreadable" in str(lost[0]) and 0.5 < lost[0].span.start_s < 0.8
+    damaged = {mark(frame.bgr()) for frame in frames if frame.damaged}
+    assert damaged and max(frame.time_s for frame in frames if frame.damaged) < 24 / RATE
+
+
 def test_a_file_that_starts_between_key_frames(recording, tmp_path):
     start = int(video_index(find_sources([recording("ts")])[0]).position[5])
     data = recording("ts").read_bytes()

@@ -5,7 +5,7 @@ decode keeps its number, so damage never shifts the frames after it.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -32,7 +32,7 @@ from qualipred.media.packets import (
 )
 from qualipred.media.signatures import EXPORT_ADVICE, open_evidence
 from qualipred.media.spans import Loss, Span
-from qualipred.media.truncation import missing_end
+from qualipred.media.truncation import holes, missing_end
 from qualipred.media.video_frame import Orientation
 
 UNREADABLE = "part of the file is unreadable"
@@ -117,6 +117,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
         packets = list_packets(container, stream)
         if not len(packets.size):
             raise no_frames
+        packets = replace(packets, breaks=packets.breaks + holes(path, name, packets.position, packets.dts))
         order, shown, key = _presentation(path, stream_number, name, packets, reorders or codec.has_b_frames)
         number, entries, entry_frames = _number_frames(order, shown, key)
         if not entry_frames[-1]:
@@ -126,6 +127,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
             stamps = _stamps(name, packets, order, shown, codec.reorder_depth)
             times = _seconds(stamps, float(stream.time_base), float(stream.guessed_rate or 25))
             first_stamp_s = None if stamps[0] == MISSING else float(int(stamps[0]) * stream.time_base)
+        after_break = np.isin(np.arange(len(key)), packets.breaks)
         cut = missing_end(path, name, stream, len(packets.size))
         first, metadata = packets.first_frame, container.metadata | stream.metadata
         return VideoIndex(
@@ -138,7 +140,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
             size=packets.size,
             position=packets.position,
             seek_time=np.where((name == "avi") & (packets.dts != MISSING), packets.dts, packets.pts),
-            corrupt=packets.corrupt,
+            corrupt=packets.corrupt | (after_break & ~key),
             number=number,
             entries=entries,
             entry_frames=entry_frames,

@@ -1,13 +1,16 @@
-"""Whether a video ends before its own structure says that it should."""
+"""Where a video's own structure shows that something is missing, and FFmpeg says nothing."""
 
 from pathlib import Path
 from typing import BinaryIO
 
 import av
+import numpy as np
+from numpy.typing import NDArray
 
 from qualipred.media.signatures import open_evidence
 
 _ASF_FILE_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_MOST_BYTES_CHECKED = 16 << 20
 _MATROSKA_SEGMENT = bytes.fromhex("18538067")
 
 
@@ -39,6 +42,34 @@ def missing_end(path: Path, container: str, stream: av.VideoStream, packets: int
         length = int.from_bytes(head[at : at + width]) & unknown
         return 0 if length != unknown and at + width + length > size else None
     return None
+
+
+def holes(path: Path, container: str, position: NDArray[np.int64], dts: NDArray[np.int64]) -> list[int]:
+    """The packets before which time leaps because the file is broken, and not because recording paused."""
+    if container not in ("mpegts", "dhav") or len(dts) < 3:
+        return []
+    steps, found = np.diff(dts.astype(float)), []
+    with open_evidence(path) as file:
+        for before in np.flatnonzero(steps > 1.5 * np.median(steps)).tolist():
+            start, stop = position[before : before + 2].tolist()
+            if 0 <= start < stop and not _is_unbroken(file, container, start, stop):
+                found.append(before + 1)
+    return found
+
+
+def _is_unbroken(file: BinaryIO, container: str, start: int, stop: int) -> bool:
+    if container == "mpegts":
+        file.seek(start)
+        data = file.read(min(stop - start, _MOST_BYTES_CHECKED))
+        # In packets of 192 bytes, a time code comes before the sync byte.
+        return any(set(data[at::length]) == {0x47} for at, length in ((0, 188), (0, 192), (4, 192), (0, 204)))
+    while start < stop:
+        file.seek(start)
+        header = file.read(16)
+        if header[:4] != b"DHAV" or not (length := int.from_bytes(header[12:], "little")):
+            return False
+        start += length
+    return start == stop
 
 
 def _last_box_end(file: BinaryIO, size: int) -> int:
