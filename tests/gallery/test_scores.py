@@ -77,6 +77,13 @@ def test_planted_duplicate_and_average_face_are_listed():
     assert intrinsic_performance(gallery @ gallery.T).log_f[20] < result.log_f[20]
 
 
+def test_many_entries_of_one_person_do_not_hide_each_other():
+    rng = np.random.default_rng(0)
+    gallery = unit_length(rng.normal(size=(100, 128)))
+    gallery[:15] = unit_length(gallery[0] + rng.normal(0, 0.03, (15, 128)))
+    assert set(intrinsic_performance(gallery @ gallery.T).duplicates.ravel()) == set(range(15))
+
+
 def test_predictor_raises_accuracy_on_other_subjects():
     perfect, actual, mates = simulate()
     trial = run_trial(rank_differences(actual, perfect, 20, 3), mate_ranks(actual, mates), mates)

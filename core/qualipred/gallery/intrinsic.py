@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from qualipred.gallery.metric import log_f
 
 _MAD_TO_DEVIATION = 1.4826
-# Unrelated faces have a heavier tail than a Gaussian, for look-alikes exist.
-_CHANCE_DUPLICATES = 0.01
+_NEIGHBOURS = 10
+# Without this limit, the many entries of one person would pass for a crowd.
+_CLOSEST_CROWD = 4.5
+DUPLICATE_MARGIN = 2.5
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Intrinsic:
     """Each entry's most similar other entry."""
     duplicates: NDArray[np.int64]
     """(pairs, 2) entries too alike to be two people, the likeliest first."""
-    duplicate_z: NDArray[np.float64]
+    margins: NDArray[np.float64]
+    """Of each such pair."""
 
     @property
     def mean_log_f(self) -> float:
@@ -29,16 +31,27 @@ class Intrinsic:
         return float(self.log_f.mean())
 
 
+def _margins(perfect: NDArray) -> NDArray[np.floating]:
+    """How far each score lies above its two entries' next best, in robust deviations of non-mated scores.
+
+    Look-alikes come in crowds, of one age, sex or camera, so an entry's mean score is a poorer yardstick.
+    """
+    count = len(perfect)
+    others = np.sort(perfect[~np.eye(count, dtype=bool)].reshape(count, -1))
+    centre = np.median(others)
+    spread = max(_MAD_TO_DEVIATION * np.median(abs(others - centre)), 1e-12)
+    neighbours = min(_NEIGHBOURS, 2 + count // 12)
+    next_best = np.median(others[:, -1 - neighbours : -1], axis=1, keepdims=True)
+    above = (perfect - np.minimum(next_best, centre + _CLOSEST_CROWD * spread)) / spread
+    margins = (above + above.T) / 2
+    np.fill_diagonal(margins, -np.inf)
+    return margins
+
+
 def intrinsic_performance(perfect: NDArray) -> Intrinsic:
     """Analyse (gallery, gallery) scores, each entry against itself included."""
-    count = len(perfect)
-    others = perfect[~np.eye(count, dtype=bool)].reshape(count, -1)
-    centre = np.median(others, axis=1, keepdims=True)
-    spread = _MAD_TO_DEVIATION * np.median(abs(others - centre), axis=1, keepdims=True)
-    # In a small gallery one entry's spread may be tiny by chance.
-    z = (perfect - centre) / np.maximum(spread, max(np.median(spread), 1e-12))
-    np.fill_diagonal(z, -np.inf)
-    mutual = np.triu(np.minimum(z, z.T))
-    pairs = np.argwhere(mutual > -ndtri(_CHANCE_DUPLICATES / (count * (count - 1) / 2)))
-    pairs = pairs[np.argsort(-mutual[pairs[:, 0], pairs[:, 1]], kind="stable")]
-    return Intrinsic(log_f(perfect), z.argmax(1), pairs, mutual[pairs[:, 0], pairs[:, 1]].astype(float))
+    margins = _margins(perfect)
+    pairs = np.argwhere(np.triu(margins > DUPLICATE_MARGIN))
+    pairs = pairs[np.argsort(-margins[tuple(pairs.T)], kind="stable")]
+    nearest = np.where(np.eye(len(perfect), dtype=bool), -np.inf, perfect).argmax(1)
+    return Intrinsic(log_f(perfect), nearest, pairs, margins[tuple(pairs.T)].astype(float))

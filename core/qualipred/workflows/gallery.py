@@ -89,7 +89,7 @@ class GalleryCheck:
     entries: pd.DataFrame
     """Weakest first: image, subject, log_f, nearest, and likely_duplicate_of."""
     duplicates: pd.DataFrame
-    """Likeliest first: first, second, score, and z, its robust deviations above their other scores."""
+    """Likeliest first: first, second, score, and its margin over their next best scores."""
 
 
 def check_gallery(identification: Identification) -> GalleryCheck:
@@ -106,7 +106,7 @@ def check_gallery(identification: Identification) -> GalleryCheck:
             "first": names[first],
             "second": names[second],
             "score": identification.sign * identification.perfect[first, second],
-            "z": result.duplicate_z,
+            "margin": result.margins,
         }
     )
     return GalleryCheck(result.mean_log_f, entries.sort_values("log_f", kind="stable"), duplicates)
