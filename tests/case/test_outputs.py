@@ -98,12 +98,19 @@ def test_the_report_and_the_tables_say_what_was_chosen_and_keep_text_as_text(cas
     expected += [f"{frame}, counting from 0, at {frame / 25:.3f} s" for frame in chosen["frame"]]
     assert [part for part in expected if part not in text] == []
     assert "Predicted FMR" not in text
+    for page in (pages := PdfReader(tmp_path / "r.pdf").pages):
+        on_page = page.extract_text()
+        assert on_page.count(": Missed") + on_page.count(": No validated") == on_page.count("Examiner's note")
+        assert f"Page {page.page_number + 1} of {len(pages)}" in " ".join(on_page.split())
 
     cli("export", case.path, "--out", tmp_path / "out")
     for table in (tmp_path / "r.csv", tmp_path / "out" / "manifest.csv"):
         with table.open(encoding="utf-8", newline="") as file:
             assert {row["note"] for row in csv.DictReader(file)} - {""} == {"'=1+1", *TEXTS[1:]}
-    assert all(note in cli("case", "show", case.path).out for note in TEXTS)
+    for command in ("show", "log"):
+        printed = cli("case", command, case.path).out
+        assert all(note in printed for note in TEXTS)
+    assert cli("case", "log", case.path, "--out", tmp_path / "out" / "manifest.csv").status == 2
 
 
 def test_a_report_without_the_footage_says_so_and_gives_fmr_on_request(case, clip, cli, tmp_path):

@@ -3,7 +3,6 @@ import sqlite3
 import threading
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -101,6 +100,14 @@ def test_an_exhaustive_span_and_more_footage_keep_every_decision(case, clip, exa
     assert set(video.index[video["frame"].between(25, 125)]) & set(before.index) == {chosen, noted}
     assert set(video.loc[video["person"] == "Courier", "frame"]) >= set(range(95, 155))
     assert verify_case(case).passed
+
+
+def test_a_span_that_is_run_again_stays_in_its_track(case, clip, examine):
+    before = case.faces()
+    examine(case, clip, exhaustive=True, start_s=0.8, end_s=1.2)
+    after = case.faces()
+    assert not after.index.equals(before.index)
+    assert after[["frame", "track"]].to_numpy().tolist() == before[["frame", "track"]].to_numpy().tolist()
 
 
 def test_numbered_frames_are_tracked_exported_and_checked_one_by_one(clip, examine, tmp_path):
@@ -263,16 +270,3 @@ def test_a_later_format_is_refused(case):
         database.execute("PRAGMA user_version = 2")
     with pytest.raises(InputError, match="Update Qualipred"):
         Case.open(case.path)
-
-
-def test_a_case_of_format_1_still_shows_what_it_stored():
-    with Case.open(Path(__file__).with_name("format-1.qcase")) as case:
-        ranking, stored = case_ranking(case), case.predictions()
-        assert not case.problems and case.details()["number"] == "2024/001"
-        assert case.source(0).clock.at(25, 1.0).isoformat() == "2024-03-09T21:45:01+01:00"
-    assert ranking.loc[ranking["selected"], ["frame", "note"]].to_numpy().tolist() == [
-        [12, "Überwachung 監視"]
-    ]
-    assert len(ranking) == 30 and ranking["fnmr"].sort_index().tolist() == pytest.approx(
-        stored["fnmr"].tolist()
-    )

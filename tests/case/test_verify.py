@@ -95,6 +95,14 @@ def test_other_changes_to_the_case_file(statement, named, case, exported, cli):
     assert cli("export", case.path, "--out", exported.folder.with_name("again")).status == 2
 
 
+def test_damage_that_no_hash_covers_is_found(case, exported):
+    with closing(sqlite3.connect(case.path)) as database:
+        (page,) = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'thumbnails'").fetchone()
+        (size,) = database.execute("PRAGMA page_size").fetchone()
+    flip(case.path, (page - 1) * size)
+    assert "is damaged" in verify_file(case.path).findings[0].text
+
+
 def test_an_altered_case_can_be_looked_at_but_not_added_to(case, exported):
     flip(case.path, case.path.read_bytes().index(b"wears a cap"))
     with Case.open(case.path) as altered:

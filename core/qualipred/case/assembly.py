@@ -26,11 +26,7 @@ def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, S
     for source_id, ranked in units.items():
         for unit, shown in zip(ranked, _not_superseded(ranked), strict=True):
             if shown is not None:
-                faces, ids = (
-                    (unit.faces, np.arange(len(shown)))
-                    if shown.all()
-                    else (unit.faces[shown], np.flatnonzero(shown))
-                )
+                faces, ids = _remaining(unit.faces, shown), np.flatnonzero(shown)
                 aspect = np.full(len(ids), unit.record.pixel_aspect or np.nan)
                 features = np.column_stack([faces.features, unit.first_id + ids, aspect]).astype(np.float32)
                 result = unit.result(unit.unit(sources[source_id]))
@@ -41,11 +37,21 @@ def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, S
     ids_of = {(str(source.path), source.stream): source_id for source_id, source in sources.items()}
     starts = np.flatnonzero(table["source"].ne(table["source"].shift()) | table["stream"].diff().ne(0))
     keys = zip(table["source"].iloc[starts], table["stream"].iloc[starts], strict=True)
-    table["source_id"] = np.repeat([ids_of[key] for key in keys], np.diff(starts, append=len(table))).astype(
-        int
-    )
+    source_ids = np.array([ids_of[key] for key in keys], int)
+    table["source_id"] = source_ids.repeat(np.diff(starts, append=len(table)))
     table = table.assign(**{name: np.nan for name in _CARRIED if name not in table})
     return table.set_index(table.pop("face_id").fillna(-1 - table["source_id"]).astype(np.int64))
+
+
+def _remaining(faces: FaceRows, shown: NDArray[np.bool_]) -> FaceRows:
+    """Tracks are cut where faces were superseded, so that the later scan's can be linked in between."""
+    if shown.all():
+        return faces
+    by_track = np.argsort(faces.track, kind="stable")
+    cut = (np.diff(faces.track[by_track], prepend=-1) != 0) | ~shown[by_track]
+    piece = np.empty(len(faces), np.int64)
+    piece[by_track] = np.cumsum(cut)
+    return replace(faces, track=piece)[shown]
 
 
 def _not_superseded(ranked: list[StoredUnit]) -> list[NDArray[np.bool_] | None]:

@@ -1,0 +1,57 @@
+"""A stored case of format 1, which every later version must open. Never write it again.
+
+It holds a synthetic clip, a profile of simulated scores, the measurements of an assessor that no longer
+exists, and nearly every kind of entry. ranking.csv is what it showed when it was made.
+"""
+
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from qualipred.case.narrative import describe_entry
+from qualipred.case.store import Case
+from qualipred.faces.units import ScanSettings
+from qualipred.performance.profile import load_profile
+from qualipred.workflows.casework import case_ranking, measure_again
+from qualipred.workflows.verify import verify_case
+
+
+@pytest.fixture
+def old(tmp_path):
+    folder = shutil.copytree(Path(__file__).with_name("format-1"), tmp_path / "old")
+    with Case.open(folder / "case.qcase") as case:
+        yield case
+
+
+def test_it_shows_what_it_stored_without_its_footage(old, cli, tmp_path):
+    old.path.with_name("walk.mp4").unlink()
+    assert cli("rank", "--case", old.path, "--out", tmp_path / "now.csv").status == 0
+    then = pd.read_csv(old.path.with_name("ranking.csv"))
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "now.csv")[then.columns], then, check_dtype=False)
+    assert not old.problems and old.details()["number"] == "2024/001"
+    assert [footage.name for footage in old.removed_footage()] == ["spare.png"]
+    assert old.coverage(0).complete and "maker's player" in old.coverage(1).errors[0]
+    assert old.thumbnail(next(iter(old.marks())))
+    sentences = [describe_entry(entry) for entry in old.entries()]
+    assert "Named the camera of source 1: Gate." in sentences
+    assert any("exhaustively, from 0.4 s, up to 0.6 s" in sentence for sentence in sentences)
+
+
+def test_its_evidence_is_intact_although_the_assessor_has_changed(old, cli, tmp_path):
+    assert {finding.kind for finding in verify_case(old).findings} <= {"intact", "note", "software"}
+    assert cli("export", old.path, "--out", tmp_path / "out").status == 0
+    assert set(pd.read_csv(tmp_path / "out" / "manifest.csv")["note"]) == {"Überwachung 監視"}
+
+
+def test_it_takes_new_footage_once_it_is_measured_again(old, cli, monkeypatch):
+    refused = cli("rank", old.path.with_name("walk.mp4"), "--case", old.path)
+    assert refused.status == 2 and "measure-again" in refused.err
+    # As if its profile were a shipped one, and had a successor.
+    monkeypatch.setattr("qualipred.workflows.casework.shipped_profiles", lambda: ["simulated"])
+    monkeypatch.setattr("qualipred.workflows.casework.load_profile", lambda name: load_profile())
+    measure_again(old, ScanSettings(workers=0))
+    ranking = case_ranking(old)
+    assert ranking["fnmr"].count() == 30 and set(ranking["profile"]) == {"mobilefacenet"}
+    assert ranking.loc[ranking["selected"], ["frame", "person"]].to_numpy().tolist() == [[12, "Courier"]]
