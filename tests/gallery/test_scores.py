@@ -128,6 +128,8 @@ def test_tuning_on_imported_scores_prefers_the_setting_that_parts_the_gallery(cl
     table[(table.probe_subject != "s0") & (table.reference_subject != "s0")].to_csv(good, index=False)
     outcome = cli("gallery", "tune", "--scores", tmp_path / "poor.csv", "--scores", good)
     assert outcome.status == 2 and "different galleries" in outcome.err
+    write_scores(good, diagonal=False)
+    assert "decides f" in cli("gallery", "tune", "--scores", tmp_path / "poor.csv", "--scores", good).err
 
 
 def test_predict_from_imported_scores(cli, tmp_path):

@@ -111,7 +111,7 @@ def test_unusable_data_and_outputs_are_refused(cli, people, tmp_path):
     for data, out, words in [
         (tmp_path / "absent", "p.json", "does not exist"),
         (people / "000", "p.json", "no subfolders"),
-        (lonely, "p.json", "two different images"),
+        (lonely, "p.json", "in two images"),
         (write_people(tmp_path / "few", 4, 3), "p.json", "too few non-mated pairs"),
         (people, image, "never replaced"),
     ]:

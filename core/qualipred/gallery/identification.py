@@ -28,6 +28,7 @@ class Identification:
     samples: pd.DataFrame | None = None
     """Every image that was examined, unless the scores were imported."""
     assessor_identity: str = ""
+    self_scores_guessed: bool = False
     sign: int = 1
     """−1 turns these similarities back into the distances that were imported."""
 
@@ -82,11 +83,12 @@ def from_scores(scores: Scores) -> Identification:
     perfect = np.full((len(entries), len(entries)), np.nan)
     perfect[entry[entry >= 0]] = matrix[entry >= 0]
     perfect = np.where(np.isnan(perfect), perfect.T, perfect)
-    if len(unscored := np.flatnonzero(np.isnan(perfect.diagonal()))):
-        highest = 0.0 if scores.distances and np.nanmax(matrix) <= 0 else np.nanmax(matrix)
+    # Similarities that are never positive are negated distances, and a distance to oneself is 0.
+    unscored, highest = np.flatnonzero(np.isnan(perfect.diagonal())), np.nanmax(matrix).clip(min=0)
+    if len(unscored):
         perfect[unscored, unscored] = highest
         notes.append(
-            f"{len(unscored):,} entries have no score against themselves, so the best score stands in: "
+            f"{len(unscored):,} entries have no score against themselves, so this stands in as the best: "
             f"{0.0 - highest if scores.distances else highest:.6g}. That changes log f alone."
         )
     _require_all(perfect, entries, entries, scores, "the gallery against itself, as in 'score --all-pairs'")
@@ -97,7 +99,10 @@ def from_scores(scores: Scores) -> Identification:
         notes.append(f"{failed:,} queries have no score against the gallery, and are left out.")
     lowest = matrix[np.isfinite(matrix)].min()
     perfect, actual = perfect.clip(lowest), matrix[usable].clip(lowest)
-    return Identification(entries, perfect, probes[usable], actual, notes, sign=-1 if scores.distances else 1)
+    guessed, sign = bool(len(unscored) and highest), -1 if scores.distances else 1
+    return Identification(
+        entries, perfect, probes[usable], actual, notes, self_scores_guessed=guessed, sign=sign
+    )
 
 
 def _require_all(

@@ -92,6 +92,11 @@ def tune_on_scores(paths: Sequence[Path], options: ScoreOptions | None = None) -
     rows, said, gallery = [], [], None
     for path in paths:
         found = identify_scores(path, options)
+        if found.self_scores_guessed:
+            raise InputError(
+                f"{path} lacks each entry's score against itself, which decides f. Add those scores, or write "
+                "the file with 'gallery check --scores-out'."
+            )
         gallery = gallery or set(found.entries["subject"])
         if gallery != set(found.entries["subject"]):
             raise InputError(f"{path} and {paths[0]} hold different galleries, whose f cannot be compared.")

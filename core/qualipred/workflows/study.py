@@ -63,7 +63,7 @@ def require_pairs(samples: pd.DataFrame) -> None:
     subjects, usable = len(references_of(samples)), (samples["status"] == "ok").sum()
     if subjects < 2 or usable == subjects:
         raise InputError(
-            "It takes faces of at least two subjects, one of them in two different images. "
+            "It takes faces of two subjects (a subfolder each, in a folder), one of them in two images. "
             f"Found: {usable} usable of {len(samples)} images, of {subjects} subjects. "
             + " ".join(notes(samples)[:3])
         )

@@ -34,7 +34,7 @@ def calibrate(
     from qualipred.workflows import calibrate as workflow
 
     settings = shared.study_settings(option, models, cache, no_cache, seed, assessor)
-    training = TrainSettings(method=method, fmr=fmr, seed=seed)
+    training = TrainSettings(method=method.lower(), fmr=fmr, seed=seed)
     inputs = shared.protected_inputs(data, [Path(recognizer)], out)
     names = tuple(features.lower().replace(",", " ").split())
     with progress_bar() as progress:
