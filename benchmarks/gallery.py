@@ -27,6 +27,7 @@ from qualipred.workflows.views import cctv_views
 from training.samples import labelled, open_examiner, open_recognizer
 
 _UNDEGRADED = ("ORL", "Yale B", "CFP frontal", "LFW")
+_SMALL = "ORL, as its own gallery"
 _ADJUSTED_PROBES = {"pca": 600, "mobilefacenet": 200}
 _EYE_ERROR = 0.06
 """Of the eye distance, along each axis: an eye finder of the slides' time."""
@@ -53,7 +54,8 @@ def query_sets(examiner: Examiner) -> dict[str, pd.DataFrame]:
         "LFW": plain & (samples["set"] == "lfw"),
         "Degraded": ~plain & samples["set"].isin(["lfw", "cfp"]),
     }
-    return {name: samples[samples["reference"] | rows] for name, rows in chosen.items()}
+    sets = {name: samples[samples["reference"] | rows] for name, rows in chosen.items()}
+    return sets | {_SMALL: samples[chosen["ORL"]]}
 
 
 def tuning(examiner: Examiner) -> pd.DataFrame:
@@ -87,7 +89,7 @@ def _with_eye_errors(probes: pd.DataFrame) -> pd.DataFrame:
 
 def eyes(examiner: Examiner) -> pd.DataFrame:
     rows = []
-    for system, name in [*(("pca", name) for name in _UNDEGRADED), ("mobilefacenet", "Degraded")]:
+    for system, name in [*(("pca", name) for name in (*_UNDEGRADED, _SMALL)), ("mobilefacenet", "Degraded")]:
         samples, recognizer = query_sets(examiner)[name], open_recognizer(system)
         probes = probes_of(samples).sample(frac=1, random_state=0).head(_ADJUSTED_PROBES[system])
         entries = references_of(samples)

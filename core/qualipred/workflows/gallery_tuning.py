@@ -94,8 +94,8 @@ def tune_on_scores(paths: Sequence[Path], options: ScoreOptions | None = None) -
         found = identify_scores(path, options)
         if found.self_scores_guessed:
             raise InputError(
-                f"{path} lacks each entry's score against itself, which decides f. Add those scores, or write "
-                "the file with 'gallery check --scores-out'."
+                f"{path} lacks each entry's score against itself, which decides f. Add those scores, or "
+                "write the file with 'gallery check --scores-out'."
             )
         gallery = gallery or set(found.entries["subject"])
         if gallery != set(found.entries["subject"]):
