@@ -31,7 +31,7 @@ def steps(folder: Path) -> Iterator[tuple[str, str, list[object]]]:
     arguments = ["calibrate", folder / "labelled.csv", *recognizer, "--out", folder / "calibrated.json"]
     yield "`calibrate`", f"{len(labelled):,} photos, MobileFaceNet", arguments
 
-    scores, quality = simulate(10_000, irrelevant=7, non_mated=99).tables()
+    scores, quality = simulate(4_000, irrelevant=7, non_mated=249).tables()
     scores.to_csv(folder / "scores.csv", index=False)
     quality.to_csv(folder / "quality.csv", index=False)
     tables = ["--scores", folder / "scores.csv", "--quality", folder / "quality.csv"]

@@ -84,7 +84,7 @@ def test_the_ranking_has_the_documented_columns_and_order_and_every_input(table_
 def test_the_exit_status_says_how_much_was_read(cli, evidence, tmp_path, command, names, status, cause):
     outcome = cli(command, *(evidence / name for name in names), "--out", tmp_path / "out.csv")
     assert outcome.status == status
-    assert cause in outcome.err and bool(outcome.err) == bool(cause)
+    assert cause in outcome.err and ("Cannot read" in outcome.err) == bool(status)
     assert len(pd.read_csv(tmp_path / "out.csv")) == len(names)
 
 

@@ -25,7 +25,7 @@ _REPEAT_SHARE = 0.03
 """A face repeats when its pixels differ, on average, by less than this share of their contrast."""
 # Frames that are kept after a search, for following backwards from the next.
 _HELD_FRAMES = 12
-_HELD_PIXELS = 13_000_000
+_HELD_PIXELS = 9_000_000
 
 
 @dataclass(slots=True)

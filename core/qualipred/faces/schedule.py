@@ -11,6 +11,8 @@ _LONGEST_WAIT_S = 0.201
 """Between searches: a fifth of a second, with room for rounded timestamps."""
 _CAREFUL_EVERY = 10
 """Every so many searches, whatever changed in between is searched again thoroughly."""
+_WHOLE_EVERY = 100
+"""Every so many, that takes in the whole picture, changed or not."""
 _FULL_SCALE_PIXELS = 192 * 192
 _REGION_MARGIN_PX = 64
 
@@ -44,8 +46,8 @@ class SearchSchedule:
         waited_s = 0 if frame.time_s is None or self._searched_s is None else frame.time_s - self._searched_s
         careful = waited_s > _LONGEST_WAIT_S or self._searches % _CAREFUL_EVERY == 0
         self._searched_s = frame.time_s
+        cells = self._change.changed_cells(frame) | (self._searches % _WHOLE_EVERY == 0)
         self._searches += 1
-        cells = self._change.changed_cells(frame)
         skimmed = cells | self._skimmed if self._skimmed.shape == cells.shape else cells
         self._skimmed = np.zeros_like(cells) if careful else skimmed
         rectangles = covering_rectangles(skimmed if careful else cells, frame)

@@ -23,7 +23,7 @@ FACE_CONFIDENCE = 0.5
 _PROPOSAL_SCORE = 0.25
 _FAINT_FACE_PX = 16
 # Tiles bound the memory. A face too tall for their overlap is at least 24 px wide on the next level.
-_TILE_PX = 1088
+_TILE_WIDTH_PX, _TILE_HEIGHT_PX = 1088, 640
 _TILE_OVERLAP_PX = 128
 _LEVEL_RATIO = 4
 _LAST_LEVEL_PX = 256
@@ -120,13 +120,13 @@ def _pixels(frame: Frame, area: Rectangle, scale: float) -> NDArray[np.uint8]:
 
 
 def _tiles(width: int, height: int) -> Iterator[Rectangle]:
-    for top, bottom in _overlapping_runs(height):
-        for left, right in _overlapping_runs(width):
+    for top, bottom in _overlapping_runs(height, _TILE_HEIGHT_PX):
+        for left, right in _overlapping_runs(width, _TILE_WIDTH_PX):
             yield Rectangle(left, top, right, bottom)
 
 
-def _overlapping_runs(length: int) -> list[tuple[int, int]]:
-    count = max(1, math.ceil((length - _TILE_OVERLAP_PX) / (_TILE_PX - _TILE_OVERLAP_PX)))
+def _overlapping_runs(length: int, most: int) -> list[tuple[int, int]]:
+    count = max(1, math.ceil((length - _TILE_OVERLAP_PX) / (most - _TILE_OVERLAP_PX)))
     step = max(1, math.ceil((length - _TILE_OVERLAP_PX) / count / COARSEST_STRIDE)) * COARSEST_STRIDE
     return [(n * step, min(length, (n + 1) * step + _TILE_OVERLAP_PX)) for n in range(count)]
 

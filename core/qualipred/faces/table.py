@@ -77,7 +77,8 @@ def rows_table(faces: FaceRows, feature_names: tuple[str, ...]) -> "pd.DataFrame
             "damaged": faces.damaged,
             "repeated": faces.repeated,
             "message": "",
-        }
+        },
+        copy=False,
     )
 
 

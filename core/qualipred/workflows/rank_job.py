@@ -57,6 +57,8 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         sources = list_sources(job.inputs, job.settings) if job.inputs or case is None else []
         profile, fmr = _chosen_profile(job, case)
         settings = replace(job.settings, assessor="builtin" if is_foreign(profile) else profile.assessor)
+        if case is not None and sources:
+            case.check_assessor(settings.assessor)
         imported = read_quality(job.quality) if job.quality else None
         supplied = _check_features(profile, settings, imported, case, bool(sources))
 
@@ -72,7 +74,9 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
             case = stack.enter_context(_open_case(job.case))
 
         results = list(scan_sources(sources, settings, case, progress, executor)) if sources else []
-        faces = face_table(results) if case is None else case.faces()
+        faces, problems = face_table(results) if case is None else case.faces(), list_problems(results)
+        # Hours of a crowd are hundreds of megabytes.
+        del results
         notes: list[str] = []
         if imported:
             faces, notes = _with_quality(faces, imported, supplied, case)
@@ -81,7 +85,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
             ranking = _kept_in_case(case, ranking, profile, fmr)
     if job.out:
         write_table(shortlist(ranking, job.best) if job.best else ranking, job.out, protected)
-    return Ranked(ranking, profile, fmr, list_problems(results), notes)
+    return Ranked(ranking, profile, fmr, problems, notes)
 
 
 def _open_case(path: Path) -> "Case":
