@@ -1,61 +1,66 @@
-"""Training from 5 million scores against merely reading them: python -m benchmarks.large_tables
+"""Training from 5 million scores against merely reading them: python -m benchmarks.large_tables FOLDER
 
-Each step runs in a process of its own, so that its peak memory can be read. That reading needs Linux or
-macOS.
+The tables are made in the folder on the first run. Each step runs in a process of its own, so that its peak
+memory can be read. That reading needs Linux or macOS.
 """
 
-import subprocess
+import argparse
+import multiprocessing
+import resource
 import sys
-import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks.simulation import simulate
+from qualipred.performance.profile import save_profile
+from qualipred.workflows.lab_tables import LabTables
+from qualipred.workflows.train import ModelChoices, prepare_training, train_from_tables
 
-_STEPS = {
-    "pandas.read_csv of the scores": "import pandas; pandas.read_csv('scores.csv')",
-    "reading, checking and counting": (
-        "prepare_training(LabTables(Path('scores.csv'), Path('quality.csv')), ModelChoices())"
-    ),
-    "qualipred train, with validation": (
-        "build_app()('train --scores scores.csv --quality quality.csv'.split(), standalone_mode=False)"
-    ),
-}
-_FRAME = """
-import resource, sys, time
-from qualipred.cli.main import build_app
-from qualipred.workflows.train import *
-started = time.process_time()
-{}
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-print(f"{{time.process_time() - started:.1f}} s of CPU, peak {{peak:.0f}} MB")
-"""
+SCORES = 5_000_000
 
 
-def write_tables(folder: str) -> None:
-    scores, quality = simulate(10_000, irrelevant=7, non_mated=499).tables()
-    scores.to_csv(Path(folder) / "scores.csv", index=False)
-    quality.to_csv(Path(folder) / "quality.csv", index=False)
+def write_tables(tables: LabTables, probes: int) -> None:
+    scores, quality = simulate(probes, irrelevant=7, non_mated=SCORES // probes - 1).tables()
+    scores.to_csv(tables.scores, index=False)
+    quality.to_csv(tables.quality, index=False)
+
+
+def pandas_read_csv(tables: LabTables) -> None:
+    pd.read_csv(tables.scores)
+
+
+def read_check_and_count(tables: LabTables) -> None:
+    prepare_training(tables, ModelChoices())
+
+
+def train_and_validate(tables: LabTables) -> None:
+    save_profile(train_from_tables(tables).profile, tables.scores.with_suffix(".json"))
+
+
+def cost(step: Callable[[LabTables], None], tables: LabTables) -> str:
+    started = time.process_time()
+    step(tables)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return f"{step.__name__}: {time.process_time() - started:.1f} s of CPU, peak {peak:.0f} MB"
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        # A child inherits its parent's peak memory, so the parent must stay small.
-        subprocess.run(
-            [sys.executable, "-c", f"from benchmarks.large_tables import *; write_tables({folder!r})"],
-            check=True,
-        )
-        print(
-            f"5,000,000 scores of 10,000 probes, {(Path(folder) / 'scores.csv').stat().st_size / 1e6:.0f} MB"
-        )
-        for name, code in _STEPS.items():
-            done = subprocess.run(
-                [sys.executable, "-c", _FRAME.format(code)],
-                cwd=folder,
-                capture_output=True,
-                text=True,
-                check=True,
-            )
-            print(f"{name}: {done.stdout.splitlines()[-1]}")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--probes", type=int, default=10_000)
+    folder, probes = vars(parser.parse_args()).values()
+    folder.mkdir(parents=True, exist_ok=True)
+    tables = LabTables(folder / f"scores-{probes}.csv", folder / f"quality-{probes}.csv")
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as processes:
+        if not tables.quality.exists():
+            processes.submit(write_tables, tables, probes).result()
+        print(f"{SCORES:,} scores of {probes:,} probes, {tables.scores.stat().st_size / 1e6:.0f} MB")
+        for step in (pandas_read_csv, read_check_and_count, train_and_validate):
+            print(processes.submit(cost, step, tables).result())
 
 
 if __name__ == "__main__":

@@ -117,7 +117,7 @@ def test_the_smallest_and_dullest_data_still_give_honest_rates(method, mated_sco
     predicted, observed = profile.predict(data.quality), data.counts.false_non_matches[:, 0].mean()
     assert abs(predicted.fnmr.mean() - observed) < 0.2
     assert (predicted.fnmr_high - predicted.fnmr_low).min() > 0.05
-    assert np.isfinite(held_out.of("fnmr")).all()
+    assert np.isfinite(held_out.prediction.of("fnmr")).all()
 
 
 def test_the_distribution_has_the_predictions_mean_and_interval(profile):

@@ -15,7 +15,14 @@ from qualipred.performance.counts import Counts, OperatingPoints, percent, subje
 from qualipred.performance.evidence import Reliability, Validation
 from qualipred.performance.profile import Prediction, Profile, Provenance
 from qualipred.performance.splines import fit_logistic
-from qualipred.performance.training import FOLDS, TrainingData, TrainSettings, fit_profile, join_folds
+from qualipred.performance.training import (
+    FOLDS,
+    HeldOut,
+    TrainingData,
+    TrainSettings,
+    fit_profile,
+    join_folds,
+)
 from qualipred.progress import Progress, silent
 from qualipred.quality.features import Feature
 
@@ -40,8 +47,8 @@ def validated_profile(
     profile, held_out = fit_profile(data, provenance, settings, validate=True, progress=progress)
     assert held_out is not None
     point = profile.point()
-    pools = range_pools("Predicted FNMR (%)", 100 * held_out.fnmr[:, point], 5)
-    validation = validate(held_out, data.counts, data.points, point, pools)
+    pools = range_pools("Predicted FNMR (%)", 100 * held_out.prediction.fnmr[:, point], 5)
+    validation = validate(held_out.prediction, data.counts[held_out.rows], data.points, point, pools)
     return replace(profile, validation=with_logistic(validation, data, held_out, settings.seed))
 
 
@@ -119,14 +126,15 @@ def logistic_predictions(data: TrainingData, point: int, seed: int) -> Array:
     return predicted
 
 
-def with_logistic(validation: Validation, data: TrainingData, held_out: Prediction, seed: int) -> Validation:
+def with_logistic(validation: Validation, data: TrainingData, held_out: HeldOut, seed: int) -> Validation:
     """Both models rank the probes outside the range last, so that their gaps can be compared."""
     point = data.points.index(validation.fmr)
-    predicted = logistic_predictions(data, point, seed)
-    outcome = data.counts.false_non_matches[:, point], data.counts.mated
+    predicted = logistic_predictions(data, point, seed)[held_out.rows]
+    counts, outside = data.counts[held_out.rows], held_out.prediction.outside_range[:, point]
+    outcome = counts.false_non_matches[:, point], counts.mated
     return replace(
         validation,
-        logistic_ranking_gap=reject_curve(predicted + held_out.outside_range[:, point], *outcome).gap,
+        logistic_ranking_gap=reject_curve(predicted + outside, *outcome).gap,
         logistic_calibration_error=calibration_error(predicted, *outcome),
     )
 

@@ -114,19 +114,19 @@ def fit_rate(
     main: int,
     folds: NDArray[np.intp],
     rng: np.random.Generator,
-    validate: bool,
+    validated: int,
     progress: Progress,
 ) -> RateFit:
-    """Fit one rate on standardised ``quality``. The mixture describes the operating point ``main``."""
+    """Fit one rate on standardised ``quality``, and again without each of the first ``validated`` folds.
+
+    The mixture describes the operating point ``main``.
+    """
     from scipy.special import stdtrit
 
     used = np.flatnonzero(counts.of(rate)[1])
     quality, counts, every_fold, folds = quality[used], counts[used], np.unique(folds), folds[used]
-    errors, trials, subjects = (
-        counts.of(rate)[0],
-        counts.of(rate)[1].astype(np.float64),
-        counts.subject_codes(),
-    )
+    errors, trials = counts.of(rate)[0], counts.of(rate)[1].astype(np.float64)
+    subjects = counts.subject_codes()
     pooled = pooled_errors(errors, main)
 
     def expectation(draws: RegionDraws, components: int) -> RegionMixture:
@@ -148,7 +148,7 @@ def fit_rate(
         reach = float(stdtrit(max(len(np.unique(subjects[rows])) - 1, 1), 0.975))
         return RateModel(mixture, design, tuple(kept.tolist()), corrections, reach)
 
-    stage, steps = f"Fitting {rate.upper()}", 2 * len(every_fold) + 1
+    stage, steps = f"Fitting {rate.upper()}", len(every_fold) + 1 + validated
     mixtures: list[RegionMixture] = []
     for fold in every_fold:
         progress(stage, len(mixtures), steps)
@@ -172,7 +172,7 @@ def fit_rate(
         expectation(draws, selection.chosen[1]), out_of_fold, np.ones(len(folds), bool), instability
     )
     fold_models = []
-    for index, fold in enumerate(every_fold if validate else ()):
+    for index, fold in enumerate(every_fold[:validated]):
         progress(stage, len(every_fold) + 1 + index, steps)
         fold_models.append(corrected(mixtures[index], by_fold[index], folds != fold, instability))
     return RateFit(model, selection, [used[members] for members in draws.trees[0]], fold_models)

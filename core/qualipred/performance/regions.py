@@ -16,6 +16,7 @@ Members = NDArray[np.intp]
 MAX_GRID_REGIONS = 10_000
 REGION_PROBES = 175
 """About how many a leaf holds."""
+_TREE_PROBES = 10_000
 
 
 @dataclass(frozen=True)
@@ -69,8 +70,8 @@ def quantile_regions(quality: Array, quantiles: int = 12) -> list[Members]:
 
 def label_regions(labels: NDArray[Any]) -> list[Members]:
     """A region for each distinct label, such as a camera and a flash (section 4.3)."""
-    codes = np.unique(labels, return_inverse=True)[1]
-    return np.split(np.argsort(codes, kind="stable"), np.bincount(codes).cumsum()[:-1])
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(labels[order[1:]] != labels[order[:-1]]) + 1)
 
 
 def tree_regions(quality: Array, rates: Array, trees: int, seed: int) -> tuple[list[list[Members]], Array]:
@@ -82,11 +83,16 @@ def tree_regions(quality: Array, rates: Array, trees: int, seed: int) -> tuple[l
 
     count = len(quality)
     size = max(min(REGION_PROBES, count // 15), count // 200, 6)
+    # A sample places the borders as well. The regions' rates still come from every probe.
+    sample = np.random.default_rng(seed).permutation(count)[:_TREE_PROBES]
+    size = size * len(sample) // count
     forest = ExtraTreesRegressor(
         trees, min_samples_split=3 * size // 2, min_samples_leaf=size // 2, random_state=seed
     )
-    forest.fit(quality, rates)
-    return [label_regions(leaves) for leaves in forest.apply(quality).T], forest.feature_importances_
+    forest.fit(quality[sample], rates[sample])
+    return [
+        label_regions(leaves) for leaves in forest.apply(quality).T.astype(np.int16)
+    ], forest.feature_importances_
 
 
 def draw_gaussian(regions: Sequence[Members], quality: Array, draws: int, rng: np.random.Generator) -> Array:

@@ -1,5 +1,6 @@
 """From counts of errors and quality values to a profile, by either method."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
@@ -120,6 +121,13 @@ class TrainingData:
 
 
 @dataclass(frozen=True)
+class HeldOut:
+    rows: NDArray[np.bool_]
+    prediction: Prediction
+    """For the probes in ``rows``."""
+
+
+@dataclass(frozen=True)
 class _Fitted:
     model: DefaultModel | PaperModel
     selection: Selection
@@ -133,8 +141,8 @@ def fit_profile(
     settings: TrainSettings,
     validate: bool = False,
     progress: Progress = silent,
-) -> tuple[Profile, Prediction | None]:
-    """Fit a profile. With ``validate``, also predict each probe's ROC from a fit without its subject."""
+) -> tuple[Profile, HeldOut | None]:
+    """Fit a profile. With ``validate``, also predict probes' ROCs from fits without their subjects."""
     data.check(settings.fmr)
     main = data.points.index(settings.fmr)
     rng = np.random.default_rng(settings.seed)
@@ -142,11 +150,12 @@ def fit_profile(
     support = Support.fit(data.quality, rng)
     standard = support.standardise(data.quality)
     folds = subject_folds(data.counts.subjects, FOLDS, settings.seed)
+    validated = _folds_to_validate(data.counts) if validate else 0
     if settings.method == "paper":
-        fitted = _fit_paper(data, settings, folds if validate else None, rng, progress)
+        fitted = _fit_paper(data, settings, folds, validated, rng, progress)
     else:
         fnmr, fmr = (
-            fit_rate(standard, data.counts, rate, main, folds, rng, validate, progress) for rate in RATES
+            fit_rate(standard, data.counts, rate, main, folds, rng, validated, progress) for rate in RATES
         )
         fold_models = list(map(DefaultModel, fnmr.fold_models, fmr.fold_models))
         fitted = _Fitted(DefaultModel(fnmr.model, fmr.model), fnmr.selection, fnmr.regions, fold_models)
@@ -175,7 +184,13 @@ def fit_profile(
         part = replace(profile, model=model).roc(held)
         unseen = Support.fit(data.quality[folds != fold], rng).outside(held)
         parts.append(replace(part, outside_range=part.outside_range | unseen[:, None]))
-    return profile, join_folds(parts, folds)
+    return profile, HeldOut(folds < validated, join_folds(parts, folds[folds < validated]))
+
+
+def _folds_to_validate(counts: Counts) -> int:
+    """Each fold costs a whole fit, and 5,000 probes of 200 subjects are enough to judge a profile by."""
+    share = max(5000 / len(counts), 200 / len(np.unique(counts.subjects)))
+    return min(math.ceil(FOLDS * share), FOLDS)
 
 
 def join_folds(parts: Sequence[Prediction], folds: NDArray[np.intp]) -> Prediction:
@@ -187,7 +202,8 @@ def join_folds(parts: Sequence[Prediction], folds: NDArray[np.intp]) -> Predicti
 def _fit_paper(
     data: TrainingData,
     settings: TrainSettings,
-    folds: NDArray[np.intp] | None,
+    folds: NDArray[np.intp],
+    validated: int,
     rng: np.random.Generator,
     progress: Progress,
 ) -> _Fitted:
@@ -215,8 +231,8 @@ def _fit_paper(
         for point, each in enumerate(sets)
     ]
     fold_models = []
-    for fold in range(0 if folds is None else FOLDS):
-        progress("Validating", fold, FOLDS)
+    for fold in range(validated):
+        progress("Validating", fold, validated)
         sets = draw(data[folds != fold])[1]
         fold_models.append(
             PaperModel(tuple(fit_chosen(each, *selection.chosen, settings.seed) for each in sets))

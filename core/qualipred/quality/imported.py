@@ -43,7 +43,7 @@ _MOST_MISSING = 0.2
 class QualityTable:
     path: Path
     rows: pd.DataFrame
-    """Indexed by line. ``image`` and ``status`` are always there."""
+    """Indexed by line. ``image``, ``status`` and ``message`` are always there."""
     assessor_identity: str
     """Empty unless Qualipred wrote the table."""
     ofiq: bool
@@ -59,7 +59,7 @@ class QualityTable:
     def column(self, name: str) -> str:
         """The table's own spelling of ``name``."""
         if (found := self._find(name)) is None:
-            others = [column for column in self.rows.columns if column not in ("image", "status")]
+            others = [column for column in self.rows.columns if column not in ("image", *_TEXT)]
             raise InputError(f"{self.path} has no column '{name}'. Its columns are: {listed(others, 30)}.")
         return found
 
@@ -68,18 +68,22 @@ class QualityTable:
         values = np.column_stack([numbers(self.rows, self.column(name), self.path) for name in names])
         return np.where(np.isfinite(values), values, np.nan)
 
-    def without_stray_words(self, names: Sequence[str]) -> tuple["QualityTable", dict[int, str]]:
-        """Mark as unreadable the rows with a word among the numbers of ``names``, and say why, by line."""
-        rows, problems = self.rows.copy(), {}
+    def without_stray_words(self, names: Sequence[str]) -> "QualityTable":
+        """Mark as unreadable, with a message, the rows that have a word among the numbers of ``names``."""
+        rows = self.rows.copy()
         for name in map(self.column, names):
             if rows[name].dtype.kind not in "fiu":
                 values, bad = parse_numbers(rows[name])
                 # A column with more words than numbers is the wrong column, which ``values`` refuses.
                 if bad.sum() <= values.notna().sum():
-                    reasons = {cell: why_not_a_number(cell) for cell in rows[name][bad].unique()}
-                    problems |= {line: f"{name}: {reasons[cell]}" for line, cell in rows[name][bad].items()}
+                    words = rows[name][bad]
+                    why = {word: why_not_a_number(word) for word in words.unique()}
+                    rows.loc[bad, "message"] = [
+                        f"line {line}, column '{name}' is not numeric: {why[word]}"
+                        for line, word in words.items()
+                    ]
                     rows[name], rows.loc[bad, "status"] = values, "unreadable"
-        return replace(self, rows=rows), problems
+        return replace(self, rows=rows)
 
     def numeric_columns(self) -> list[str]:
         numeric = self.rows.select_dtypes("number").columns
@@ -181,7 +185,9 @@ def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
         raise InputError(
             f"{path} mixes values from the assessors {listed(sorted(identities))}. Measure them again."
         )
-    return QualityTable(path, rows.assign(status=status), next(iter(identities), ""), ofiq)
+    return QualityTable(
+        path, rows.assign(status=status, message=rows.get("message", "")), next(iter(identities), ""), ofiq
+    )
 
 
 def _usual_spellings(columns: Sequence[str]) -> dict[str, str]:

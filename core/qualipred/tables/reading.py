@@ -154,10 +154,10 @@ def numbers(
     return values.to_numpy(np.float64)
 
 
-def listed(names: Sequence[object], most: int = 5) -> str:
+def listed(names: Sequence[object], most: int = 5, width: int = 120) -> str:
     """The first few names, for a message."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(str(name)[:120] for name in names[:most]) + rest
+    return ", ".join(str(name)[:width] for name in names[:most]) + rest
 
 
 def _sheet_as_text(path: Path, expected: Collection[str]) -> str:

@@ -12,7 +12,10 @@ from qualipred.errors import InputError
 from qualipred.tables.names import match_names, path_parts
 from qualipred.tables.reading import TableFile, listed
 
-IMAGE_COLUMNS = ("image", "Filename", "path", "file", "source", "image_name", "probe", "name")
+IMAGE_COLUMNS = (
+    *("image", "Filename", "path", "file", "source", "image_name", "image_path", "file_path"),
+    *("image_id", "img", "photo", "picture", "probe", "name"),
+)
 """What the column of image names may be called, most likely first."""
 
 Names = NDArray[np.object_]

@@ -23,7 +23,7 @@ from qualipred.performance.counts import (
 )
 from qualipred.performance.evidence import Pool, Validation
 from qualipred.performance.profile import Prediction, Profile
-from qualipred.performance.training import FOLDS, TrainSettings, fit_profile
+from qualipred.performance.training import FOLDS, HeldOut, TrainSettings, fit_profile
 from qualipred.progress import Progress, silent
 from qualipred.tables.reading import listed
 from qualipred.tables.scores import ScoreOptions, read_scores
@@ -103,7 +103,8 @@ def cross_validate_tables(
     prediction = cross_validate(dataset.data, replace(settings, measures=()), folds, progress)
     profile = fit_profile(dataset.data, provenance(dataset), settings, progress=progress)[0]
     evaluation = _evaluate(profile, dataset, prediction, profile.point(), masks)
-    validation = with_logistic(evaluation.validation, dataset.data, prediction, settings.seed)
+    held_out = HeldOut(masks[_EVERYTHING], prediction)
+    validation = with_logistic(evaluation.validation, dataset.data, held_out, settings.seed)
     return replace(evaluation, validation=validation, tested_on="held-out subjects")
 
 

@@ -81,9 +81,16 @@ class FeatureSource:
 
     def values(self, table: QualityTable) -> Array:
         """One picture's features, for each row of the table."""
-        if not self.unbiased:
-            return table.values([feature.name for feature in self.columns])
-        return self.unbiased.apply(with_true_angles(table, self.unbiased.measured, self.unbiased.angles))
+        if self.unbiased:
+            return self.unbiased.apply(with_true_angles(table, self.unbiased.measured, self.unbiased.angles))
+        names = [feature.name for feature in self.columns]
+        if missing := [repr(name) for name in names if not table.has(name)]:
+            raise InputError(
+                f"{table.path} has no column {listed(missing, 10)}, which the profile needs. Its numeric "
+                f"columns are: {listed(table.numeric_columns(), 10) or 'none'}. Use the quality tool that the "
+                "profile was made with, or train a profile on this one's values."
+            )
+        return table.values(names)
 
 
 def with_true_angles(table: QualityTable, measured: Sequence[str], angles: Sequence[str]) -> Array:

@@ -46,12 +46,10 @@ def predict_table(
     profile.check_assessor(table.assessor_identity)
     profile.point(fmr)
     source = FeatureSource.of(profile)
-    table, problems = table.without_stray_words([f.name for f in source.columns if table.has(f.name)])
+    table = table.without_stray_words([f.name for f in source.columns if table.has(f.name)])
     frame, quality, notes = _rows(source, table, reference, pairs)
-    if problems:
-        lines = [f"line {line}, {problem}" for line, problem in sorted(problems.items())]
-        notes.append(f"{table.path.name} has cells that are not numeric: {listed(lines, 3)}.")
     stated = frame.pop("status")
+    message = frame.pop("message").where(stated != "ok", "")
     quality[stated != "ok"] = np.nan
     prediction = profile.predict(quality, fmr)
     frame = frame.assign(**{name: getattr(prediction, name) for name in RATE_COLUMNS})
@@ -66,16 +64,18 @@ def predict_table(
     frame = pd.concat([frame, pd.DataFrame(more, index=frame.index)], axis=1)
     if len(gaps := np.flatnonzero(np.isnan(prediction.fnmr) & (stated == "ok"))):
         names = np.array(profile.feature_names)
-        frame["message"] = ""
-        frame.loc[gaps, "message"] = [
-            f"no value for {listed(names[np.isnan(quality[row])].tolist())}" for row in gaps
-        ]
+        message.loc[gaps] = [f"no value for {listed(names[np.isnan(quality[row])].tolist())}" for row in gaps]
         notes.append(
             f"{len(gaps):,} rows have a missing or failed value, and so no estimate: "
             f"{listed(frame['image'][gaps].tolist())}."
         )
-    if len(failed := frame["image"][stated != "ok"]):
-        notes.append(f"{len(failed):,} rows have no face or could not be read: {listed(failed.tolist())}.")
+    if (message != "").any():
+        frame["message"] = message
+    causes = frame["image"] + (" (" + message + ")").where(message != "", "")
+    if len(failed := causes[stated != "ok"]):
+        notes.append(
+            f"{len(failed):,} rows have no face or could not be read: {listed(failed.tolist(), width=300)}."
+        )
     order = np.lexsort((prediction.fnmr, frame["status"].map(STATUSES.index)))
     return frame.iloc[order].reset_index(drop=True), notes
 
@@ -85,9 +85,7 @@ def _rows(
 ) -> tuple[pd.DataFrame, Array, list[str]]:
     """The keys and status of each row to predict, and its features."""
     values = source.values(table)
-    frame = table.rows[[name for name in ("image", *KEYS, "status") if name in table.rows]].reset_index(
-        drop=True
-    )
+    frame = table.rows.filter(["image", *KEYS, "status", "message"]).reset_index(drop=True)
     if "frame" in frame and (frame["frame"].dropna() % 1 == 0).all():
         frame["frame"] = frame["frame"].astype("Int64")
     if not source.reference:
@@ -99,7 +97,7 @@ def _rows(
     if pairs:
         columns = ["probe", "reference"]
         frame = read_table(pairs, columns, text=columns)[columns].rename(columns={"probe": "image"})
-        frame = frame.reset_index(drop=True).assign(status="ok")
+        frame = frame.reset_index(drop=True).assign(status="ok", message="")
     elif reference:
         frame.insert(1, "reference", reference)
     else:

@@ -127,6 +127,10 @@ def prepare_training(
             f"There are few non-mated pairs for an FMR of {percent(settings.fmr)}: they should give about "
             f"{expected:.2g} false matches, and it takes 30 to measure that rate to within a third."
         )
+    if not choices.thresholds and points.fmrs[0] > STANDARD_FMRS[0]:
+        notes.append(
+            f"There are too few non-mated pairs for operating points below FMR {percent(points.fmrs[0])}."
+        )
     dataset = join_tables(scores, table, source, points)
     dataset = replace(dataset, notes=notes + dataset.notes)
     if choices.regions_by:
