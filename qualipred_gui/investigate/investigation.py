@@ -111,11 +111,9 @@ class Investigation(QObject):
     def scan_ended(self, job: Job, profile: Profile | None = None) -> None:
         self.scans.remove(job)
         self._previews_due = not job.cancelled
-        if self._wanted and profile is None and self._outdated(self._wanted[0]):
-            # The faces were measured again, so the profile that the case kept no longer fits them.
-            library, name = self.session.library, self._wanted[0].name
-            fitting = (each for each in library.profiles if each.name == name and not self._outdated(each))
-            profile = next(fitting, library.default())
+        if profile is None and self._wanted and self._outdated(self._wanted[0]):
+            # The faces were measured again, and the case has taken the profile's successor.
+            self._wanted = None
         if profile:
             self.set_profile(profile, self._wanted[1] if self._wanted else profile.default_fmr)
         else:

@@ -1,13 +1,12 @@
 """What leaves a case: the ranking's table, frames, the report, and the check that none of it has changed."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
+from qualipred.case.narrative import describe_entry, trail_table
 from qualipred.case.store import DETAILS, Case
 from qualipred.tables.writing import write_table
 from qualipred.workflows.rank_job import RankJob, run_rank_job
@@ -194,24 +193,17 @@ def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ())
 def show_trail(parent: QWidget, model: Investigation) -> None:
     assert model.case
     case, entries = model.case, model.case.entries()
-    table = Table("Audit trail", ("No.", "Time", "User", "Action", "Details"), grow=4)
+    table = Table("Audit trail", ("No.", "Time (UTC)", "User", "What was done"), grow=3)
     table.setMinimumHeight(380)
     table.fill(
-        (
-            str(each.seq),
-            each.time,
-            each.user,
-            each.details.get("what", each.action),
-            json.dumps(each.details, ensure_ascii=False)[:400],
-        )
+        (str(each.seq), each.time[:19].replace("T", " "), each.user, describe_entry(each))
         for each in entries[: -_ENTRIES_LISTED - 1 : -1]
     )
 
     def export() -> None:
         if path := dialogs.ask_destination(parent, "Export the audit trail", "audit-trail.csv", dialogs.CSV):
-            rows = (vars(each) | {"details": json.dumps(each.details)} for each in entries)
             model.session.save(
-                path, lambda job: write_table(pd.DataFrame(rows), path, case.protected_files())
+                path, lambda job: write_table(trail_table(entries), path, case.protected_files())
             )
 
     advice = (

@@ -181,6 +181,15 @@ class CardList(QTableView):
     def keyboardSearch(self, search: str) -> None:
         """Letters are shortcuts here; Qt's search would visit every row."""
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        before = self.currentIndex().row()
+        super().mousePressEvent(event)
+        # The card may be current only because another frame of its track is selected.
+        if event.button() == Qt.MouseButton.LeftButton and 0 <= before == self.rowAt(
+            int(event.position().y())
+        ):
+            self.picked.emit(before)
+
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         number = self.rowAt(int(event.position().y()))

@@ -82,6 +82,7 @@ class Plot(pg.GraphicsView):
         self.view = view or pg.ViewBox(enableMenu=False, enableMouse=False)
         self.item = pg.PlotItem(viewBox=self.view, axisItems=self.axes, enableMenu=False)
         self.item.hideButtons()
+        self.own_menu(self.item)
         self.item.layout.setContentsMargins(0, 8, 14, 0)
         self.setCentralItem(self.item)
         self.setAccessibleName(name)
@@ -93,6 +94,10 @@ class Plot(pg.GraphicsView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         theme.changed.connect(self.recolour)
         Plot.recolour(self)
+
+    def own_menu(self, item: pg.PlotItem) -> None:
+        """pyqtgraph builds a menu even when told not to, and leaves it without a parent to delete it."""
+        self.destroyed.connect(item.ctrlMenu.deleteLater)
 
     def recolour(self) -> None:
         self.setBackground(theme.colours.panel)

@@ -116,7 +116,8 @@ class SurfacePlot(Plot):
         self.hatching = _Hatching()
         for item in (self.image, self.contours, self.hatching):
             self.view.addItem(item, ignoreBounds=True)
-        self.bar = pg.ColorBarItem(width=10, interactive=False, colorMap=_BRIGHT_IS_GOOD)
+        self.bar = pg.ColorBarItem(width=10, interactive=False, colorMap=_BRIGHT_IS_GOOD, colorMapMenu=False)
+        self.own_menu(self.bar)
         self.bar.setImageItem(self.image, insert_in=self.item)
         self.bar.axis.setWidth(44)
         self.bar.axis.setStyle(hideOverlappingLabels=False)

@@ -17,6 +17,7 @@ class Workspace(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
+        self.setObjectName("workspace")
         self.session = session
         self.title = ""
         self.summary = ""
