@@ -1,6 +1,6 @@
 """Whether casework survives kills and damage, and how quickly a large case opens.
 
-Run from the checkout: python -m benchmarks.casework [kills] [damage] [bomb] [concealment] [opening]
+Run from the checkout: python -m benchmarks.casework [kills] [damage] [bomb] [concealment] [decoding] [opening]
 """
 
 import hashlib
@@ -14,6 +14,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 import pandas as pd
@@ -206,6 +207,30 @@ def concealment(folder: Path, count: int = 40) -> Iterator[str]:
         yield f"{container}: {noticed} of {count}"
 
 
+def decoding(folder: Path) -> Iterator[str]:
+    """Processor time to index and read a file, over that of a plain loop in PyAV."""
+    pictures = [
+        cv2.resize(frame.bgr(), (1280, 720))
+        for frame in read_frames(Source(sample_clip(), "video"), Span(0, 100))
+    ]
+    x265 = {"preset": "ultrafast", "x265-params": "keyint=50:log-level=none"}
+    kinds = {
+        "H.264 in MP4": ("mp4", "libx264", footage.X264 | {"g": "50"}),
+        "bare H.264": ("h264", "libx264", footage.X264 | {"g": "50"}),
+        "H.265 in MPEG-TS": ("mpegts", "libx265", x265),
+        "MJPEG in AVI": ("avi", "mjpeg", {}),
+    }
+    for name, (container, codec, options) in kinds.items():
+        path = footage.write_video(folder / container, container, codec, options, pictures * 4)
+        began = time.process_time()
+        with av.open(path) as plain:
+            plain.streams.video[0].codec_context.thread_count = 1
+            expected = sum(1 for _ in plain.decode(video=0))
+        middle = time.process_time()
+        frames = sum(1 for _ in read_frames(find_sources([path])[0]))
+        yield f"{name}: {(time.process_time() - middle) / (middle - began):.2f}, {frames} of {expected} frames"
+
+
 def write_large_case(path: Path, faces: int = 200_000) -> None:
     """Made-up faces, four to a frame, in tracks of two seconds and units of 1,500 frames."""
     rng, assessor, profile = np.random.default_rng(0), load_assessor(), load_profile()
@@ -235,8 +260,9 @@ def write_large_case(path: Path, faces: int = 200_000) -> None:
 
 
 def opening(folder: Path) -> Iterator[str]:
+    """Processor time for each step with a case of 200,000 faces."""
     write_large_case(path := folder / "large.qcase")
-    began = time.perf_counter()
+    began = time.process_time()
     with Case.open(path) as case:
         steps = {
             "open": lambda: None,
@@ -246,13 +272,13 @@ def opening(folder: Path) -> Iterator[str]:
         }
         for name, step in steps.items():
             step()
-            yield f"{name}: {time.perf_counter() - began:.3f} s"
-            began = time.perf_counter()
+            yield f"{name}: {time.process_time() - began:.3f} s"
+            began = time.process_time()
     yield f"file: {path.stat().st_size / 1e6:.0f} MB"
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (kills, damage, bomb, concealment, opening)}
+    checks = {check.__name__: check for check in (kills, damage, bomb, concealment, decoding, opening)}
     for name in sys.argv[1:] or checks:
         with tempfile.TemporaryDirectory() as folder:
             outcome = checks[name](Path(folder))

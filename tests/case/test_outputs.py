@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
+from qualipred.case.choice import spread_best
 from qualipred.case.handles import handles
 from qualipred.case.lettering import Lettering
 from qualipred.case.pages import Pages
@@ -128,3 +129,10 @@ def test_lettering_on_a_computer_without_fonts(monkeypatch, tmp_path):
     pages.facts([("Note", "Überwachung 監視"), ("Long", "word " * 4000), ("Unbroken", "x" * 900)])
     pages.write(tmp_path / "a.pdf", "", "", lambda: None)
     assert "Überwachung 監視" in pdf_text(tmp_path / "a.pdf")
+
+
+def test_a_tracks_best_few_leave_out_repeats_and_take_damaged_frames_last():
+    ranked = pd.DataFrame({"frame": [5, 6, 7, 4, 0, 9], "track": 1, "source_id": 0})
+    ranked = ranked.assign(repeated=ranked["frame"] == 6, damaged=ranked["frame"] == 7)
+    assert spread_best(ranked, 2)["frame"].tolist() == [5, 0]
+    assert spread_best(ranked, 9)["frame"].tolist() == [5, 7, 4, 0, 9]

@@ -188,6 +188,8 @@ TIMED = {
     "avi-h264": _kind("avi"),
     "avi-mpeg4": _kind("avi", "mpeg4", MPEG),
     "avi-mjpeg": _kind("avi", "mjpeg", {}),
+    "flv": _kind("flv"),
+    "mxf": _kind("mxf", "mpeg2video", MPEG),
     "mkv": _kind("matroska"),
     "asf": _kind("asf", "wmv2", {"g": "12", "b": "600k"}),
     "asf-h264": _kind("asf"),

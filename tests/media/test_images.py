@@ -40,7 +40,8 @@ def test_exif_orientation_agrees_with_opencv(orientation, name, size, tmp_path):
 
 @pytest.mark.parametrize(
     ("mode", "name"),
-    [("CMYK", "JPEG"), ("CMYK", "TIFF"), ("RGBA", "PNG"), ("P", "GIF"), ("RGB", "BMP"), ("RGB", "WEBP")],
+    [("CMYK", "JPEG"), ("CMYK", "TIFF"), ("RGBA", "PNG"), ("P", "GIF")]
+    + [("RGB", name) for name in ("BMP", "WEBP", "PPM", "AVIF", "JPEG2000")],
 )
 def test_colour_modes(mode, name, tmp_path):
     flat = picture(5).resize((20, 12)).resize((160, 96))

@@ -1,5 +1,7 @@
 """``qualipred case``: look at a case, and record decisions in it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,6 +34,17 @@ def _open(path: Path) -> "Case":
     for problem in case.problems:
         warn(f"Warning: {problem}")
     return case
+
+
+@contextmanager
+def _deciding(path: Path) -> Iterator["Case"]:
+    """Say back what went into the audit trail."""
+    from qualipred.case.narrative import describe_entry
+
+    with _open(path) as case:
+        before = len(case.entries())
+        yield case
+        say("\n".join(map(describe_entry, case.entries()[before:])))
 
 
 @commands.command()
@@ -95,24 +108,23 @@ def select(
     clear: Annotated[bool, typer.Option("--clear", help="Take the selection away.")] = False,
 ) -> None:
     """Select faces for the export and the report."""
-    with _open(case) as opened:
+    with _deciding(case) as opened:
         opened.select(ids := opened.face_ids(faces), not clear)
         for face in ids if note is not None else ():
             opened.set_note(face, note or "")
-        say(f"Selected faces: {sum(mark.selected for mark in opened.marks().values()):,}.")
 
 
 @commands.command()
 def note(case: CaseFile, face: str, text: str) -> None:
     """Write a note on a face."""
-    with _open(case) as opened:
+    with _deciding(case) as opened:
         opened.set_note(opened.face_ids([face])[0], text)
 
 
 @commands.command()
 def person(case: CaseFile, name: str, faces: Faces) -> None:
     """Give a name to the tracks that hold these faces."""
-    with _open(case) as opened:
+    with _deciding(case) as opened:
         opened.name_person(opened.face_ids(faces), name)
 
 
@@ -135,15 +147,18 @@ def details(
     }
     if all(value is None for value in given.values()):
         raise InputError("Give a detail to set, such as --number or --examiner.")
-    with _open(case) as opened:
+    with _deciding(case) as opened:
         opened.set_details(**{name: value for name, value in given.items() if value is not None})
 
 
 @commands.command()
 def camera(case: CaseFile, name: str, sources: Sources) -> None:
     """Name the camera of these sources. Those of one camera share a timeline."""
-    with _open(case) as opened:
-        opened.set_camera(opened.source_ids(sources), name)
+    with _deciding(case) as opened:
+        opened.set_camera(ids := opened.source_ids(sources), name)
+        for source in map(opened.source, ids):
+            if not source.clock.readings:
+                warn(f"{source.footage.name} joins the timeline once it has a time: qualipred case clock")
 
 
 @commands.command()
@@ -188,7 +203,7 @@ def relink(case: CaseFile, places: Annotated[list[Path], typer.Argument(help="Fo
 @commands.command()
 def remove(case: CaseFile, sources: Sources) -> None:
     """Leave sources out of the ranking. The trail and the report still name them."""
-    with _open(case) as opened:
+    with _deciding(case) as opened:
         opened.remove_sources(opened.source_ids(sources))
 
 
