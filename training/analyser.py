@@ -31,7 +31,7 @@ class Round:
     rate: float
 
 
-ROUNDS = (Round(4, 4_000, 3e-3), Round(10, 12_000, 2.5e-3), Round(10, 24_000, 2e-3))
+ROUNDS = (Round(4, 4_000, 3e-3), Round(10, 12_000, 2.5e-3), Round(10, 20_000, 2e-3))
 
 
 def kept(name: str, make: Callable[[], Any]) -> Any:
