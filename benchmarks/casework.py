@@ -1,6 +1,6 @@
 """Whether casework survives kills and damage, and how quickly a large case opens.
 
-Run from the checkout: python -m benchmarks.casework [kills] [damage] [bomb] [concealment] [decoding] [opening]
+Run from the checkout: python -m benchmarks.casework [kills damage bomb concealment decoding opening]
 """
 
 import hashlib
@@ -228,7 +228,8 @@ def decoding(folder: Path) -> Iterator[str]:
             expected = sum(1 for _ in plain.decode(video=0))
         middle = time.process_time()
         frames = sum(1 for _ in read_frames(find_sources([path])[0]))
-        yield f"{name}: {(time.process_time() - middle) / (middle - began):.2f}, {frames} of {expected} frames"
+        ratio = (time.process_time() - middle) / (middle - began)
+        yield f"{name}: {ratio:.2f}, {frames} of {expected} frames"
 
 
 def write_large_case(path: Path, faces: int = 200_000) -> None:

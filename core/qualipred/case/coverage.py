@@ -88,7 +88,9 @@ def _union(spans: Iterable[Span]) -> tuple[Span, ...]:
 
 
 def _without(span: Span, others: Sequence[Span]) -> tuple[Span, ...]:
-    """``others`` are in order and apart. The frames that remain were never decoded, so they have no times."""
+    """``others`` are in order and apart. A span that they cut loses its times, which only its ends had."""
+    if all(other.stop <= span.start or other.start >= span.stop for other in others):
+        return (span,) if span else ()
     rest, start = [], span.start
     for other in others:
         rest.append(Span(start, max(start, min(other.start, span.stop))))
