@@ -5,6 +5,7 @@ the true rate.
 """
 
 import argparse
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -16,16 +17,34 @@ from qualipred.performance.training import TrainSettings, fit_profile
 PAPER = TrainSettings("paper", forms=("VVV",), components=(9,))
 
 
-def recover(surface: str, probes: int, irrelevant: int, settings: TrainSettings, two_valued: bool) -> dict:
-    data = simulate(probes, surface, irrelevant, two_valued=two_valued).data()
-    profile = fit_profile(data, Provenance("", ""), settings)[0]
-    new = simulate(5000, surface, irrelevant, non_mated=1, seed=1)
-    predicted = profile.predict(new.quality)
+@dataclass(frozen=True)
+class Case:
+    name: str
+    settings: TrainSettings = field(default_factory=TrainSettings)
+    irrelevant: int = 0
+    two_valued: bool = False
+    unsigned: bool = False
+
+
+CASES = (
+    Case("default"),
+    Case("default, nine irrelevant features", irrelevant=9),
+    Case("default, mated scores only pass or fail", two_valued=True),
+    Case("default, unsigned features", unsigned=True),
+    Case("paper", PAPER),
+    Case("paper, unsigned features", PAPER, unsigned=True),
+)
+
+
+def recover(case: Case, surface: str, probes: int, seed: int) -> dict[str, object]:
+    fold = np.abs if case.unsigned else np.positive
+    data = simulate(probes, surface, case.irrelevant, seed=seed, two_valued=case.two_valued).data()
+    profile = fit_profile(replace(data, quality=fold(data.quality)), Provenance("", ""), case.settings)[0]
+    new = simulate(5000, surface, case.irrelevant, non_mated=1, seed=1000)
+    predicted = profile.predict(fold(new.quality))
     return {
+        "case": case.name,
         "surface": surface,
-        "method": settings.method,
-        "irrelevant": irrelevant,
-        "scores": "pass or fail" if two_valued else "graded",
         "error": np.abs(predicted.fnmr - new.truth).mean(),
         "coverage": np.mean((predicted.fnmr_low <= new.truth) & (new.truth <= predicted.fnmr_high)),
         "width": np.median(predicted.fnmr_high - predicted.fnmr_low),
@@ -35,10 +54,11 @@ def recover(surface: str, probes: int, irrelevant: int, settings: TrainSettings,
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--probes", type=int, default=20_000)
-    probes = parser.parse_args().probes
-    cases = [(n, TrainSettings(), coarse) for n in (0, 9) for coarse in (False, True)] + [(0, PAPER, False)]
-    rows = [recover(surface, probes, *case) for surface in SURFACES for case in cases]
-    print(pd.DataFrame(rows).round(4).to_string(index=False))
+    parser.add_argument("--seeds", type=int, default=3, help="tables simulated for each surface")
+    probes, seeds = vars(parser.parse_args()).values()
+    rows = [recover(case, name, probes, seed) for case in CASES for name in SURFACES for seed in range(seeds)]
+    figures = pd.DataFrame(rows).groupby(["case", "surface"], sort=False)
+    print(figures.mean().assign(worst_error=figures["error"].max()).round(4).to_string())
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ _LEAST_SLOPE = 0.1
 """The curve never levels, so that the best faces stay in order where errors are too rare to count."""
 _MOST_DIRECTIONS = 16
 _LEAST_FREEDOM = 0.15
+_UNSEEN_TERMS = 4
+"""Terms dropped for want of evidence are not known to be zero. The interval allows for this many."""
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,17 @@ def _correction(
     index = coefficients @ terms
     basis = Basis.at_quantiles(index[:, None], 6)
     # The index is the offset, so that with little evidence the curve is only a shift.
-    centred = basis.expand(index[:, None])
+    # It is fitted on held-out indices, or it would stretch the noise that the penalties have just shrunk.
+    centred = basis.expand(fit.held_out[:, None])
     centred[1] -= index.mean()
     link = fit_logistic(
-        centred, _with_prior(errors, trials, 1.0), trials, subjects, basis.groups(), adapt=4, offset=index
+        centred,
+        _with_prior(errors, trials, 1.0),
+        trials,
+        subjects,
+        basis.groups(),
+        adapt=4,
+        offset=fit.held_out,
     )
     knots = np.unique(
         np.concatenate([[index.min() - 20, index.min(), index.max(), index.max() + 20], *basis.knots])
@@ -135,6 +144,7 @@ def _correction(
     variances = np.einsum("pk,pq,qk->k", at_knots, link.covariance, at_knots)
     variances[0], variances[-1] = variances[1], variances[-2]
     rises = np.maximum(np.diff(logits), _LEAST_SLOPE * np.diff(knots))
+    rises[[0, -1]] = np.minimum(rises, np.diff(knots))[[0, -1]]
     rising = np.concatenate([[0], rises.cumsum()])
     rising += np.average(logits - rising, weights=np.r_[0, 1 / (variances[1:-1] + 1e-9), 0])
 
@@ -144,5 +154,7 @@ def _correction(
     effects, directions = np.linalg.eigh(root.T @ moments @ root)
     spread = (root @ directions[:, -_MOST_DIRECTIONS:]).T
     left_out = max(effects[:-_MOST_DIRECTIONS].sum(), 0) + instability * coefficients[1] ** 2
+    rates = expit(np.interp(index, knots, rising))
+    left_out += _UNSEEN_TERMS / (1 + trials @ (rates * (1 - rates)))
     curve = np.stack([knots, rising, variances + left_out])
     return Correction(coefficients, spread.round(5), rounded(curve, 8), min(30 / float(trials.sum()), 0.5))

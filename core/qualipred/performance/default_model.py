@@ -137,7 +137,9 @@ def fit_rate(
     ) -> RateModel:
         knots = int(np.clip(min(90 // quality.shape[1], rows.sum() // 50), 3, 10))
         bumps = 4 if rows.sum() <= 2000 else 7 if rows.sum() <= 10_000 else 10
-        interactions = Interactions.among(quality[rows], mixture.features, bumps)
+        # Some product would explain a handful of errors by chance, and then extrapolate wildly.
+        rarer = min(pooled[rows].sum(), (trials - pooled)[rows].sum())
+        interactions = Interactions.among(quality[rows], mixture.features[: int(rarer // 12)], bumps)
         design = Terms(Basis.at_quantiles(quality[rows], knots), interactions)
         terms, groups = design.expand(quality[rows], logits[rows]), design.groups()
         sample = trials[rows], subjects[rows]

@@ -93,13 +93,14 @@ def mending_gains(profile: Profile, quality: ArrayLike, fmr: float | None = None
 
 
 def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> list[Limit]:
-    """For one face, the features whose mending would take at least a twentieth off its FNMR, most first."""
+    """For one face, the features whose mending would take at least a twentieth off its FNMR, most first.
+
+    A feature that is already close to its mended value is left out: nobody could act on it.
+    """
     face = np.asarray(quality, dtype=np.float64).ravel()
-    now, gains, mended = (
-        profile.expected(face, fmr=fmr)[0],
-        mending_gains(profile, face, fmr)[0],
-        mended_values(profile, fmr),
-    )
+    now, mended = profile.expected(face, fmr=fmr)[0], mended_values(profile, fmr)
+    gains = mending_gains(profile, face, fmr)[0]
+    noticeable = np.abs(face - mended) > 0.25 * profile.support.scale
     return [
         Limit(
             profile.features[column],
@@ -109,5 +110,5 @@ def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = N
             float(gains[column]),
         )
         for column in np.argsort(-gains)
-        if gains[column] > max(0.05 * now, 1e-3)
+        if noticeable[column] and gains[column] > max(0.05 * now, 1e-3)
     ]

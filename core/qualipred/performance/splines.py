@@ -46,7 +46,7 @@ class Interactions:
 
     @staticmethod
     def among(values: Array, inputs: tuple[int, ...], bumps: int) -> "Interactions":
-        ends = np.quantile(values[:, inputs[:2]], [0.02, 0.98], axis=0)
+        ends = np.quantile(values[:, list(inputs[:2])], [0.02, 0.98], axis=0)
         usable = len(inputs) > 1 and (ends[1] > ends[0]).all()
         return Interactions(
             inputs, rounded(np.linspace(ends[0], ends[1], bumps).T) if usable else np.zeros((2, 0))
@@ -79,6 +79,8 @@ class LogisticFit:
     """For each group: the precision of a normal prior on its coefficients."""
     freedom: Array
     """For each group: its effective number of parameters."""
+    held_out: Array
+    """(n,): each row's logit as it would be without its subject, to first order."""
 
 
 def fit_logistic(
@@ -150,6 +152,7 @@ def fit_logistic(
         coefficients, index = coefficients + length * move, index + length * shift
         if step >= max(adapt, 1) and move @ gradient < 0.5 * dispersion:
             break
+    held_out = index - np.einsum("np,np->n", light, (gradients @ inverse).astype(np.float32)[subjects])
     # Few subjects estimate J poorly, so it is drawn towards what independent trials would give.
     freedom = np.bincount(groups, (inverse * information).sum(axis=1), len(penalties))
     trust = people / (people + freedom.sum())
@@ -158,4 +161,6 @@ def fit_logistic(
         ridge = np.minimum(ridge / 3, dispersion * 2500)
         inverse = np.linalg.inv(information + np.diag(ridge))
     middle = trust * scatter + (1 - trust) * max(dispersion, 1) * information + dispersion * np.diag(ridge)
-    return LogisticFit(coefficients, inverse @ middle @ inverse, penalties, freedom.astype(np.float64))
+    return LogisticFit(
+        coefficients, inverse @ middle @ inverse, penalties, freedom.astype(np.float64), held_out
+    )

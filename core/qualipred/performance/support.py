@@ -45,8 +45,9 @@ class Support:
         count, features = standard.shape
         density = smooth_mixture(standard, int(np.clip(count // (40 * features), 1, 12)), 0.03, rng)
         density = Mixture(rounded(density.weights), density.means.round(6), density.covariances.round(6))
-        # New faces lie further out than those that were fitted, the more so when these are few.
-        allowance = 1.3 + 5 * features * len(density.weights) / count
+        # New faces lie further out than those that were fitted, the more so when these are few, and
+        # each further feature has its own heavy tail.
+        allowance = 1.2 + min(0.05 * features, 0.5) + 5 * features * len(density.weights) / count
         radius = allowance * max(np.quantile(density.distances(standard).min(axis=0), 0.998), features + 6)
         return Support(low, high, typical, scale, density, float(radius))
 

@@ -11,6 +11,8 @@ from qualipred.quality.features import Feature
 
 ANGLE_SCALES = (1 / 10, 1 / 18)
 """The paper's a and b, for the camera's angle and the flash's."""
+_WIDEST_CLUSTER = 0.5
+"""Cameras 15° apart lie 1.5 apart. A feature on a larger scale, such as degrees, is shrunk to keep them so."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class UnbiasedAssessor:
         quality, truth = whole[:, :count], whole[:, count:]
         cluster = np.unique(truth, axis=0, return_inverse=True)[1].ravel()
         means = np.column_stack([np.bincount(cluster, column) / np.bincount(cluster) for column in quality.T])
-        target = truth * ANGLE_SCALES[:count] + quality - means[cluster]
+        deviation = quality - means[cluster]
+        shrink = _WIDEST_CLUSTER / np.maximum(deviation.std(axis=0), _WIDEST_CLUSTER)
+        target = truth * ANGLE_SCALES[:count] + shrink * deviation
         solution = np.linalg.lstsq(whole, target)[0]
         return UnbiasedAssessor(tuple(measured), tuple(angles), tuple(map(tuple, solution.tolist())))
 

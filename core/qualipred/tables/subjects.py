@@ -24,7 +24,7 @@ Names = NDArray[np.object_]
 def one_spelling(subjects: Names) -> Names:
     """'Zoë' and 'ZOË' are one person, however the accent is encoded. The first spelling stands for all."""
     first: dict[str, str] = {}
-    keys = (unicodedata.normalize("NFC", subject).casefold() for subject in subjects)
+    keys = (unicodedata.normalize("NFKC", subject).casefold().replace("’", "'") for subject in subjects)
     return np.array([first.setdefault(*pair) for pair in zip(keys, subjects, strict=True)], dtype=object)
 
 

@@ -87,8 +87,8 @@ class FeatureSource:
         if missing := [repr(name) for name in names if not table.has(name)]:
             raise InputError(
                 f"{table.path} has no column {listed(missing, 10)}, which the profile needs. Its numeric "
-                f"columns are: {listed(table.numeric_columns(), 10) or 'none'}. Use the quality tool that the "
-                "profile was made with, or train a profile on this one's values."
+                f"columns are: {listed(table.numeric_columns(), 10) or 'none'}. Use the quality tool that "
+                "the profile was made with, or train a profile on this one's values."
             )
         return table.values(names)
 
