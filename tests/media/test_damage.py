@@ -3,6 +3,8 @@ from itertools import islice
 import av
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from qualipred.errors import InputError
 from qualipred.media.description import describe
@@ -50,6 +52,19 @@ def test_a_truncated_file_gives_what_decodes_and_says_so(kind, recording, tmp_pa
     assert len(frames) >= 30
     assert all(mark(frame.bgr()) == frame.index for frame in frames if not frame.damaged)
     assert lost or frames[-1].damaged
+
+
+@given(
+    kind=st.sampled_from(["mp4-faststart", "mkv", "ts", "dahua", "hikvision", "h264"]), kept=st.floats(0.3, 1)
+)
+def test_wherever_a_file_is_cut_its_sound_frames_are_the_originals(kind, kept, recording, tmp_path_factory):
+    data = recording(kind).read_bytes()
+    clean = list(read_frames(find_sources([recording(kind)])[0]))
+    _, frames, _ = read(tmp_path_factory.mktemp("cut") / "clip", data[: round(kept * len(data))])
+    for frame in frames:
+        original = clean[mark(frame.bgr()) % FRAMES]
+        assert frame.damaged or np.array_equal(frame.luma(), original.luma())
+        assert frame.damaged or frame.time_s == original.time_s
 
 
 def test_the_lost_span_of_a_truncated_mp4_is_counted(recording, tmp_path):

@@ -69,6 +69,9 @@ class Case(SourceLedger):
             table.attrs = {"assessor": measurer.identity, "features": measurer.features}
         if imported:
             values = self._stored_table(imported.details["data"]).reindex(table.index)
+            # Another tool's "yaw" takes the name, and ours stays for the profiles that were calibrated on it.
+            for name in values.columns.intersection(table.attrs["features"]):
+                table[f"measured_{name}"] = table[name]
             table[list(values.columns)] = values
             table.attrs["features"] = tuple(dict.fromkeys([*table.attrs["features"], *values.columns]))
             table.attrs["imported"] = tuple(values.columns)
