@@ -143,11 +143,11 @@ def _adopt_nominal_scale(labelled: dict[int, Labelled], table: pd.DataFrame) -> 
         if item.mesh is None and not item.set.startswith("yale"):
             continue
         yaw, pitch, roll = item.pose
-        item.pose = np.array([np.clip(yaw + 0.0005 * yaw**3, -65, 65), 1.45 * (pitch - level), roll])
+        item.pose = np.array([np.clip(yaw + 0.0005 * yaw**3, -65, 65), 1.75 * (pitch - level), roll])
         if item.set == "pointing04":
             nominal = table.loc[index, ["yaw", "pitch"]].to_numpy(float)
             item.pose[:2] = 0.8 * nominal + 0.2 * item.pose[:2]
-        item.is_reference &= bool(abs(item.pose[0]) < 35 and abs(item.pose[1]) < 25)
+        item.is_reference &= bool(abs(item.pose[0]) < 35 and abs(item.pose[1]) < 30)
 
 
 def _level_subjects(labelled: list[Labelled]) -> None:
@@ -159,7 +159,7 @@ def _level_subjects(labelled: list[Labelled]) -> None:
     studio = table["set"].str.match("london|yale")
     usual = table.groupby("set")["pitch"].transform("mean").mask(studio, 0)
     trust = (0.85 / (1 + PITCH_VARIANCE_RATIO / own.transform("size"))).mask(studio, 0.85)
-    pitches = (table["pitch"] - trust * (own.transform("mean") - usual)) * np.where(studio, 0.7, 1)
+    pitches = (table["pitch"] - trust * (own.transform("mean") - usual)) * np.where(studio, 0.6, 1)
     for item, pitch in zip(meshed, pitches, strict=True):
         item.pose[1] = pitch
 
