@@ -70,6 +70,7 @@ QPushButton:disabled {{ background: {window}; color: {muted}; border-color: {lin
 QPushButton[opens="true"] {{ padding-right: 26px; }}
 QPushButton::menu-indicator {{ image: url("{icons}/down.svg"); width: 13px; height: 13px;
                                subcontrol-position: right center; subcontrol-origin: padding; right: 7px; }}
+Form {{ border: 1px solid {line}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QComboBox, QLineEdit {{ background: {panel}; border: 1px solid {line}; border-radius: 5px; }}
 QLineEdit {{ padding: 3px 4px; }}

@@ -62,9 +62,14 @@ class Comparison(Page):
     def show_profile(self, profile: Profile) -> None:
         entries = self.session.library.entries()
         others = [entry for entry in entries if entry[1] is not profile] or entries
-        self.other.offer(
-            sorted(others, key=lambda entry: entry[1].validation.observed_fnmr if entry[1].validation else 1)
-        )
+
+        def likeness(entry: tuple[str, Profile]) -> tuple[int, float]:
+            tested = entry[1].validation
+            return len(
+                {*profile.feature_names} & {*entry[1].feature_names}
+            ), -tested.observed_fnmr if tested else -1
+
+        self.other.offer(sorted(others, key=likeness, reverse=True))
         self.figures.fill(_figures(name, each) for name, each in entries)
         self._offer()
 

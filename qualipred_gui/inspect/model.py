@@ -64,9 +64,9 @@ class Model(Page):
     def show_profile(self, profile: Profile) -> None:
         offer_axes(self.across, self.up, profile.features)
         tried = profile.selection
-        self._titles[0].setText(
-            f"Predicted FNMR at FMR {percent(profile.default_fmr)}, averaged over the other features"
-        )
+        rest = ", averaged over the other features" * (len(profile.features) > 2)
+        self._titles[0].setText(f"Predicted FNMR at FMR {percent(profile.default_fmr)}{rest}")
+        self.plot.caption = f"{profile.name}. {self._titles[0].text()}"
         self._titles[1].setText("Chosen: form {} with {} components".format(*tried.chosen))
         self.selection.name_axis("left", f"{tried.criterion} (higher is better)")
         self.selection.axes["bottom"].setTicks([[(count, str(count)) for count in tried.components]])
@@ -76,6 +76,11 @@ class Model(Page):
                 for form, scores in zip(tried.forms, tried.scores, strict=True)
             ]
         )
+        # A poor form can score so low that it would flatten the contest between the others.
+        own = np.asarray(tried.scores[list(tried.forms).index(tried.chosen[0])], float)
+        own = own[np.isfinite(own)]
+        if len(tried.forms) > 1 and len(own) > 1:
+            self.selection.view.setYRange(own.min() - np.ptp(own) / 2, own.max())
         self._draw()
 
     def _draw(self) -> None:

@@ -44,6 +44,7 @@ class TableFields:
         self.preview.setFixedHeight(4 * parent.fontMetrics().height() + 4)
         self.parts = {part: Choice(f"{words} column", letters=8) for part, words in _PARTS.items()}
         mapping = QGridLayout()
+        mapping.setContentsMargins(0, 0, 0, 0)
         mapping.setHorizontalSpacing(6)
         mapping.setVerticalSpacing(2)
         for number, (part, words) in enumerate(_PARTS.items()):
@@ -58,8 +59,9 @@ class TableFields:
         self.features = QListWidget()
         self.features.setAccessibleName("Features to model")
         self.features.setFixedHeight(6 * parent.fontMetrics().height())
-        self.more = QCheckBox("These scores need more explaining")
-        self._columns = holder(column(self.preview, mapping))
+        self.more = QCheckBox("More options: distances, failed comparisons, subjects")
+        self._mapping, self._layout = holder(mapping), label(role="muted")
+        self._columns = holder(column(self.preview, self._mapping, self._layout))
         self._unusual = holder(row(self.direction, self.failure)), holder(row(self.pattern, self.subjects))
         self.rows = [
             ("Scores", self.scores),
@@ -110,6 +112,10 @@ class TableFields:
         self.preview.fill([found.first_row[: len(columns)]])
         for part, choice in self.parts.items():
             choice.offer([("(none)", ""), *((name, name) for name in columns)], found.guessed.get(part, ""))
+        matrix = found.format == "matrix"
+        self._mapping.setVisible(not matrix)
+        self._layout.setText("Read as a matrix, with a row for each probe and a column for each reference.")
+        self._layout.setVisible(matrix)
         self._form.reveal(True, self._columns)
 
     def _show_quality(self, found: "Preview") -> None:

@@ -161,5 +161,5 @@ def _reject_series(curve: RejectCurve) -> list[Series]:
     return [
         Series("This profile", curve.discarded, curve.error, style="line"),
         Series("Oracle", curve.discarded, curve.oracle, style="dashed", colour=2),
-        Series("Chance", curve.discarded[[0, -1]], curve.error[[0, 0]], style="dashed", colour=6),
+        Series("Chance", curve.discarded[[0, -1]], curve.error[[0, 0]], style="dotted", colour=6),
     ]

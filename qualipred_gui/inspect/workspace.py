@@ -35,7 +35,7 @@ class Inspect(Workspace):
             "Identification": self.identification,
         }
         self.tabs = QTabWidget()
-        self.tabs.setAccessibleName("Pages")
+        self.tabs.tabBar().setAccessibleName("Pages")
         for name, page in self._pages.items():
             self.tabs.addTab(page, name)
             page.setContentsMargins(0, 8, 0, 0)
@@ -96,7 +96,7 @@ class Inspect(Workspace):
             page.set_profile(profile)
         self.set_title(
             profile.name,
-            f"Predicts {profile.recognizer} by the {profile.method} method. "
+            f"Recognizer: {profile.recognizer}. Method: {profile.method}. "
             f"Calibrated on {profile.calibration}.",
         )
 

@@ -77,6 +77,7 @@ class Commands(QObject):
             signal.connect(self._enable)
         model.footage_missing.connect(self._offer_relink)
         model.needs_measuring.connect(self._offer_measuring)
+        model.needs_values.connect(self._offer_attaching)
         self._enable()
 
     def _enable(self) -> None:
@@ -124,6 +125,13 @@ class Commands(QObject):
             ("Find the footage…", self.relink.trigger),
         )
 
+    def _offer_attaching(self, profile: Profile) -> None:
+        self._model.session.warn(
+            f"The profile '{profile.name}' predicts from another tool's values, which this case lacks: "
+            f"{', '.join(profile.feature_names)}. Attach that tool's table, or choose another profile.",
+            ("Attach the table…", partial(footage_forms.attach_quality, self._parent, self._model, profile)),
+        )
+
     def _offer_measuring(self, profile: Profile) -> None:
         self._model.session.warn(
             f"The profile '{profile.name}' does not fit the way in which these faces were measured. If the "
@@ -148,6 +156,8 @@ class Commands(QObject):
     def _flag(self) -> None:
         faces = self._ranked.chosen()
         ids = [face.id for face in faces]
+        # The button shows what the case holds, so it changes only once the flag is written.
+        self.flag.setChecked(not self.flag.isChecked())
 
         def toggle(case: Case) -> bool:
             marks = case.marks()

@@ -2,19 +2,18 @@
 
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
-from qualipred.case.store import MAX_NOTE_CHARACTERS, Mark
+from qualipred.case.store import MAX_NOTE_CHARACTERS, Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.performance.counts import percent
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import Prediction, Profile
-from qualipred.performance.wording import caveat, plain_percent
-from qualipred.workflows.rank import require_features
+from qualipred.performance.wording import caveat, missed, plain_percent
+from qualipred.workflows.rank import rank_faces
 from qualipred_gui.investigate.commands import Commands
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Ranking, Row
 from qualipred_gui.widgets.chart import Chart, Series
 from qualipred_gui.widgets.controls import Action, Line, Panel, column, holder, label, menu_tool, row, tool
-from qualipred_gui.widgets.surface import rate_words
 from qualipred_gui.widgets.table import Table
 from qualipred_gui.words import feature_name, feature_value
 
@@ -43,7 +42,7 @@ class FaceDetails(Panel):
         self.profiles = Table("Every profile's prediction", ("Recognizer", "For this face"), grow=1)
         self.measures = Table("This face's measurements", ("Measurement", "Value"))
         self.tabs = QTabWidget(usesScrollButtons=False)
-        self.tabs.setAccessibleName("About this face")
+        self.tabs.tabBar().setAccessibleName("About this face")
         pages = {
             "Why": holder(column(self.advice, self.limits, grow=self.limits, margin=4)),
             "Recognizers": self.profiles,
@@ -115,7 +114,7 @@ class FaceDetails(Panel):
     def _explain(self) -> None:
         """Only the page on show is worked out."""
         face, ranking, page = self._model.selected, self._model.ranking, self.tabs.currentIndex()
-        if face is None or ranking is None or not face.is_face:
+        if (case := self._model.case) is None or face is None or ranking is None or not face.is_face:
             self._show_limits(([], face["message"] if face else ""))
             self.roc.show_series([])
             self.profiles.fill([])
@@ -124,10 +123,7 @@ class FaceDetails(Panel):
         profiles = self._model.session.library.entries()
         work, show = (
             (lambda: _limits(ranking, face), self._show_limits),
-            (
-                lambda: [(name, _verdict(profile, ranking, face)) for name, profile in profiles],
-                self.profiles.fill,
-            ),
+            (lambda: _verdicts(case, face, ranking.fmr, profiles), self.profiles.fill),
             (lambda: _roc(ranking, face), self.roc.show_series),
             (
                 lambda: [
@@ -164,17 +160,22 @@ def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
     )
 
 
-def _verdict(profile: Profile, ranking: Ranking, face: Row) -> str:
-    try:
-        known = ranking.table.attrs
-        require_features(profile, known["features"], known.get("imported", ()), known["assessor"])
-        return rate_words(profile.predict(face.quality(profile), ranking.fmr)[0], "fnmr")
-    except QualipredError:
-        return (
-            "Not calibrated for this setting"
-            if ranking.fmr not in profile.points.fmrs
-            else "Needs other measurements"
-        )
+def _verdicts(
+    case: Case, face: Row, fmr: float, profiles: list[tuple[str, Profile]]
+) -> list[tuple[str, str]]:
+    faces = case.faces()
+    own = faces[faces.index == face.id]
+
+    def verdict(profile: Profile) -> str:
+        if fmr not in profile.points.fmrs:
+            return "Not calibrated for this setting"
+        try:
+            ranked = rank_faces(own, profile, fmr).iloc[0]
+        except QualipredError:
+            return "Needs other measurements"
+        return missed(ranked["fnmr"], ranked["fnmr_low"], ranked["fnmr_high"], ranked["status"] != "ok")
+
+    return [(name, verdict(profile)) for name, profile in profiles] if len(own) else []
 
 
 def _roc(ranking: Ranking, face: Row) -> list[Series]:

@@ -11,6 +11,8 @@ from qualipred.case.clock import parse_time
 from qualipred.case.store import Case, CaseSource
 from qualipred.errors import InputError
 from qualipred.faces.units import ScanSettings
+from qualipred.performance.profile import Profile
+from qualipred.workflows.casework import attach_quality_file
 from qualipred_gui.footage import Shot
 from qualipred_gui.investigate import intake
 from qualipred_gui.investigate.investigation import Investigation
@@ -179,9 +181,8 @@ def relink(parent: QWidget, model: Investigation) -> None:
     )
 
 
-def attach_quality(parent: QWidget, model: Investigation) -> None:
-    from qualipred.workflows.casework import attach_quality_file
-
+def attach_quality(parent: QWidget, model: Investigation, profile: Profile | None = None) -> None:
+    """With a ``profile``, the columns are those that it needs, and it then ranks the case."""
     assert model.case
     case = model.case
     if not (path := dialogs.ask_file(parent, "Quality values from another tool", dialogs.TABLES)):
@@ -189,10 +190,17 @@ def attach_quality(parent: QWidget, model: Investigation) -> None:
 
     def done(notes: list[str]) -> None:
         words = f"{path.name} is attached. Filter by its values, or choose a profile trained on them."
-        model.session.tell(words, notes)
-        model.refresh()
+        model.session.tell(f"{path.name} is attached." if profile else words, notes)
+        if case is model.case and profile:
+            model.set_profile(profile, profile.default_fmr)
+        else:
+            model.refresh()
 
-    model.session.jobs.start("Attaching quality values", lambda job: attach_quality_file(case, path), done)
+    columns = profile.feature_names if profile else ()
+
+    model.session.jobs.start(
+        "Attaching quality values", lambda job: attach_quality_file(case, path, columns), done
+    )
 
 
 class FootageList(dialogs.Form):

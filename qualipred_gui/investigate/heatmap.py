@@ -33,7 +33,8 @@ def _reach(ranking: Ranking, name: str) -> Reach:
     quarter = (high - low) / 4 or 1
     values = ranking.column(name)[:: 1 + len(ranking) // 5000] if name in ranking.table else np.empty(0)
     values = np.append(values[np.isfinite(values)], (low + high) / 2)
-    below, above = np.ceil(np.array([low - values.min(), values.max() - high]) / quarter).clip(0, 4)
+    # The tenth leaves room for the ring round a face at the very end.
+    below, above = np.ceil(np.array([low - values.min(), values.max() - high]) / quarter + 0.1).clip(0, 4)
     return low - below * quarter, high + above * quarter
 
 
@@ -99,6 +100,9 @@ class Heatmap(Panel):
         if listing and listing is not before:
             if before is None or before.ranking.profile is not listing.ranking.profile:
                 offer_axes(self.across, self.up, listing.ranking.profile.features)
+                if self._model.is_sample:
+                    # Its one portrait never turns its head.
+                    self.across.show_value("light_azimuth")
                 self.rest.setVisible(len(listing.ranking.profile.features) > 2)
             self._rebuild()
 

@@ -14,7 +14,7 @@ from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.workflows.casework import keep_ranking
-from qualipred.workflows.rank import rank_faces
+from qualipred.workflows.rank import is_foreign, rank_faces
 from qualipred_gui.footage import Place, Thumbnails
 from qualipred_gui.investigate.previews import keep_previews
 from qualipred_gui.investigate.ranking import Filters, Listing, Mode, Ranking, Row
@@ -43,6 +43,8 @@ class Investigation(QObject):
     footage_missing = Signal(int)
     needs_measuring = Signal(Profile)
     """The profile was refused, since another assessor measured the faces."""
+    needs_values = Signal(Profile)
+    """The profile was refused, since it predicts from another tool's values."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -186,6 +188,8 @@ class Investigation(QObject):
         if isinstance(listing, str):
             if self._wanted and self._outdated(self._wanted[0]):
                 self.needs_measuring.emit(self._wanted[0])
+            elif self._wanted and is_foreign(self._wanted[0]):
+                self.needs_values.emit(self._wanted[0])
             else:
                 self.session.warn(listing)
             self._wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None

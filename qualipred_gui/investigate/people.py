@@ -107,7 +107,7 @@ class SimilarTracks(dialogs.Form):
         self.name = QLineEdit(face["person"] or next(name for name in unused if name not in ranking.people))
         self.name.setAccessibleName("Name")
         self.name.setReadOnly(bool(face["person"]))
-        self.same = button("This is the same person", self._confirm, primary=True)
+        self.same = button("This is the same person", self._confirm)
         listing = Panel(column(self.cards, margin=4))
         listing.setFixedWidth(320)
         listing.setMinimumHeight(400)

@@ -97,6 +97,8 @@ class RankedList(Panel):
             name = listing.opened["person"] if listing.mode == "people" else track_name(listing.opened)
             return f"{name} · {counted(len(listing.rows), 'face')}"
         shown = int(listing.ranking.is_face[listing.rows].sum())
+        if not shown and not self._model.filters.active:
+            return ""
         things = {"tracks": ("track",), "faces": ("face",), "people": ("person", "people")}[listing.mode]
         return counted(shown, *things) + (
             " pass" + "es" * (shown == 1) + " the filter" if self._model.filters.active else ", best first"

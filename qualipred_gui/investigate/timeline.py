@@ -47,6 +47,7 @@ class Timeline(Plot):
         self.unexamined, self.damaged = QGraphicsPathItem(), QGraphicsPathItem()
         for item in (self.unexamined, self.damaged, self.others, self.own, self.head, self.dot):
             self.view.addItem(item, ignoreBounds=True)
+        self.setToolTip("Each line is a track. Click to go there; scroll to zoom in on a stretch of time.")
         self.legend = label(role="small")
         self.table = self._table
         self.view.sigXRangeChanged.connect(self._redraw)

@@ -1,26 +1,21 @@
-"""The footage at the selected face: stepping, playback, comparison, and placing faces by hand."""
+"""The footage at the selected face: stepping, playback and comparison."""
 
-from typing import Any
+from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QFrame
 
 from qualipred.case.store import CaseSource
-from qualipred.workflows.casework import mark_face
 from qualipred_gui.footage import Decoder, Place, Shot
 from qualipred_gui.investigate.describing import moment, track_name
 from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.placing import Placing
 from qualipred_gui.theme import MARK
-from qualipred_gui.widgets.controls import Action, Line, Panel, button, column, label, row, tool
+from qualipred_gui.widgets.controls import Action, Line, Panel, column, label, row, tool
 from qualipred_gui.widgets.picture import Mark, PictureView
 
 _AROUND_S = 2
 _UNTIMED_RATE = 12
-_DRAW = "Drag a box round the face, from brow to chin. Or zoom in until it fills the view and press Enter."
-_CORRECT = (
-    "Drag the points onto the eyes, the nose and the corners of the mouth. Keys: 1 to 5, then the arrows."
-)
 
 
 class Viewer(Panel):
@@ -44,11 +39,15 @@ class Viewer(Panel):
         self.position, self._zoom = Line(), label(role="muted")
         self.previous = Action(self, "Pre&vious frame", lambda: self.step(-1), ",", "previous")
         self.next = Action(self, "&Next frame", lambda: self.step(1), ".", "next")
+        self.jumps = [
+            Action(self, "&Back a second", lambda: self.step(-ceil(self._rate)), "Ctrl+Left"),
+            Action(self, "Forwar&d a second", lambda: self.step(ceil(self._rate)), "Ctrl+Right"),
+        ]
         self.play = Action(self, "&Play around this frame", self._toggle_play, "P", "play")
         self.close_up = Action(self, "&Zoom to the face", self._frame_view, "Z", "zoom", checkable=True)
         self.compare = Action(self, "Keep this frame to co&mpare", self._pin, "C", "compare", checkable=True)
-        self.draw = Action(self, "Draw a &missed face", self._edit_mode, "B", "box", checkable=True)
-        self.correct = Action(self, "Correct the &landmarks", self._correct, "L", "manual", checkable=True)
+        self._placing = Placing(investigation, self.picture, self._shown)
+        self.draw, self.correct = self._placing.draw, self._placing.correct
         self.zooms = [
             Action(self, "Zoom &in", lambda: self.picture.zoom(1.5), "Ctrl+="),
             Action(self, "Zoom &out", lambda: self.picture.zoom(1 / 1.5), "Ctrl+-"),
@@ -60,18 +59,6 @@ class Viewer(Panel):
                 "Ctrl+9",
             ),
         ]
-        self._hint, self.apply = label(wrap=True), button("Apply", self._apply_landmarks, primary=True)
-        self._hint_bar = QFrame()
-        self._hint_bar.setObjectName("notice")
-        self._hint_bar.setVisible(False)
-        self._hint_bar.setLayout(
-            row(self._hint, self.apply, button("Cancel", self._stop_editing), grow=self._hint, margin=6)
-        )
-        self._edit_keys = (
-            Action(self, "Cancel", self._stop_editing, "Esc"),
-            Action(self, "Apply", self._apply_landmarks, "Return"),
-        )
-        self._hint_bar.addActions(self._edit_keys)
         pictures = row(self.pinned, self.picture, spacing=4)
         head = row(self.position, self._zoom, grow=self.position)
         head.setContentsMargins(4, 0, 4, 0)
@@ -79,10 +66,10 @@ class Viewer(Panel):
         tools = {"Zoom": self.close_up, "Fit": self.zooms[2], "Compare": self.compare, "Add face": self.draw}
         for words, action in (*tools.items(), ("Correct", self.correct)):
             controls.addWidget(tool(action, words))
-        self.setLayout(column(head, self._hint_bar, pictures, controls, grow=pictures, margin=6, spacing=4))
+        self.setLayout(column(head, self._placing, pictures, controls, grow=pictures, margin=6, spacing=4))
 
         self.picture.clicked.connect(self._click)
-        self.picture.drawn.connect(self._drawn)
+        self._placing.begun.connect(self._pause)
         self.picture.zoomed.connect(self._zoomed)
         investigation.selection_changed.connect(self._follow)
         investigation.case_changed.connect(self._unpin)
@@ -91,6 +78,11 @@ class Viewer(Panel):
     @property
     def frames(self) -> int:
         return self.source.description.frames if self.source and self.source.description else 1
+
+    @property
+    def _rate(self) -> float:
+        duration_s = self.source.description.duration_s if self.source and self.source.description else None
+        return self.frames / duration_s if duration_s else _UNTIMED_RATE
 
     def _follow(self) -> None:
         face, ranking = self._model.selected, self._model.ranking
@@ -109,7 +101,7 @@ class Viewer(Panel):
         if (face.id, place) != self._face or (self.shot and self.shot.problem):
             self._face = face.id, place
             self._pause()
-            self._stop_editing()
+            self._placing.stop()
             self._go(place)
         else:
             self._mark()
@@ -178,7 +170,8 @@ class Viewer(Panel):
         seen = self.shot is not None and not self.shot.problem
         self.previous.setEnabled(frame > 0)
         self.next.setEnabled(frame < self.frames - 1)
-        self.play.setEnabled(self.frames > 1)
+        for action in (self.play, *self.jumps):
+            action.setEnabled(self.frames > 1)
         for action in (self.close_up, self.draw, *self.zooms):
             action.setEnabled(seen)
         self.compare.setEnabled(seen or self.compare.isChecked())
@@ -203,7 +196,7 @@ class Viewer(Panel):
             for p in ranking.in_frame(self.source.id, frame)
             if ranking.track[p] == ranking.track[face.position]
         ]
-        self._stop_editing()
+        self._placing.stop()
         self._model.hold_selection()
         if same and not self._timer.isActive():
             self._face = ()
@@ -215,12 +208,10 @@ class Viewer(Panel):
         if self._timer.isActive():
             self.step(0)
             return
-        assert self.source and self.source.description and self.place
-        duration_s = self.source.description.duration_s
-        rate = self.frames / duration_s if duration_s else _UNTIMED_RATE
-        reach = max(round(_AROUND_S * rate), 3)
+        assert self.place
+        reach = max(round(_AROUND_S * self._rate), 3)
         self._home, self._last = self.place.frame, min(self.place.frame + reach, self.frames - 1)
-        self._timer.start(min(round(1000 / rate), 1000))
+        self._timer.start(min(round(1000 / self._rate), 1000))
         self.play.set_glyph("pause")
         self.seek(self._home - reach)
 
@@ -277,55 +268,9 @@ class Viewer(Panel):
         if under:
             self._model.select(min(under)[1])
 
-    def _edit_mode(self) -> None:
-        self._pause()
-        if self.draw.isChecked() or self.correct.isChecked():
-            self._model.hold_selection()
-        drawing = self.picture.drawing = self.draw.isChecked()
-        if drawing:
-            self.correct.setChecked(False)
-        correcting = self.correct.isChecked()
-        if not correcting:
-            self.picture.handles = []
-        self.picture.setCursor(Qt.CursorShape.CrossCursor if drawing else Qt.CursorShape.ArrowCursor)
-        self._hint.setText(_DRAW if drawing else _CORRECT)
-        self.apply.setVisible(correcting)
-        self._edit_keys[1].setEnabled(correcting)
-        self._hint_bar.setVisible(drawing or correcting)
-        if drawing or correcting:
-            self.picture.setFocus()
-        self.picture.update()
-
-    def _stop_editing(self) -> None:
-        if self.draw.isChecked() or self.correct.isChecked():
-            self.draw.setChecked(False)
-            self.correct.setChecked(False)
-            self._edit_mode()
-
-    def _correct(self) -> None:
-        self.draw.setChecked(False)
-        self._edit_mode()
-        if self.correct.isChecked() and (face := self._model.selected):
-            self.picture.handles = [QPointF(*point) for point in face.landmarks]
-            self.picture.zoom_to(QRectF(*face.box))
-
-    def _drawn(self, box: QRectF) -> None:
+    def _shown(self) -> tuple[int, int]:
         assert self.source and self.shot
-        self._place_face(self.source.id, self.shot.place.frame, box=box.getRect())
-
-    def _apply_landmarks(self) -> None:
-        face = self._model.selected
-        assert face
-        points = [point.toTuple() for point in self.picture.handles]
-        self._place_face(int(face["source_id"]), int(face["frame"]), landmarks=points, replaces=face.id)
-
-    def _place_face(self, source_id: int, frame: int, **placing: Any) -> None:
-        self._stop_editing()
-        self._model.decide(
-            lambda case: mark_face(case, source_id, frame, **placing),
-            self._model.select_when_ranked,
-            reranks=False,
-        )
+        return self.source.id, self.shot.place.frame
 
     def release(self) -> None:
         self._timer.stop()

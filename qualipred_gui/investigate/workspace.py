@@ -122,7 +122,7 @@ class Investigate(Workspace):
             "Edit": [do.undo, do.redo, None, *on_faces, None, viewer.draw, viewer.correct],
             "View": [
                 *modes, self.ranked.filter, self.ranked.clear, None,
-                viewer.previous, viewer.next, viewer.play, None,
+                viewer.previous, viewer.next, *viewer.jumps, viewer.play, None,
                 viewer.close_up, *viewer.zooms, viewer.compare,
             ],
             "Tools": [do.footage, do.examine, do.camera, do.measure_again, None, do.verify, do.trail],

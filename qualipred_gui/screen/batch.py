@@ -18,7 +18,6 @@ from qualipred.screening.verdict import Measurement, Verdict, judge
 from qualipred.workflows.screen import screen, watch
 from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
-from qualipred_gui.words import counted
 
 
 @dataclass(frozen=True)
@@ -165,9 +164,7 @@ def _summarise(verdicts: list[Verdict]) -> Judged:
     accepted = sum(verdict.accepted for verdict in verdicts)
     served = sum(group[0].accepted for group in groups.values())
     totals = f"{accepted:,} accepted, {len(verdicts) - accepted:,} rejected"
-    lines = [
-        f"{served:,} of {counted(len(groups), 'applicant')} {'has' if served == 1 else 'have'} a good photo."
-    ]
+    lines = [f"Applicants with a good photo: {served:,} of {len(groups):,}."]
     failures = Counter(outcome.check.label for verdict in verdicts for outcome in verdict.failures)
     if failures:
         lines.append(

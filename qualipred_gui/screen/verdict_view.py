@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QFrame, QLineEdit
 
+from qualipred.performance.wording import plain_percent
 from qualipred.screening.verdict import Outcome, Verdict
 from qualipred_gui.footage import Decoder, Place, Shot
 from qualipred_gui.screen.batch import Batch
@@ -34,6 +35,18 @@ def verdict_words(verdict: Verdict) -> str:
     if not verdict.accepted:
         return "✕ Rejected"
     return "✓ Accepted by override" if any(each.waiver for each in verdict.outcomes) else "✓ Accepted"
+
+
+def _why_accepted(verdict: Verdict) -> list[str]:
+    lines = [f"Overridden: {each.check.label} ({each.waiver})" for each in verdict.outcomes if each.waiver]
+    lines = lines or ["Nothing needs to change."]
+    if verdict.fnmr is not None and verdict.fnmr < 1:
+        lines.append(f"The recognizer misses a photo like this {plain_percent(verdict.fnmr)}% of the time.")
+    if unchecked := len(verdict.not_checked):
+        lines.append(
+            f"Not checked: {verdict.not_checked[0]}" + f" and {unchecked - 1} more" * (unchecked > 1) + "."
+        )
+    return lines
 
 
 class VerdictView(Panel):
@@ -69,8 +82,7 @@ class VerdictView(Panel):
         lines = [f"{number}. {reason}" for number, reason in enumerate(verdict.reasons, 1)]
         if lines[_REASONS_LISTED + 1 :]:
             lines[_REASONS_LISTED:] = [f"{len(lines) - _REASONS_LISTED} more are marked on the photo."]
-        unchecked = f" Not checked: {', '.join(verdict.not_checked)}." if verdict.not_checked else ""
-        self.reasons.setText("\n".join(lines) or f"Nothing needs to change.{unchecked}")
+        self.reasons.setText("\n".join(lines or _why_accepted(verdict)))
         self._lane.request(
             lambda: self._decoder.shot(photo_place(verdict)), lambda shot: self._show_photo(verdict, shot)
         )

@@ -222,7 +222,9 @@ class Screen(Workspace):
         group = self.batch.judged.groups[photo.applicant]
         best = verdict is group[0]
         applicant = Path(photo.applicant).name
-        remark = "Cannot be read" if photo.problem else ". ".join(map(fault, verdict.failures))
+        remark = "Cannot be read" if photo.problem else ". ".join(map(fault, verdict.failures[:1]))
+        if more := len(verdict.failures[1:]):
+            remark = f"{more + 1} faults. {remark}"
         if best and len(group) > 1:
             remark = remark or f"The best of {len(group)} photos"
         face = photo.regions.get("face")

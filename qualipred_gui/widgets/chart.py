@@ -17,6 +17,7 @@ from qualipred_gui.theme import SERIES, theme
 from qualipred_gui.widgets.plot import Plot, log_rate, tick_percent
 
 Scale = Literal["number", "rate", "log rate"]
+_DASHES = {"dashed": Qt.PenStyle.DashLine, "dotted": Qt.PenStyle.DotLine}
 _SYMBOLS = ("o", "s", "t1", "d", "t", "+", "x", "star", "p", "h")
 
 
@@ -27,7 +28,7 @@ class Series:
     y: ArrayLike
     low: ArrayLike | None = None
     high: ArrayLike | None = None
-    style: Literal["line", "dashed", "points", "both"] = "both"
+    style: Literal["line", "dashed", "dotted", "points", "both"] = "both"
     """An interval is drawn as a band round a line, and as bars through points."""
     colour: int | None = None
     listed: bool = True
@@ -53,7 +54,7 @@ class Chart(Plot):
         self.legend = self.item.legend = pg.LegendItem(verticalSpacing=-4, frame=False)
         # Beside the plot, where it can hide no line.
         self.item.layout.addItem(self.legend, 2, 3, Qt.AlignmentFlag.AlignTop)
-        self.item.layout.setContentsMargins(0, 8, 0, 0)
+        self.item.layout.setContentsMargins(0, 8, 0, 3)
         self.legend.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
         self.table = self._table
 
@@ -84,7 +85,7 @@ class Chart(Plot):
                     self.item.addItem(
                         pg.FillBetweenItem(pg.PlotCurveItem(x, low), pg.PlotCurveItem(x, high), wash)
                     )
-            dash = Qt.PenStyle.DashLine if each.style == "dashed" else Qt.PenStyle.SolidLine
+            dash = _DASHES.get(each.style, Qt.PenStyle.SolidLine)
             self.item.plot(
                 x,
                 y,

@@ -83,7 +83,7 @@ class Plot(pg.GraphicsView):
         self.item = pg.PlotItem(viewBox=self.view, axisItems=self.axes, enableMenu=False)
         self.item.hideButtons()
         self.own_menu(self.item)
-        self.item.layout.setContentsMargins(0, 8, 14, 0)
+        self.item.layout.setContentsMargins(0, 8, 14, 3)
         self.setCentralItem(self.item)
         self.setAccessibleName(name)
         self.setMinimumSize(160, 80)

@@ -121,7 +121,7 @@ class SurfacePlot(Plot):
         self.bar.setImageItem(self.image, insert_in=self.item)
         self.bar.axis.setWidth(44)
         self.bar.axis.setStyle(hideOverlappingLabels=False)
-        self.item.layout.setContentsMargins(0, 8, 0, 0)
+        self.item.layout.setContentsMargins(0, 8, 0, 3)
         self.table = self._table
         self._proxy = pg.SignalProxy(self.scene().sigMouseMoved, rateLimit=30, slot=self._mouse_moved)
         self.recolour()

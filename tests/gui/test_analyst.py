@@ -93,6 +93,17 @@ def test_from_tables_to_a_profile_that_is_tested_and_used(user, bench, tables, t
     assert load_profile(tmp_path / "local.json").adjustment
     user.messages.clear()
 
+    user.menu("Tools > Fuse")
+    plain = pd.read_csv(tables[0], sep=";").drop(columns="score").rename(columns={"Ähnlichkeit": "score"})
+    plain.to_csv(tmp_path / "plain.csv", index=False)
+    for system, name in (("First", "=лаб"), ("Second", "local")):
+        user.choose(f"{system} profile", name)
+        user.fill(system, tmp_path / "plain.csv")
+    user.fill("Quality", tables[1])
+    user.fill("Save as", tmp_path / "fused")
+    user.click("Fuse")
+    assert len(pd.read_csv(tmp_path / "fused.csv")) == len(plain)
+
     user.tab("Compare")
     user.choose("The profile to compare with", "mobilefacenet")
     bench = user.restart()
@@ -116,6 +127,19 @@ def test_from_labelled_photos_to_a_profile_and_a_cmc(user, bench, people, recogn
     user.click("Run")
     without, *predicted = (np.asarray(each.y) for each in bench.identification.cmc.series)
     assert predicted and (np.diff(without) >= 0).all() and without[-1] > 0.5
+
+    user.menu("Tools > Measure quality")
+    user.fill("Pictures", people / "000")
+    user.fill("Save as", tmp_path / "measured")
+    user.click("Measure")
+    assert pd.read_csv(tmp_path / "measured.csv")["yaw"].notna().sum() == 5
+
+    user.menu("Tools > Make CCTV-like probes")
+    user.fill("Photos", people)
+    user.choose("CCTV-like copies", "1")
+    user.fill("Save in", tmp_path)
+    user.click("Make them")
+    assert len(list(tmp_path.glob("Probes */**/*.*"))) > 12
 
     user.menu("Tools > Score labelled photos")
     user.fill("Photos", people)

@@ -1,6 +1,7 @@
 """The investigator's job, from footage to a verified report."""
 
 import shutil
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QPlainTextEdit
+from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QPlainTextEdit, QTableWidget
 
 from qualipred.case.store import Case
 from qualipred.workflows.demo import sample_portrait
@@ -47,6 +49,12 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
     user.write(AWKWARD)
     user.press("Return")
     assert AWKWARD in cards_of(cards)[0] and cards_of(cards)[0].endswith("flag. note")
+
+    user.menu("Tools > Audit trail")
+    trail = user.find(QTableWidget, "Audit trail")
+    assert AWKWARD in trail.item(0, 3).text()
+    assert AWKWARD in QTextDocumentFragment.fromHtml(trail.item(0, 3).toolTip()).toPlainText()
+    user.press("Esc")
 
     user.press("Ctrl+Shift+E", tmp_path / "ranking.csv")
     exported = pd.read_csv(tmp_path / "ranking.csv")
@@ -223,7 +231,7 @@ def test_the_camera_and_its_clock_label_the_faces(user, desk):
     assert desk.ranked.cards.count >= 3 and not desk.viewer.picture.image.isNull()
 
 
-def test_imported_quality_values_can_be_filtered_on(user, desk, tmp_path):
+def test_imported_quality_values_are_filtered_on_and_ranked_by(user, desk, tmp_path):
     table = desk.model.ranking.table
     values = table[["source", "frame", "x", "y", "w", "h"]].assign(Vendor=table["frame"] % 2)
     values.rename(columns={"source": "image"}).to_csv(tmp_path / "vendor.csv", sep=";", index=False)
@@ -233,3 +241,15 @@ def test_imported_quality_values_can_be_filtered_on(user, desk, tmp_path):
     user.fill("Vendor from", "1")
     user.press("Return")
     assert desk.ranked.cards.count == values["Vendor"].sum()
+
+    user.press("Ctrl+Shift+F")
+    user.menu("File > Open a profile", Path(__file__).parents[1] / "performance/data/format-1-default.json")
+    assert "another tool's values" in user.problem()
+    names = desk.session.library.profiles[-1].feature_names
+    values = values.rename(columns={"source": "image"}).assign(**dict.fromkeys(names, table["frame"] / 10))
+    values.to_csv(tmp_path / "vendor.csv", index=False)
+    user.click("Attach the table", tmp_path / "vendor.csv")
+    ranked, profile = desk.model.ranking.table, desk.profiles.value
+    assert profile.feature_names == names
+    expected = profile.predict(np.outer(ranked["frame"].to_numpy(float) / 10, np.ones(len(names)))).fnmr
+    assert ranked["fnmr"].to_numpy() == pytest.approx(expected)

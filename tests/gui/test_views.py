@@ -11,6 +11,7 @@ from qualipred.case.store import Case
 from qualipred.media.frames import read_frame
 from qualipred.media.sources import Source
 from qualipred.performance.profile import load_profile, shipped_profiles
+from qualipred.performance.surface import surface
 from qualipred.performance.wording import missed
 from qualipred_gui.investigate import face_map
 from tests.gui.user import cells_of, on_plot
@@ -30,6 +31,14 @@ def test_in_a_slice_the_colour_under_the_face_is_its_own_rate(user, desk):
     user.choose("What the colours show", "False match")
     assert "averages over the other features" in user.reads()
     assert 10**plot.image.image == pytest.approx(plot.surface.prediction.fmr.clip(1e-7))
+
+
+def test_the_map_is_hatched_where_nothing_was_calibrated(user, desk):
+    plot = desk.heatmap.plot
+    grid = surface(load_profile(), "yaw", "pitch", size=21, x_range=(-400, 400), y_range=(-400, 400))
+    plot.show_surface(grid, plot.features, "fnmr", (-3, 0))
+    assert plot.hatching.path.contains(QPointF(300, 0)) and not plot.hatching.path.contains(QPointF(0, 0))
+    assert plot.read_out(QPointF(300, 0))[0] == "No validated estimate"
 
 
 def test_hovering_reads_out_the_map_and_the_nearest_face(user, desk):

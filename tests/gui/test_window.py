@@ -2,9 +2,11 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -66,6 +68,16 @@ def test_what_cannot_be_used_is_explained_and_changes_nothing(user, desk, tmp_pa
     assert "x.csv: Permission denied" in explain(PermissionError(13, "Permission denied", "x.csv"))
 
 
+def test_an_altered_case_can_only_be_looked_at(user, case_file):
+    with closing(sqlite3.connect(case_file)) as database, database:
+        database.execute("DROP TRIGGER no_update")
+        database.execute("UPDATE audit SET user = 'someone else' WHERE action = 'predictions'")
+    desk = user.launch(case_file)
+    assert "altered or damaged" in user.problem() and desk.ranked.cards.count >= 3
+    user.click("Flag")
+    assert user.problem() and not desk.model.marks and not desk.commands.flag.isChecked()
+
+
 def test_every_page_fits_a_small_screen_and_names_its_controls(user, desk):
     window, visited = user.window, 0
     for name in WORKSPACES:
@@ -84,7 +96,7 @@ def test_every_page_fits_a_small_screen_and_names_its_controls(user, desk):
             for each in user.visible(QWidget):
                 if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy():
                     words = each.text() if isinstance(each, QAbstractButton) else ""
-                    assert words or each.accessibleName() or each.parent().accessibleName(), each
+                    assert words or each.accessibleName(), each
     assert visited == 9
 
 
