@@ -8,9 +8,13 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from qualipred.faces.table import face_table
+from qualipred.faces.units import ScanSettings
 from qualipred.performance.profile import load_profile
 from qualipred.workflows import executors
 from qualipred.workflows.demo import sample_portrait
+from qualipred.workflows.rank import rank_faces
+from qualipred.workflows.scan import scan
 
 RATES = ["fnmr", "fnmr_low", "fnmr_high", "fmr", "fmr_low", "fmr_high"]
 LEADING = ["rank", "source", "frame", "time_s", "track", *"xywh", *RATES, "status", "profile", "threshold"]
@@ -144,6 +148,13 @@ def test_predicting_from_the_assessed_table_gives_the_ranking(cli, table_of, evi
         check_names=False,
         rtol=1e-4,
     )
+
+
+def test_another_tools_column_never_stands_in_for_ours_of_the_same_name(evidence):
+    faces, profile = face_table(scan([evidence / "photos"], ScanSettings(workers=0))), load_profile()
+    mixed = faces.assign(utility=0.0, measured_utility=faces["utility"])
+    mixed.attrs["imported"] = ["utility"]
+    pd.testing.assert_frame_equal(rank_faces(mixed, profile)[RATES], rank_faces(faces, profile)[RATES])
 
 
 def test_a_folder_of_frames_can_be_one_appearance(table_of, tmp_path):

@@ -129,7 +129,7 @@ class Follower:
             else:
                 continue
             moved = after.box[:2] - before.box[:2] + (after.box[2:] - before.box[2:]) / 2
-            after.velocity = (before.velocity + moved) / 2
+            after.velocity = (before.velocity + 3 * moved) / 4
             after.pixels = _box_pixels(grey, after.box)
             followed.append(after)
         return self._plausible(followed, frame)

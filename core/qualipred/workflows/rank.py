@@ -19,13 +19,17 @@ LEADING_COLUMNS = (
 
 def rank_faces(table: pd.DataFrame, profile: Profile, fmr: float | None = None) -> pd.DataFrame:
     """A face table with rates, best first, under its own index. Equal rates keep their order."""
+    imported = table.attrs.get("imported", ())
+    if not is_foreign(profile) and not set(profile.feature_names) <= set(imported):
+        # A case keeps our values aside when an import takes their names.
+        table = table.assign(
+            **{name: table[ours] for name in imported if (ours := f"measured_{name}") in table}
+        )
     is_face = table["x"].notna().to_numpy()
     rates = np.full((len(RATE_COLUMNS), len(table)), np.nan)
     status = np.where(is_face, 0, np.where((table["status"] == "unreadable").to_numpy(), 3, 2))
     if is_face.any():
-        require_features(
-            profile, list(table), table.attrs.get("imported", ()), table.attrs.get("assessor", "")
-        )
+        require_features(profile, list(table), imported, table.attrs.get("assessor", ""))
         prediction = profile.predict(table[profile.feature_names].to_numpy(float)[is_face], fmr)
         rates[:, is_face] = [getattr(prediction, name) for name in RATE_COLUMNS]
         status[is_face] = prediction.outside_range
