@@ -1,5 +1,6 @@
 """Work off the GUI thread. Every callback is made on the GUI thread."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -22,9 +23,10 @@ def explain(error: BaseException) -> str:
         )
     if isinstance(error, MemoryError):
         return "The computer ran out of memory. Close other programs, or open less at once."
+    logging.getLogger("qualipred_gui").error("Unexpected fault", exc_info=error)
     return (
         f"Qualipred met a fault of its own ({type(error).__name__}: {error}). "
-        "Your saved work is safe. Please report it."
+        "Your saved work is safe. Please report it with faults.log, in the folder that Help > About names."
     )
 
 

@@ -49,6 +49,7 @@ class Window(QMainWindow):
 
         self.job_bar = JobBar(session.jobs)
         self._summary = Line("muted")
+        self._summary.cut = Qt.TextElideMode.ElideRight
         self.statusBar().setContentsMargins(8, 0, 4, 0)
         self.statusBar().setSizeGripEnabled(False)
         self.statusBar().setMinimumHeight(30)

@@ -40,7 +40,7 @@ def open_case(model: Investigation, path: Path, footage: Sequence[Path] = ()) ->
         model.use(case, own_profile=True)
         if case.problems:
             model.session.warn(
-                f"This case was altered or damaged, so it can only be looked at, and some of it may be missing. "
+                f"This case was altered or damaged, so it can only be looked at, and part may be missing. "
                 f"{case.problems[0]} Use a backup if you have one."
             )
             return

@@ -96,6 +96,9 @@ class _Painter(QStyledItemDelegate):
             width = area.right() - left - (20 if card.opens and number else 2)
             font = QFont(option.font)
             font.setWeight(QFont.Weight.Normal if number else QFont.Weight.DemiBold)
+            # A title that just misses is set smaller, rather than lose the end of its interval.
+            if not number and 0.85 < (room := width / (QFontMetrics(font).horizontalAdvance(text) + 1)) < 1:
+                font.setPointSizeF(0.96 * room * font.pointSizeF())
             painter.setFont(font)
             painter.setPen(QColor(colours.muted if number else card.colour or colours.text))
             text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, width)

@@ -54,6 +54,7 @@ class Line(QLabel):
         super().__init__(text, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", role)
         self.explanation = ""
+        self.cut = Qt.TextElideMode.ElideMiddle
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
     def event(self, event: QEvent) -> bool:
@@ -63,7 +64,7 @@ class Line(QLabel):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         area = self.contentsRect()
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, area.width())
+        text = self.fontMetrics().elidedText(self.text(), self.cut, area.width())
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
 

@@ -143,8 +143,9 @@ class PictureView(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             taken: list[QRectF] = []
             for mark in self.marks:
+                _outline(painter, screen.mapRect(mark.box), mark.colour, 2 if mark.strong else 1)
+            for mark in self.marks:
                 box = screen.mapRect(mark.box)
-                _outline(painter, box, mark.colour, 2 if mark.strong else 1)
                 if mark.text and box.intersects(QRectF(self.rect())):
                     self._tag(painter, mark.text, box.bottomLeft() + QPointF(-1, 3), mark.colour, taken)
             if self.drawing and self._dragging:

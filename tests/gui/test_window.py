@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSplitter, 
 from qualipred.case.store import Case
 from qualipred.performance.profile import load_profile, save_profile
 from qualipred_gui.jobs import Job, explain
+from qualipred_gui.main import main
 from qualipred_gui.window import WORKSPACES
 from tests.gui.user import workers
 
@@ -110,6 +111,15 @@ def test_the_theme_and_the_layout_are_remembered(user, desk, case_file):
     assert QApplication.palette().color(QPalette.ColorRole.Window).lightness() < 60
     assert desk.heatmap.plot.backgroundBrush().color().lightness() < 60
     assert desk.ranked.width() == pytest.approx(width, abs=3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_without_a_display_the_command_line_is_suggested(monkeypatch, capsys):
+    for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(SystemExit, match="2"):
+        main(["--demo"])
+    assert "qualipred demo" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
