@@ -1,7 +1,7 @@
 """A shipped profile on subjects that it never saw: python -m benchmarks.intervals [RECOGNIZER...]
 
 For each recognizer: how its intervals hold in pools of quality, what the adaptive threshold does to each
-pool's FMR, and what the paper's model loses when pose and light have no sign.
+pool's FMR, and what a model loses when pose and light have no sign.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from qualipred.evaluation.pools import LEAST_POOL_SUBJECTS, agrees, compare_pool
 from qualipred.evaluation.reject import ranking_gap
 from qualipred.evaluation.tables import adaptive_table
 from qualipred.performance.profile import DEFAULT_PROFILE, Profile, Provenance, load_profile
-from qualipred.performance.training import TrainingData, fit_profile
+from qualipred.performance.training import TrainingData, TrainSettings, fit_profile
 from qualipred.quality.features import Feature
 from qualipred.workflows.calibrate import PAPER_FEATURES
 from qualipred.workflows.study import Comparisons
@@ -51,7 +51,7 @@ def intervals(profile: Profile, test: Comparisons) -> dict[str, object]:
 
 
 def adaptive(profile: Profile, test: Comparisons) -> dict[str, object]:
-    """The lowest and highest FMR among the pools, and the FNMR of all probes, under each kind of threshold."""
+    """The lowest and highest FMR among the pools, and the overall FNMR, under each kind of threshold."""
     pools = {"all": np.ones(len(test.probes), bool)} | feature_pools(profile, test)
     pairs = np.nonzero(test.compared)[0], test.scores[test.compared].astype(float), test.mated[test.compared]
     roc, counts = profile.roc(test.probes[profile.feature_names]), test.counts(profile.points)
@@ -65,7 +65,7 @@ def adaptive(profile: Profile, test: Comparisons) -> dict[str, object]:
 
 
 def signs(profile: Profile, calibration: Comparisons, test: Comparisons) -> dict[str, object]:
-    """The paper's model on undegraded probes, with yaw and light azimuth as they are and folded."""
+    """Models of yaw and light azimuth alone, as they are and folded, on undegraded probes."""
     calibration, test = calibration[calibration.undegraded], test[test.undegraded]
     known, new = (part.probes[list(PAPER_FEATURES)].to_numpy(float) for part in (calibration, test))
     errors = test.counts(profile.points).false_non_matches[:, profile.point()]
@@ -77,8 +77,9 @@ def signs(profile: Profile, calibration: Comparisons, test: Comparisons) -> dict
         "fnmr_right": errors[new[:, 0] > 15].mean(),
     }
     for kind, fold in (("signed", np.positive), ("unsigned", np.abs)):
-        model = fit_profile(replace(data, quality=fold(known)), Provenance("", ""), PAPER)[0]
-        figures[f"brier_{kind}"] = np.mean((model.expected(fold(new)) - errors) ** 2)
+        for settings in (TrainSettings(), PAPER):
+            model = fit_profile(replace(data, quality=fold(known)), Provenance("", ""), settings)[0]
+            figures[f"brier_{settings.method}_{kind}"] = np.mean((model.expected(fold(new)) - errors) ** 2)
     return figures
 
 

@@ -77,6 +77,29 @@ def test_every_row_is_predicted_and_the_best_come_first(trained, predict):
     assert table["message"][3] == "no value for yaw"
 
 
+def test_a_stray_word_costs_only_its_own_row(cli, trained, tmp_path):
+    (tmp_path / "q.csv").write_text("image,yaw,light\na,oops,0\nb,5,0\nc,-30,0\n", encoding="utf-8")
+    done = cli("predict", "--profile", trained, "--quality", tmp_path / "q.csv", "--out", tmp_path / "p.csv")
+    table = pd.read_csv(tmp_path / "p.csv")
+    assert (done.status, table["status"].tolist()) == (1, ["ok", "ok", "unreadable"])
+    assert "line 2, column 'yaw' is not numeric" in table["message"][2]
+    assert table["message"][2] in done.err
+    other = cli("predict", "--profile", "mobilefacenet", "--quality", tmp_path / "q.csv")
+    assert (other.status, "which the profile needs" in other.err) == (2, True)
+
+
+def test_scores_alone_give_the_observed_roc(cli, lab, tmp_path):
+    done = cli("evaluate", *lab[:2], "--fmr", 0.005, "--out", tmp_path)
+    rates = pd.read_csv(tmp_path / "rates.csv").set_index("nominal_fmr")
+    scores = pd.read_csv(lab[1])
+    mated = scores["probe_subject"] == scores["reference_subject"]
+    matched = scores["score"] >= rates["threshold"][0.005]
+    assert matched[~mated].mean() == rates["fmr"][0.005] == pytest.approx(0.005, abs=1e-4)
+    assert 1 - matched[mated].mean() == pytest.approx(rates["fnmr"][0.005])
+    assert len(rates) == 9
+    assert "Direction: similarities" in done.out
+
+
 def test_eer_auc_and_cllr_follow_quality(trained, predict):
     new = simulate(300, seed=3)
     table = predict(trained, new.tables()[1]).set_index("image").loc[new.tables()[1]["image"]]

@@ -120,6 +120,22 @@ def test_the_smallest_and_dullest_data_still_give_honest_rates(method, mated_sco
     assert np.isfinite(held_out.prediction.of("fnmr")).all()
 
 
+@pytest.mark.parametrize("seed", [5, 9])
+def test_a_handful_of_false_matches_is_not_explained_by_chance_features(seed):
+    points = OperatingPoints((0.001, 0.003, 0.01), tuple(-ndtri([0.001, 0.003, 0.01])))
+    profile = fitted(simulate(200, irrelevant=7, non_mated=19, seed=seed).data(points))
+    assert profile.predict(simulate(2000, irrelevant=7, non_mated=1, seed=1).quality).fmr.max() < 0.02
+
+
+def test_validation_marks_a_subject_unlike_all_others_as_outside_the_range():
+    data = simulate(300, non_mated=5).data(ONE_POINT)
+    stranger = data.counts.subjects == 0
+    data = replace(data, quality=data.quality + np.outer(stranger, [150, 0]))
+    held_out = fit_profile(data, Provenance("", ""), TrainSettings(), validate=True)[1]
+    assert held_out.prediction.outside_range[stranger].all()
+    assert held_out.prediction.outside_range[~stranger].mean() < 0.03
+
+
 def test_the_distribution_has_the_predictions_mean_and_interval(profile):
     face, rates = [[-30, 20]], np.linspace(0.0005, 0.9995, 1000)
     whole = distribution(profile, face)
@@ -155,6 +171,12 @@ def test_the_seed_alone_decides_the_profile():
 def test_profiles_of_format_1_still_predict_what_they_did(method, expected):
     predicted = load_profile(STORED / f"format-1-{method}.json").predict([-30, 20])
     assert [*predicted.of("fnmr")[:, 0], predicted.fmr[0]] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_profile_of_format_1_keeps_its_unbiased_assessor_and_its_measures():
+    profile = load_profile(STORED / "format-1-unbiased.json")
+    face = profile.unbiased.apply(np.array([[-20, -30]]))
+    assert distribution(profile, face, "eer").mean[0] == pytest.approx(0.056907, rel=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -45,11 +45,21 @@ def test_without_an_ideal_value_the_best_one_is_found(default):
 
 def test_the_averaged_surface_is_the_true_one(summarised):
     grid = surface(summarised, "yaw", "light", size=12, x_range=(-40, 40), y_range=(-50, 50))
-    assert (
-        np.abs(grid.prediction.fnmr - SURFACES["lopsided bowl"](*np.meshgrid(grid.x, grid.y))).mean() < 0.03
-    )
+    truth = SURFACES["lopsided bowl"](*np.meshgrid(grid.x, grid.y))
+    assert np.abs(grid.prediction.fnmr - truth).mean() < 0.03
     assert not grid.prediction.outside_range.any()
     assert surface(summarised, "yaw", "light", size=3, x_range=(-90, 0)).prediction.outside_range[1, 0]
+
+
+def test_dark_frontal_photos_do_not_make_a_frontal_pose_look_bad():
+    simulation = simulate(3000, non_mated=5)
+    rng = np.random.default_rng(1)
+    dark = rng.random(3000) * np.where(simulation.quality["yaw"].abs() < 10, 1, 0.3)
+    simulation.scores[:, 0] -= 3 * dark
+    data = replace(simulation, quality=simulation.quality.assign(dark=dark)).data()
+    profile = fit_profile(data, Provenance("", ""), TrainSettings())[0]
+    frontal, _, turned = surface(profile, "yaw", "light", size=3, x_range=(0, 30)).prediction.fnmr[1]
+    assert frontal < turned
 
 
 @pytest.mark.parametrize("up", ["light", "utility"])

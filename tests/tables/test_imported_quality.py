@@ -29,6 +29,11 @@ def test_a_failed_ofiq_measure_is_missing_and_not_frontal(table, raw):
     assert ofiq.rows["status"].tolist() == ["ok", "ok", "ok", "no_face", "unreadable"]
 
 
+def test_ofiqs_failures_are_seen_whatever_the_case_of_its_headings(table):
+    ofiq = table("FILENAME;HEADPOSEYAW.NATIVE;HEADPOSEYAW.SCALAR\na.png;0;-1\nb.png;0;100\n")
+    np.testing.assert_array_equal(ofiq.values(["HeadPoseYaw"])[:, 0], [np.nan, 0])
+
+
 def test_a_real_ofiq_file(shared):
     ofiq = read_quality(shared / "data/scores/ofiq-conformance.csv")
     names = [feature.name for feature in ofiq.choose_features()[0]]
@@ -99,3 +104,11 @@ def test_the_unbiased_assessor_solves_the_papers_normal_equations():
     unbiased = UnbiasedAssessor.fit(["pose", "light"], ["camera", "flash"], a).apply(a)
     np.testing.assert_allclose(unbiased, a @ np.linalg.inv(a.T @ a) @ a.T @ b, atol=1e-9)
     assert unbiased[angles[:, 0] < 0, 0].max() < unbiased[angles[:, 0] > 0, 0].min()
+
+
+def test_the_unbiased_assessor_keeps_clusters_apart_for_a_feature_in_degrees():
+    rng = np.random.default_rng(0)
+    camera = rng.choice([-30, 0, 30], 300)
+    a = np.column_stack([camera + rng.normal(0, 8, 300), camera])
+    unbiased = UnbiasedAssessor.fit(["yaw"], ["camera"], a).apply(a)[:, 0]
+    assert np.mean(np.round(unbiased / 3) * 30 == camera) > 0.98

@@ -44,6 +44,20 @@ def test_names_that_are_all_digits_stay_as_written(tmp_path):
     assert read_table(tmp_path / "t.csv", text=["subject"])["subject"].tolist() == ["007", "7", "1.10"]
 
 
+@pytest.mark.parametrize(
+    ("text", "sizes"),
+    [
+        ("yaw;size\n-1,5;1.200\n2;950\n", [1200, 950]),
+        ('yaw,size\n"-1,5",1.200\n2,950\n', [1200, 950]),
+        ("yaw;size\n-1,5;1.200\n2;0.5\n", [1.2, 0.5]),
+        ("yaw;size\n-1.5;1.200\n2;950\n", [1.2, 950]),
+    ],
+)
+def test_the_other_numbers_tell_a_thousands_point_from_a_decimal_one(tmp_path, text, sizes):
+    (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+    assert read_table(tmp_path / "t.csv").to_dict("list") == {"yaw": [-1.5, 2], "size": sizes}
+
+
 def test_compressed_text(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(SAVED["clean"].encode()))
     assert_sample(tmp_path / "t.csv.gz")

@@ -48,6 +48,14 @@ def test_every_layout_and_source_of_subjects_gives_the_same(long, read, tmp_path
         read(bare, subjects=tmp_path / "who.csv"),
         read(matrix, {"index": True}, subject_pattern=pattern),
         read(matrix, {"index": True, "index_label": False}, subject_pattern=pattern),
+        read(matrix.reset_index().iloc[:, ::-1], subject_pattern=pattern),
+        read(
+            long.assign(
+                probe_subject=long["probe_subject"].mask(
+                    long.index % 7 == 0, long["probe_subject"].str.upper()
+                )
+            )
+        ),
         read(bob, {"header": False, "sep": " "}),
         read(
             long.rename(columns={"score": "Sim", "probe_subject": "Probe Subject"}), columns={"score": "sim"}
@@ -65,12 +73,20 @@ def test_distances_are_recognised_and_a_contradiction_is_refused(long, read):
         read(distances, distances=False)
 
 
-@pytest.mark.parametrize(("marker", "stated"), [("", ()), ("NaN", ()), (-1, ()), (999, (999.0,))])
+@pytest.mark.parametrize(
+    ("marker", "stated"), [("", ()), ("NaN", ()), (-1, ()), (999, (999.0,)), ("FTE", ("fte",))]
+)
 def test_failed_comparisons_are_kept_and_counted(long, read, marker, stated):
     long["score"] = (30 - long["score"]).astype(object).mask(long["probe"] == "p00_1.jpg", marker)
     scores = read(long, failure_values=stated)
     assert np.isnan(scores.score).sum() == PEOPLE
     assert f"Failed comparisons: {PEOPLE} (1 mated)" in scores.summary[3]
+
+
+def test_a_matrix_may_start_with_a_failure(long, read):
+    matrix = long.pivot(index="probe", columns="reference", values="score").astype(object)
+    matrix.iloc[0] = "#N/A"
+    assert np.isnan(read(matrix, {"index": True}, subject_pattern=r"^(p\d+)_").score).sum() == PEOPLE
 
 
 def test_duplicates_and_self_comparisons_are_left_out_and_reported(long, read):
@@ -91,6 +107,13 @@ CUTS = {
     "top 5": lambda s: s.sort_values("score").groupby("probe").tail(5),
     "top 2": lambda s: s.sort_values("score").groupby("probe").tail(2),
     "top half": lambda s: s.sort_values("score").groupby("probe").tail(30),
+    "top 2 and every mated pair": lambda s: s[
+        (s.groupby("probe")["score"].rank(ascending=False) <= 2)
+        | (s["probe_subject"] == s["reference_subject"])
+    ],
+    "threshold, but every mated pair": lambda s: s[
+        (s["score"] > 11.5) | (s["probe_subject"] == s["reference_subject"])
+    ],
     "threshold": lambda s: s[s["score"] > 11],
     "low threshold": lambda s: s[s["score"] > 9.5],
 }

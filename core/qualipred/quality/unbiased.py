@@ -12,7 +12,7 @@ from qualipred.quality.features import Feature
 ANGLE_SCALES = (1 / 10, 1 / 18)
 """The paper's a and b, for the camera's angle and the flash's."""
 _WIDEST_CLUSTER = 0.5
-"""Cameras 15° apart lie 1.5 apart. A feature on a larger scale, such as degrees, is shrunk to keep them so."""
+"""Cameras 15° apart lie 1.5 apart. A feature in larger units, such as degrees, is shrunk to keep them so."""
 
 
 @dataclass(frozen=True)
