@@ -2,7 +2,6 @@ import shutil
 import sqlite3
 import threading
 from contextlib import closing
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,12 +11,14 @@ import pytest
 from qualipred.case.store import Case, Mark
 from qualipred.errors import InputError
 from qualipred.faces.table import face_table
+from qualipred.faces.units import ScanSettings
 from qualipred.media.frames import Span, read_frames
 from qualipred.media.sources import Source
 from qualipred.workflows import scan_unit
 from qualipred.workflows.casework import attach_quality_file, case_ranking, mark_face, measure_again
 from qualipred.workflows.demo import sample_portrait
 from qualipred.workflows.export import export_faces
+from qualipred.workflows.scan import scan
 from qualipred.workflows.verify import verify_case
 
 BOX = ["x", "y", "w", "h"]
@@ -137,6 +138,18 @@ def test_coverage_tells_nobody_there_from_not_looked_at(clip, examine, tmp_path)
     ]
 
 
+def test_a_stopped_scan_is_unfinished_until_it_is_resumed(case, clip, examine, cli, tmp_path):
+    (tmp_path / "junk.dav").write_text("not footage")
+    examine(case, tmp_path / "junk.dav")
+    assert case.unfinished() == []
+    with closing(scan([clip], ScanSettings(workers=0, region=(0, 0, 40, 40)), case)) as results:
+        next(results)
+    assert [source.id for source in case.unfinished()] == [0]
+    assert "was stopped" in cli("case", "show", case.path).err
+    examine(case, clip, region=(0, 0, 40, 40))
+    assert case.unfinished() == []
+
+
 def test_a_pixel_aspect_override_is_logged_and_supersedes(case, clip, examine):
     before = case.faces()
     examine(case, clip, pixel_aspect=1.25)
@@ -189,10 +202,18 @@ def test_imported_values_stay_with_their_faces(case, clip, tmp_path):
         assert again.faces()["gloss"].dropna().to_dict() == {at_frame(case, 30): 0.25}
 
 
+def test_another_tools_yaw_does_not_reach_a_profile_that_was_calibrated_on_ours(case, clip, tmp_path):
+    before = case_ranking(case)
+    (tmp_path / "q.csv").write_text(f"image,frame,yaw\n{clip.name},30,70\n", encoding="utf-8")
+    attach_quality_file(case, tmp_path / "q.csv", ["yaw"])
+    assert case.faces()["yaw"].dropna().tolist() == [70]
+    pd.testing.assert_frame_equal(case_ranking(case)[["fnmr", "yaw"]], before[["fnmr", "yaw"]])
+
+
 def test_another_assessor_is_refused_until_the_case_is_measured_again(case, clip, examine, monkeypatch):
     case.select([chosen := at_frame(case, 30)])
     before = case.faces()
-    networks = scan_unit.load_networks(settings := replace(scan_unit.ScanSettings(), workers=0))
+    networks = scan_unit.load_networks(settings := ScanSettings(workers=0))
     monkeypatch.setattr(networks.assessor, "identity", "newer", raising=False)
     monkeypatch.setattr("qualipred.quality.assessor.load_assessor", lambda name: networks.assessor)
     with pytest.raises(InputError, match="measure-again"):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+from qualipred.case.coverage import is_finished
 from qualipred.case.footage import Footage
 from qualipred.case.packing import Measurer, StoredUnit, unpack_units
 from qualipred.case.trail import Entry, Trail
@@ -169,6 +170,11 @@ class History:
             units,
             key=lambda unit: (unit.record.pixel_aspect != aspect, not unit.record.exhaustive, -unit.seq),
         )
+
+    def is_scanned(self, source_id: int) -> bool:
+        records = [unit.record for unit in self.ranked_units(source_id)]
+        frames = self.descriptions[source_id].frames if source_id in self.descriptions else 0
+        return is_finished(records, self.last_scan[source_id].details["settings"], frames)
 
     def has(self, face_id: int) -> bool:
         """False only in a damaged case, for a face that a decision names."""

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from qualipred.case.assembly import MAX_FACES
-from qualipred.case.clock import Clock, Stretch, clock_text, with_gaps
-from qualipred.case.coverage import Coverage, coverage_of, spans_text
+from qualipred.case.clock import Clock, Stretch, with_gaps
+from qualipred.case.coverage import Coverage, coverage_of
 from qualipred.case.footage import (
     Footage,
     Hasher,
@@ -20,53 +20,12 @@ from qualipred.case.footage import (
 from qualipred.case.ledger import Ledger
 from qualipred.case.packing import Measurer, pack_units, unit_record
 from qualipred.case.software import software_versions
+from qualipred.case.source_record import CaseSource, corrected_clock, stretches_of
 from qualipred.case.trail import Trail, is_case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
-from qualipred.media.description import ClockReading, Description
 from qualipred.media.sources import Source
 from qualipred.progress import Progress, silent
-
-_MOST_JUMPS_LISTED = 20
-
-
-@dataclass(frozen=True)
-class CaseSource:
-    footage: Footage
-    description: Description | None
-    camera: str
-    clock: Clock
-    pixel_aspect: float | None
-    """The override of the latest scan."""
-
-    @property
-    def id(self) -> int:
-        return self.footage.id
-
-    @property
-    def interlaced(self) -> bool:
-        return bool(self.description and self.description.interlaced)
-
-    def facts(self) -> list[tuple[str, str]]:
-        """Labelled lines for a reader. One that does not apply is empty."""
-        content, jumps = f"{self.footage.size:,} bytes", ""
-        if about := self.description:
-            content += f"; {about.format}" + (
-                f"; {about.width} × {about.height} as stored" if about.width else ""
-            )
-            content += "; interlaced" if about.interlaced else ""
-            content += f"; {about.frames:,} frames" if about.frames > 1 else ""
-            content += f"; {about.duration_s:.2f} s" if about.duration_s else ""
-            jumps = spans_text(about.jumps[:_MOST_JUMPS_LISTED])
-            jumps += f"; {len(about.jumps):,} in all" if about.jumps[_MOST_JUMPS_LISTED:] else ""
-        start = self.clock.at(0, 0.0)
-        return [
-            ("Content", content),
-            ("Camera", self.camera),
-            ("Clock", (f"Starts at {clock_text(start)}. " if start else "") + self.clock.describe()),
-            ("Timestamps jump", jumps),
-            ("Pixel aspect", f"{self.pixel_aspect:g}, set by the examiner" if self.pixel_aspect else ""),
-        ]
 
 
 class SourceLedger(Ledger):
@@ -166,12 +125,17 @@ class SourceLedger(Ledger):
             records = [unit.record for unit in self._history.ranked_units(source_id)]
         return coverage_of(records, description.frames if description else 0)
 
+    def unfinished(self) -> list[CaseSource]:
+        """The sources whose latest scan was stopped before its end."""
+        with self._lock:
+            return [source for source in self.sources() if not self._history.is_scanned(source.id)]
+
     def timelines(self) -> dict[str, list[Stretch]]:
         """For each named camera, its videos that have a clock time, with the gaps between and within them."""
         stretches: dict[str, list[Stretch]] = {}
         for source in self.sources():
             if source.camera and source.description and source.description.duration_s:
-                stretches.setdefault(source.camera, []).extend(_stretches(source, source.description))
+                stretches.setdefault(source.camera, []).extend(stretches_of(source, source.description))
         return {camera: with_gaps(each) for camera, each in sorted(stretches.items()) if each}
 
     def locate(self, source_id: int, hasher: Hasher | None = None) -> Source:
@@ -273,27 +237,3 @@ class SourceLedger(Ledger):
 
 def _place(footage: Footage) -> tuple[str, int]:
     return os.path.normcase(os.path.realpath(footage.path)), footage.stream
-
-
-def corrected_clock(clock: Clock, setting: dict) -> Clock:
-    if anchor := setting.get("anchor"):
-        shown = anchor["at"].replace("T", " ")
-        clock = Clock((ClockReading(**anchor),), f"the examiner, who read {shown} at frame {anchor['frame']}")
-    return replace(clock, **{name: setting[name] for name in ("offset_s", "zone") if name in setting})
-
-
-def _stretches(source: CaseSource, description: Description) -> list[Stretch]:
-    """Cut wherever the timestamps or the recorder's clock jump."""
-    starts: dict[int, float | None] = {
-        0: 0.0,
-        **{each.frame: each.time_s for each in source.clock.readings[1:]},
-    }
-    starts |= {jump.stop - 1: jump.end_s for jump in description.jumps}
-    ends = {jump.stop - 1: jump.start_s for jump in description.jumps}
-    frames, stretches = sorted(starts), []
-    for frame, following in zip(frames, [*frames[1:], description.frames], strict=True):
-        end_s = ends.get(following, starts.get(following, description.duration_s))
-        start, end = source.clock.at(frame, starts[frame]), source.clock.at(frame, end_s)
-        if start and end:
-            stretches.append(Stretch(source.id, start, end))
-    return stretches

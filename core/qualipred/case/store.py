@@ -17,7 +17,8 @@ from qualipred.case.handles import face_at, handles
 from qualipred.case.history import Face, Mark
 from qualipred.case.packing import Measurer, UnitRecord, pack_arrays, pack_units, unpack_arrays
 from qualipred.case.software import software_versions
-from qualipred.case.sources import CaseSource, SourceLedger, corrected_clock
+from qualipred.case.source_record import CaseSource, corrected_clock
+from qualipred.case.sources import SourceLedger
 from qualipred.case.trail import SUFFIX, Trail, is_case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows

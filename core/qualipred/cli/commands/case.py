@@ -62,6 +62,8 @@ def show(case: CaseFile) -> None:
         ranking = case_ranking(opened)
         say(f"Sources: {len(opened.sources()):,}. Faces: {ranking['x'].count():,}.")
         say(f"Audit hash: {opened.last_hash}")
+        for source in opened.unfinished():
+            warn(f"The examination of {source.footage.name} was stopped. Run the same command to go on.")
     marked = ranking[ranking["selected"] | (ranking["note"] != "")]
     rows = [
         (
