@@ -129,8 +129,8 @@ def test_a_list_cut_by_score_is_refused_for_fmr(long, read, cut, sign):
     assert read(listed, uncut=True).cut is None
 
 
-@pytest.mark.parametrize("law", ["normal", "uniform", "exponential", "lognormal"])
-@pytest.mark.parametrize("each", [1, 5, 20, None])
+@pytest.mark.parametrize("law", ["normal", "uniform", "exponential", "lognormal", "gumbel"])
+@pytest.mark.parametrize("each", [1, 3, 20, None])
 def test_a_random_sample_of_pairs_is_not_taken_for_a_cut(long, read, law, each):
     mated = long["probe_subject"] == long["reference_subject"]
     long["score"] = getattr(np.random.default_rng(1), law)(size=len(long)) + 5 * mated

@@ -41,11 +41,8 @@ def with_summaries_following(
     for index, column in enumerate(profile.summaries.columns):
         if column not in held:
             moved = after[:, column] + (new - old)[:, index] * support.scale[column]
-            low, high = (
-                np.minimum(support.low[column], after[:, column]),
-                np.maximum(support.high[column], after[:, column]),
-            )
-            followed[:, column] = moved.clip(low, high)
+            low = np.minimum(support.low[column], after[:, column])
+            followed[:, column] = moved.clip(low, np.maximum(support.high[column], after[:, column]))
     return followed
 
 
@@ -101,14 +98,8 @@ def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = N
     now, mended = profile.expected(face, fmr=fmr)[0], mended_values(profile, fmr)
     gains = mending_gains(profile, face, fmr)[0]
     noticeable = np.abs(face - mended) > 0.25 * profile.support.scale
+    columns = [c for c in np.argsort(-gains) if noticeable[c] and gains[c] > max(0.05 * now, 1e-3)]
     return [
-        Limit(
-            profile.features[column],
-            float(face[column]),
-            float(mended[column]),
-            float(now - gains[column]),
-            float(gains[column]),
-        )
-        for column in np.argsort(-gains)
-        if noticeable[column] and gains[column] > max(0.05 * now, 1e-3)
+        Limit(profile.features[c], *map(float, (face[c], mended[c], now - gains[c], gains[c])))
+        for c in columns
     ]

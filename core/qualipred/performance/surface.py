@@ -69,9 +69,8 @@ def components(profile: Profile, x: str, y: str, fmr: float | None = None) -> Mi
     # Along a feature that the mixture left out, every component is as wide as the data.
     means, covariances = np.zeros((count, width)), np.tile(np.eye(width), (count, 1, 1))
     means[:, fitted.features] = fitted.mixture.means[:, :kept]
-    covariances[np.ix_(range(count), fitted.features, fitted.features)] = fitted.mixture.covariances[
-        :, :kept, :kept
-    ]
+    cells = np.ix_(range(count), fitted.features, fitted.features)
+    covariances[cells] = fitted.mixture.covariances[:, :kept, :kept]
     scale = profile.support.scale
     whole = Mixture(
         fitted.mixture.weights, means * scale + profile.support.typical, covariances * np.outer(scale, scale)

@@ -189,7 +189,7 @@ def fit_profile(
 
 def _folds_to_validate(counts: Counts) -> int:
     """Each fold costs a whole fit, and 5,000 probes of 200 subjects are enough to judge a profile by."""
-    share = max(5000 / len(counts), 200 / len(np.unique(counts.subjects)))
+    share = max(5000 / np.count_nonzero(counts.mated), 200 / len(np.unique(counts.subjects)))
     return min(math.ceil(FOLDS * share), FOLDS)
 
 

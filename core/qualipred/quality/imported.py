@@ -19,20 +19,9 @@ from qualipred.tables.subjects import IMAGE_COLUMNS
 BOX = ("x", "y", "w", "h")
 KEYS = ("frame", *BOX)
 _TEXT = ("status", "assessor", "message", "subject")
-_NOT_FEATURES = {
-    column_key(name)
-    for name in (
-        *KEYS,
-        *_TEXT,
-        "id",
-        "index",
-        "subject_id",
-        "rank",
-        "track",
-        "time_s",
-        "assessment_time_in_ms",
-    )
-} | {"column1", "unnamed:0"}
+_BOOKKEEPING = ("id", "index", "subject_id", "rank", "track", "time_s", "assessment_time_in_ms")
+_UNNAMED = ("column 1", "Unnamed: 0")
+_NOT_FEATURES = set(map(column_key, (*KEYS, *_TEXT, *_BOOKKEEPING, *_UNNAMED)))
 _OFIQ_SUFFIX = re.compile(r"\.(scalar|native)$", re.IGNORECASE)
 _OFIQ_SUMMARY = column_key("UnifiedQualityScore")
 _MOST_MISSING = 0.2

@@ -38,7 +38,7 @@ def find_cut(
     lost = enrolled & (np.bincount(probe[mated], minlength=len(rows)) == 0)
     displaced = 0 < lost.sum() < 0.5 * enrolled.sum() and (rows == usual).all() and usual < 0.3 * subjects
     even = np.mean(np.abs(rows - usual) <= 1) > 0.9
-    shaped = even and not sharp and _crowded_at_the_bottom(scores, owners)
+    shaped = even and not sharp and _crowded_at_the_bottom(scores, owners) and _alike(scores, owners)
     if displaced or shaped or (even and (ranked or _mated_appended(probe, similarity, mated, rows > usual))):
         return f"each probe has only its best {usual} of {references:,} references"
     # At a threshold the scores are densest just where they stop.
@@ -58,6 +58,13 @@ def _mated_appended(
     chosen = longer[probe]
     np.fmin.at(lowest, (mated[chosen].astype(int), probe[chosen]), similarity[chosen])
     return bool((lowest[1] <= lowest[0])[longer].sum() >= max(0.9 * longer.sum(), 5))
+
+
+def _alike(scores: NDArray[np.float64], owners: NDArray[np.integer]) -> bool:
+    """A probe's top k share its cut-off, which doubles the variance between probes. A mere skew does not."""
+    ranks = np.searchsorted(np.sort(scores), scores)
+    sums, sizes = np.bincount(owners, (ranks - ranks.mean()) / (ranks.std() or 1)), np.bincount(owners)
+    return bool(np.mean(sums[sizes > 0] ** 2 / sizes[sizes > 0]) > 1.25)
 
 
 def _crowded_at_the_bottom(scores: NDArray[np.float64], owners: NDArray[np.integer]) -> bool:

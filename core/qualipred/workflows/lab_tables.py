@@ -119,16 +119,8 @@ class Dataset:
     def labels(self, columns: Sequence[str]) -> NDArray[np.str_]:
         """'camera 05, flash 3' for each row of ``data``."""
         names = list(map(self.table.column, columns))
-        cells = self.table.rows[names].iloc[self.rows].itertuples(index=False)
-        return np.array(
-            [
-                ", ".join(
-                    f"{n} {c:g}" if isinstance(c, float) else f"{n} {c}"
-                    for n, c in zip(names, row, strict=True)
-                )
-                for row in cells
-            ]
-        )
+        rows = self.table.rows[names].iloc[self.rows].map(lambda c: f"{c:g}" if isinstance(c, float) else c)
+        return np.array([", ".join(map("{} {}".format, names, row)) for row in rows.to_numpy()])
 
     def with_histograms(self) -> "Dataset":
         similarity, mated = self.scores.similarity, self.scores.mated
@@ -151,9 +143,8 @@ def join_tables(
     if source.reference:
         reference_quality = references.take(values)
         notes += references.notes
-        keep &= _complete(reference_quality, references.rows, scores.references, table, "references", notes)[
-            scores.reference
-        ]
+        usable = _complete(reference_quality, references.rows, scores.references, table, "references", notes)
+        keep &= usable[scores.reference]
     if not keep.all():
         notes.append(
             f"Their {(~keep).sum():,} pairs ({(scores.mated & ~keep).sum():,} mated) are left out of the "
