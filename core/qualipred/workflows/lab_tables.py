@@ -119,7 +119,7 @@ class Dataset:
     def labels(self, columns: Sequence[str]) -> NDArray[np.str_]:
         """'camera 05, flash 3' for each row of ``data``."""
         names = list(map(self.table.column, columns))
-        rows = self.table.rows[names].iloc[self.rows].map(lambda c: f"{c:g}" if isinstance(c, float) else c)
+        rows = self.table.rows[names].iloc[self.rows].map(lambda c: f"{c:zg}" if isinstance(c, float) else c)
         return np.array([", ".join(map("{} {}".format, names, row)) for row in rows.to_numpy()])
 
     def with_histograms(self) -> "Dataset":
