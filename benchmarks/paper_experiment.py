@@ -21,7 +21,6 @@ from qualipred.performance.profile import load_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.degradation import head_region
 from qualipred.quality.scene import relight
-from qualipred.quality.unbiased import ANGLE_SCALES
 from qualipred.tables.writing import write_table
 from qualipred.workflows.calibrate import PAPER_FEATURES, set_thresholds
 from qualipred.workflows.evaluate import cross_validate_tables
@@ -46,7 +45,6 @@ _FIGURES = (
     "calibration_error",
 )
 POOLS = ("pose", "lamp")
-SCALED = ("q1", "q2")
 TRUE_ANGLES = ("true_yaw", "true_light_azimuth")
 
 
@@ -81,15 +79,13 @@ def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Pat
     (folder / name).mkdir(parents=True, exist_ok=True)
     tables = LabTables(folder / name / f"{name}.csv", folder / name / "quality.csv")
     write_table(comparisons.table(), tables.scores)
-    # The paper's unbiased assessor expects features of about unit spread, and ours are in degrees.
-    scaled = dict(zip(SCALED, (probes[list(PAPER_FEATURES)].to_numpy() * ANGLE_SCALES).T, strict=True))
-    write_table(probes[["image", *PAPER_FEATURES, *POOLS, *TRUE_ANGLES]].assign(**scaled), tables.quality)
+    write_table(probes[["image", *PAPER_FEATURES, *POOLS, *TRUE_ANGLES]], tables.quality)
     settings = TrainSettings("paper", 0.001 if name in STRICT else 0.01, forms=("VVV",), components=(9,))
     measured = ModelChoices(
         settings, PAPER_FEATURES, thresholds=tuple(zip(points.fmrs, points.thresholds, strict=True))
     )
     by_pool = replace(settings, forms=("VVI",), components=(probes.groupby(list(POOLS)).ngroups,))
-    unbiased = replace(measured, settings=by_pool, features=SCALED, regions_by=POOLS, true_angles=TRUE_ANGLES)
+    unbiased = replace(measured, settings=by_pool, regions_by=POOLS, true_angles=TRUE_ANGLES)
     rows = []
     for assessor, choices in {"measured": measured, "unbiased": unbiased}.items():
         evaluation = cross_validate_tables(tables, choices, POOLS)
