@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from benchmarks.simulation import SURFACES, simulate
 from qualipred.performance.profile import Provenance
@@ -42,11 +43,13 @@ def recover(case: Case, surface: str, probes: int, seed: int) -> dict[str, objec
     profile = fit_profile(replace(data, quality=fold(data.quality)), Provenance("", ""), case.settings)[0]
     new = simulate(5000, surface, case.irrelevant, non_mated=1, seed=1000)
     predicted = profile.predict(fold(new.quality))
+    # The profile's threshold comes from a sample, and the truth that it aims at is the FNMR there.
+    truth = new.truth if case.two_valued else ndtr(ndtri(new.truth) + profile.threshold() - ndtri(0.999))
     return {
         "case": case.name,
         "surface": surface,
-        "error": np.abs(predicted.fnmr - new.truth).mean(),
-        "coverage": np.mean((predicted.fnmr_low <= new.truth) & (new.truth <= predicted.fnmr_high)),
+        "error": np.abs(predicted.fnmr - truth).mean(),
+        "coverage": np.mean((predicted.fnmr_low <= truth) & (truth <= predicted.fnmr_high)),
         "width": np.median(predicted.fnmr_high - predicted.fnmr_low),
     }
 
