@@ -172,7 +172,7 @@ def large() -> Iterator[str]:
         yield _row("Open the case", [_open_large(desk)])
         model, cards, plot = desk.model, desk.ranked.cards, desk.heatmap.plot
         yield _row("Switch to every face", _relistings(desk, [partial(desk.ranked.tabs.setCurrentIndex, 1)]))
-        assert model.ranking and len(model.ranking) >= FACES
+        assert model.ranking and len(model.ranking.ids) >= FACES
 
         def wheel(number: int) -> None:
             at, turn = QPointF(50, 50), QPoint(0, -360)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from qualipred.case.store import SUFFIX, Case, Mark
 from qualipred.performance.profile import Profile
+from qualipred.workflows.rank import is_foreign
 from qualipred_gui.investigate import footage_forms, intake, outputs, people
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranked_list import RankedList
@@ -76,8 +77,7 @@ class Commands(QObject):
         for signal in (model.case_changed, model.listed, model.selection_changed, model.decided):
             signal.connect(self._enable)
         model.footage_missing.connect(self._offer_relink)
-        model.needs_measuring.connect(self._offer_measuring)
-        model.needs_values.connect(self._offer_attaching)
+        model.refused.connect(self._refused)
         self._enable()
 
     def _enable(self) -> None:
@@ -124,6 +124,14 @@ class Commands(QObject):
             "To see the pictures, connect the drive or say where the footage is now.",
             ("Find the footage…", self.relink.trigger),
         )
+
+    def _refused(self, profile: Profile, words: str) -> None:
+        if self._model.outdated(profile):
+            self._offer_measuring(profile)
+        elif is_foreign(profile):
+            self._offer_attaching(profile)
+        else:
+            self._model.session.warn(words)
 
     def _offer_attaching(self, profile: Profile) -> None:
         self._model.session.warn(

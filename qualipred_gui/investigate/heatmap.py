@@ -31,7 +31,7 @@ def _reach(ranking: Ranking, name: str) -> Reach:
         float(ends[ranking.profile.feature_names.index(name)]) for ends in ranking.profile.support.limits()
     )
     quarter = (high - low) / 4 or 1
-    values = ranking.column(name)[:: 1 + len(ranking) // 5000] if name in ranking.table else np.empty(0)
+    values = ranking.column(name)[:: 1 + len(ranking.ids) // 5000] if name in ranking.table else np.empty(0)
     values = np.append(values[np.isfinite(values)], (low + high) / 2)
     # The tenth leaves room for the ring round a face at the very end.
     below, above = np.ceil(np.array([low - values.min(), values.max() - high]) / quarter + 0.1).clip(0, 4)

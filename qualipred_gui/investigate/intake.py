@@ -33,7 +33,7 @@ def open_paths(model: Investigation, paths: list[Path]) -> None:
 def open_case(model: Investigation, path: Path, footage: Sequence[Path] = ()) -> None:
     def load(job: Job) -> tuple[Case, int, int]:
         case = Case.open(path)
-        return (case, 0, 0) if case.problems else (case, len(case.missing()), 0)
+        return (case, 0, 0) if case.problems else (case, len(case.missing()), len(case.unfinished()))
 
     def show(found: tuple[Case, int, int]) -> None:
         case, missing, unfinished = found

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
@@ -14,7 +14,6 @@ from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.workflows.casework import keep_ranking
-from qualipred.workflows.rank import is_foreign, rank_faces
 from qualipred_gui.footage import Place, Thumbnails
 from qualipred_gui.investigate.previews import keep_previews
 from qualipred_gui.investigate.ranking import Filters, Listing, Mode, Ranking, Row
@@ -22,6 +21,11 @@ from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
 
 _PREVIEWS = 60
+
+
+class _Refusal(NamedTuple):
+    profile: Profile
+    words: str
 
 
 def _own_profile(case: Case, offered: list[Profile]) -> tuple[Profile, float] | None:
@@ -41,10 +45,8 @@ class Investigation(QObject):
     selection_changed = Signal()
     decided = Signal()
     footage_missing = Signal(int)
-    needs_measuring = Signal(Profile)
-    """The profile was refused, since another assessor measured the faces."""
-    needs_values = Signal(Profile)
-    """The profile was refused, since it predicts from another tool's values."""
+    refused = Signal(Profile, str)
+    """The profile cannot rank these faces, and why."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -113,7 +115,7 @@ class Investigation(QObject):
     def scan_ended(self, job: Job, profile: Profile | None = None) -> None:
         self.scans.remove(job)
         self._previews_due = not job.cancelled
-        if profile is None and self._wanted and self._outdated(self._wanted[0]):
+        if profile is None and self._wanted and self.outdated(self._wanted[0]):
             # The faces were measured again, and the case has taken the profile's successor.
             self._wanted = None
         if profile:
@@ -121,7 +123,7 @@ class Investigation(QObject):
         else:
             self.refresh(keep=True)
 
-    def _outdated(self, profile: Profile) -> bool:
+    def outdated(self, profile: Profile) -> bool:
         """Whether the profile and the case's faces are of different assessors."""
         measurer = self.case and self.case.measurer
         return bool(measurer and profile.assessor_identity not in ("", measurer.identity))
@@ -162,39 +164,31 @@ class Investigation(QObject):
         offered = self.session.library.profiles
         known = self.ranking if asked == self._answered else None
 
-        def work() -> tuple[Listing | str, float]:
+        def work() -> tuple[Listing | _Refusal, float]:
             started = time.monotonic()
+            profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
             try:
-                profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
-                ranking = known or Ranking(
-                    rank_faces(case.faces(), profile, fmr), profile, fmr, case.sources()
-                )
+                ranking = known or Ranking.of_case(case, profile, fmr)
             except QualipredError as error:
-                return str(error), 0
-            passing = filters.passing(
-                ranking, list(marks), [face for face, mark in marks.items() if mark.selected]
-            )
+                return _Refusal(profile, str(error)), 0
+            flagged = [face for face, mark in marks.items() if mark.selected]
+            passing = filters.passing(ranking, list(marks), flagged)
             return Listing.build(ranking, passing, mode, ranking.find(opened)), time.monotonic() - started
 
-        def show(outcome: tuple[Listing | str, float]) -> None:
+        def show(outcome: tuple[Listing | _Refusal, float]) -> None:
             if case is self.case:
                 # While a scan is running, ranking takes at most a fifth of one core from it.
                 self._soon.setInterval(max(300, round(4000 * outcome[1])))
-                self._show(outcome[0], asked)
+                if isinstance(outcome[0], Listing):
+                    self._show(outcome[0], asked)
+                else:
+                    self._wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None
+                    self.refused.emit(*outcome[0])
+                    self.listed.emit()
 
         self._ranker.request(work, show)
 
-    def _show(self, listing: Listing | str, asked: int) -> None:
-        if isinstance(listing, str):
-            if self._wanted and self._outdated(self._wanted[0]):
-                self.needs_measuring.emit(self._wanted[0])
-            elif self._wanted and is_foreign(self._wanted[0]):
-                self.needs_values.emit(self._wanted[0])
-            else:
-                self.session.warn(listing)
-            self._wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None
-            self.listed.emit()
-            return
+    def _show(self, listing: Listing, asked: int) -> None:
         assert self.case
         ranking, fresh = listing.ranking, listing.ranking is not self.ranking
         self.listing, self._answered = listing, asked
@@ -263,10 +257,13 @@ class Investigation(QObject):
 
     def save_as(self, path: Path) -> None:
         assert self.case
+        if path.resolve() == self.case.path.resolve():
+            self.session.tell("The case is saved there already, and at every step.")
+            return
         scratch = self.case.path if self.unnamed else None
 
         def saved(_: None) -> None:
-            if scratch and scratch.resolve() != path.resolve():
+            if scratch:
                 scratch.unlink()
             self.session.remember("cases", path)
             self.session.tell(f"The case is now kept in {path}. It goes on being saved as you work.")

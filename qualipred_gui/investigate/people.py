@@ -29,7 +29,7 @@ def one_of_each_track(faces: list[Row]) -> list[int]:
 def name_person(parent: QWidget, model: Investigation, faces: list[Row]) -> None:
     assert model.listing
     ranking, ids = model.listing.ranking, one_of_each_track(faces)
-    if model.listing.grouped and model.listing.mode == "people":
+    if model.listing.grouped and model.listing.mode == "people" and faces[0]["person"]:
         # A person's card stands for all their tracks.
         theirs = ranking.table[ranking.table["person"].isin([face["person"] for face in faces])]
         ids = theirs.drop_duplicates("track").index.tolist()

@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.case.store import CaseSource
+from qualipred.case.store import Case, CaseSource
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import missed
 from qualipred.quality.features import BUILTIN_FEATURES, Feature
+from qualipred.workflows.rank import rank_faces
 from qualipred_gui.footage import Box
 
 Positions = NDArray[np.intp]
@@ -75,8 +76,13 @@ class Ranking:
         self.by_track = faces[np.lexsort((self.frame[faces], self.source_id[faces], self.track[faces]))]
         self._track_ends = np.append(0, self.track_sizes.cumsum())
 
-    def __len__(self) -> int:
-        return len(self.ids)
+    @staticmethod
+    def of_case(case: Case, profile: Profile, fmr: float) -> "Ranking":
+        faces, sources = case.faces(), case.sources()
+        # Another thread may have removed a source between the two calls.
+        if not (present := faces["source_id"].isin([source.id for source in sources])).all():
+            faces = faces[present]
+        return Ranking(rank_faces(faces, profile, fmr), profile, fmr, sources)
 
     def column(self, name: str) -> NDArray[np.float64]:
         return np.asarray(self._columns[name])
@@ -86,10 +92,10 @@ class Ranking:
         return Row(int(self.ids[position]), int(position), values)
 
     def find(self, face_id: int | None) -> Row | None:
-        if face_id is None or not len(self):
+        if face_id is None or not len(self.ids):
             return None
         place = int(np.searchsorted(self.ids, face_id, sorter=self._by_id))
-        position = int(self._by_id[min(place, len(self) - 1)])
+        position = int(self._by_id[min(place, len(self.ids) - 1)])
         return self.row(position) if self.ids[position] == face_id else None
 
     def of_track(self, track: int) -> Positions:

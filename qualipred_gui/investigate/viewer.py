@@ -88,6 +88,7 @@ class Viewer(Panel):
         face, ranking = self._model.selected, self._model.ranking
         if face is None or ranking is None:
             self._pause()
+            self._placing.stop()
             self.source = self.place = self.shot = None
             self._face = ()
             self.picture.show_picture(QImage(), message="The frame of the selected face appears here.")

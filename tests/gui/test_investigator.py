@@ -150,6 +150,14 @@ def test_tracks_are_split_merged_and_named_and_each_step_is_undone(user, desk):
     assert model.ranking.table["track"].nunique() == before.nunique() + 1
 
 
+def test_naming_from_the_empty_list_of_people_names_only_the_selected_track(user, desk):
+    user.tab("People")
+    user.click("Name")
+    user.write("Person A")
+    user.press("Return")
+    assert "Person A · 1 track." in cards_of(desk.ranked.cards)[0]
+
+
 def test_a_suggested_track_counts_only_once_confirmed_and_that_is_logged(user, desk, recognizer):
     user.menu("Edit > Find similar tracks")
     user.click("Browse", recognizer)

@@ -15,7 +15,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSplitter, QTabWidget, QWidget
 
-from qualipred.case.store import Case
 from qualipred.performance.profile import load_profile, save_profile
 from qualipred_gui.jobs import Job, explain
 from qualipred_gui.main import main
@@ -23,14 +22,16 @@ from qualipred_gui.window import WORKSPACES
 from tests.gui.user import workers
 
 
-def test_closing_in_mid_run_leaves_no_process_and_a_sound_case(user, clip):
+def test_closing_in_mid_run_leaves_no_process_and_a_case_that_can_be_finished(user, clip):
     before = workers()
     model = user.launch(clip, wait=False).model
     user.until(lambda: workers() != before and model.case.sources())
     user.quit()
     assert workers() == before
-    with Case.open(next(user.folder.glob("cases/*.qcase"))) as case:
-        assert not case.problems and len(case.sources()) == 1
+    desk = user.launch(*user.folder.glob("cases/*.qcase"))
+    assert "Not all of this case was examined" in user.problem()
+    user.click("Examine the rest")
+    assert desk.ranked.cards.count >= 3 and not desk.model.case.unfinished()
 
 
 def test_a_cancelled_scan_goes_on_when_asked(user, clip):
