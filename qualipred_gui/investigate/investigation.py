@@ -154,6 +154,9 @@ class Investigation(QObject):
 
     def list_by(self, mode: Mode, opened: int | None = None) -> None:
         self.mode, self._opened = mode, opened
+        if mode == "people":
+            # The list may be empty, and the face on show is the one to name first.
+            self.hold_selection()
         self._update()
 
     def _update(self) -> None:
