@@ -24,10 +24,10 @@ class Feature:
 
 BUILTIN_FEATURES = (
     Feature("utility", "Recognizability", summary=True),
-    Feature("yaw", "Head turn", "°", ideal=0),
-    Feature("pitch", "Head up or down", "°", ideal=0),
+    Feature("yaw", "Head turn", "°", low=-80, high=80, ideal=0),
+    Feature("pitch", "Head up or down", "°", low=-60, high=60, ideal=0),
     Feature("roll", "Head tilt", "°", ideal=0, modelled=False),
-    Feature("light_azimuth", "Light from the side", "°", ideal=0),
+    Feature("light_azimuth", "Light from the side", "°", low=-80, high=80, ideal=0),
     Feature("light_elevation", "Light from above or below", "°", ideal=0, modelled=False),
     Feature("face_size_px", "Face size", "px", high=80, ideal=80),
     Feature("resolution_px", "Effective resolution", "px", high=60, ideal=60),
