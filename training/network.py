@@ -19,6 +19,8 @@ STATES = slice(LEARNED.index("occlusion"), None)
 """These outputs are logits."""
 DEGREES, POINT_PX, UTILITY, TYPICAL_RESOLUTION_PX = 45.0, 8.0, 0.25, 32.0
 """What one unit of the last layer means."""
+PITCH_GAIN = 1.15
+"""On calibration subjects the network gives 0.7 of the nominal pitch. More gain would add more noise."""
 
 
 def _convolution(before: int, after: int, stride: int = 1, kernel: int = 3) -> nn.Sequential:
@@ -86,10 +88,10 @@ class Deployed(nn.Module):
         # The share of the face's middle that is neither crushed nor blown out: blind to the level between.
         middle = grey[:, 28:66:2, 25:55:2]
         exposure = (torch.minimum(middle / 24, (255 - middle) / 8)).clamp(0, 1).mean((1, 2))
+        angles = (learned[:, ANGLES] * DEGREES * torch.tensor([1, PITCH_GAIN, 1, 1, 1])).clamp(-90, 90)
         outputs = [
             learned[:, :1] * UTILITY,
-            (learned[:, ANGLES] * DEGREES).clamp(-90, 90)
-            + tilt[:, None] * torch.tensor([0, 0, 180 / np.pi, 0, 0]),
+            angles + tilt[:, None] * torch.tensor([0, 0, 180 / np.pi, 0, 0]),
             learned[:, RESOLUTION, None].exp() * TYPICAL_RESOLUTION_PX,
             learned[:, SHARES.start : STATES.start].clamp(0, 1),
             learned[:, STATES].sigmoid(),
