@@ -56,6 +56,11 @@ def test_yale_crops_are_found_in_all_but_the_deepest_shadow(detector, analyser, 
     assert np.mean(found) >= 0.95
 
 
+def test_small_pictures_of_patterns_are_not_taken_for_crops(detector, analyser):
+    walls = [textured_wall(400, 400, seed)[:150, :130] for seed in range(40)]
+    assert not any(len(find_faces(Frame.from_array(wall), detector, analyser)) for wall in walls)
+
+
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (900, 3), (100, 120), (640, 480)])
 def test_a_picture_of_nobody_has_no_faces(detector, analyser, size):
     noise = np.random.default_rng(0).integers(256, size=(*size[::-1], 3), dtype=np.uint8)

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from qualipred.faces.alignment import face_size
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import Rectangle, areas, distinct, intersections
 from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
@@ -21,6 +22,9 @@ _CROP_SHAPES = (0.5, 1.5)
 _CROP_LEAST_PX = 12
 _CROP_SEARCH_PX = 96
 _SURE_CONFIDENCE = 0.8
+# In widths of the face.
+_SHIFTS = 0.12 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
+_MOST_STRAY = 0.04
 
 
 def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis:
@@ -38,7 +42,8 @@ def find_scored_faces(frame: Frame, detector: Detector, analyser: Analyser) -> t
     shaped = _CROP_SHAPES[0] <= frame.width / frame.height <= _CROP_SHAPES[1]
     if not (scores >= SURE_SCORE).any() and shaped and min(frame.width, frame.height) >= _CROP_LEAST_PX:
         filling, score = _filling_face(frame, detector, analyser)
-        faces, scores = Analysis.concatenate([faces, filling]), np.concatenate([scores, score])
+        apart = intersections(faces.boxes, filling.boxes).sum(1) < areas(faces.boxes) / 2
+        faces, scores = Analysis.concatenate([faces[apart], filling]), np.concatenate([scores[apart], score])
     if len(faces) < 2:
         return faces, scores
     rows = distinct(faces.boxes, faces.confidence, 0.5)
@@ -59,8 +64,19 @@ def _filling_face(frame: Frame, detector: Detector, analyser: Analyser) -> tuple
         return faces[kept], found.scores[kept]
     whole = np.array([[0.0, 0.0, frame.width, frame.height]])
     faces = analyser.from_boxes(frame.grey(), whole)
-    kept = (faces.confidence >= _SURE_CONFIDENCE) & (areas(faces.boxes) >= areas(whole) / 5)
-    return faces[kept], np.full(kept.sum(), np.nan)
+    if areas(faces.boxes)[0] >= areas(whole)[0] / 5 and _holds_its_place(frame, analyser, faces):
+        return faces, np.array([np.nan])
+    return Analysis.empty(), np.empty(0)
+
+
+def _holds_its_place(frame: Frame, analyser: Analyser, face: Analysis) -> bool:
+    """The analyser sees faces in patterns too, but only on a real one does it return from a shifted start."""
+    if face.confidence[0] < _SURE_CONFIDENCE:
+        return False
+    size = face_size(face.landmarks)[0]
+    again = analyser.from_landmarks(frame.grey(), face.landmarks + size * _SHIFTS[:, None])
+    stray = np.linalg.norm(again.landmarks - face.landmarks, axis=2).mean() / size
+    return bool(again.confidence.min() >= _SURE_CONFIDENCE and stray <= _MOST_STRAY)
 
 
 def _detect_with_border(frame: Frame, detector: Detector) -> Detections:
