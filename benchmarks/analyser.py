@@ -37,12 +37,11 @@ def measure(table: pd.DataFrame, alter: Callable[[np.ndarray], np.ndarray] = np.
 
 
 def report_errors(title: str, table: pd.DataFrame, names: list[str]) -> None:
-    errors = (measure(table)[names] - table[names]).abs()
-    found = errors[names[0]].notna().sum()
-    print(
-        f"{title}: {table['subject'].nunique()} subjects, {found} of {len(table)} found; mean error",
-        errors.mean().round(1).to_dict(),
-    )
+    errors = measure(table)[names] - table[names]
+    offsets = errors.groupby(table["subject"]).transform("mean")
+    print(f"{title}: {table['subject'].nunique()} subjects, {len(errors.dropna())} of {len(table)} found")
+    print("  mean error", errors.abs().mean().round(1).to_dict())
+    print("  without each subject's offset", (errors - offsets).abs().mean().round(1).to_dict())
 
 
 def report_cost() -> None:

@@ -82,7 +82,7 @@ def test_no_faces_give_an_empty_table(portrait):
 @pytest.mark.parametrize(
     ("rows", "limits"),
     [
-        ("set == 'pointing04' and abs(yaw) <= 60 and abs(pitch) <= 30", {"yaw": 9, "pitch": 10}),
+        ("set == 'pointing04' and abs(yaw) <= 60 and abs(pitch) <= 30", {"yaw": 9, "pitch": 12}),
         ("set == 'yaleb' and abs(light_azimuth) <= 70", {"light_azimuth": 12, "light_elevation": 12}),
     ],
 )
@@ -92,4 +92,7 @@ def test_angles_match_the_labels_of_unseen_subjects(shared, rows, limits):
     measured = [ASSESSOR.assess(frame, find_faces(frame, detector, ANALYSER))[0] for frame in frames]
     measured = pd.DataFrame(measured, table.index, NAMES)
     for name, limit in limits.items():
-        assert (measured[name] - table[name]).abs().mean() < limit
+        errors = measured[name] - table[name]
+        assert errors.abs().mean() < limit
+        # Nominal angles carry each person's own habit of holding the head.
+        assert (errors - errors.groupby(table["subject"]).transform("mean")).abs().mean() < 8

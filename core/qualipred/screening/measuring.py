@@ -35,6 +35,13 @@ _FRONTAL_ONLY = (
     "background",
 )
 _FRONTAL_DEGREES = 35
+_HIDES = (
+    ("eyes_covered", 0.5, "eyes_open"),
+    ("glare", 0.1, "eyes_open"),
+    ("mouth_covered", 0.5, "mouth_open"),
+    ("faces", 1, "background"),
+)
+"""Above its limit, each fault leaves another check with nothing to measure."""
 
 
 def _plausibility(faces: Analysis, scores: NDArray) -> float:
@@ -80,9 +87,9 @@ class PortraitMeter:
         values = {"faces": float(len(faces)), "rotation": float(rotation), **self._values(upright, faces[:1])}
         if abs(values["yaw"]) > _FRONTAL_DEGREES:
             values = {name: value for name, value in values.items() if name not in _FRONTAL_ONLY}
-        for part, state in (("eyes_covered", "eyes_open"), ("mouth_covered", "mouth_open")):
-            if values.get(part, 0) > 0.5:
-                del values[state]
+        for fault, limit, hidden in _HIDES:
+            if values.get(fault, 0) > limit:
+                values.pop(hidden, None)
         return values, whole if rotation else _regions(faces, frame)
 
     def _find_upright(self, frame: Frame) -> tuple[int, Frame, Analysis]:
