@@ -1,6 +1,5 @@
 """Short versions of the trials in benchmarks/casework.py."""
 
-import os
 import shutil
 
 import pandas as pd
@@ -28,7 +27,7 @@ def test_a_decoder_that_crashes_takes_only_its_own_file(case, clip, cli, tmp_pat
     crashing = shutil.copy(clip, tmp_path / "crash.mp4")
     sound = shutil.copy(clip, tmp_path / "sound.mp4")
     (tmp_path / "sitecustomize.py").write_text(CRASHING_DECODER)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), os.pathsep)
+    monkeypatch.syspath_prepend(tmp_path)
     arguments = "--case", tmp_path / "new.qcase", "--out", tmp_path / "r.csv", "--end", 2, "--workers", 1
     assert cli("rank", crashing, sound, *arguments).status == 1
     table = pd.read_csv(tmp_path / "r.csv")

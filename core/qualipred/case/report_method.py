@@ -51,8 +51,11 @@ def add_heatmap(
     pages.heading("Quality and predicted error", "section", 125)
     across, up = main_axes(profile)
     shown = faces.iloc[:: len(faces) // _MOST_POINTS + 1]
+    # An average over all calibration faces would colour the chosen ones far worse than their own rates.
+    held = len(chosen) > 0 and chosen["status"].iloc[0] == "ok"
+    through = chosen[profile.feature_names].to_numpy(float)[0] if held else None
     for rate in RATES[: 1 + show_fmr]:
-        figure = heatmap_figure(profile, fmr, (rate,))
+        figure = heatmap_figure(profile, fmr, (rate,), through)
         if across != up and len(faces):
             points = (
                 part[profile.feature_names].to_numpy(float)[:, [across, up]] for part in (shown, chosen)
@@ -60,10 +63,11 @@ def add_heatmap(
             _mark_faces(figure.axes[0], *points)
         _add_figure(pages, figure, 100)
     pages.text(
-        "The predicted rate over the measurements of quality that affect it most. Dots are faces in the "
-        "case, and numbers are the best of this report; any beyond the chart are drawn at its edge. Any "
-        "hatched part had no calibration data. A face's own rate rests on all its measurements, so it may "
-        "differ from the colour under it.",
+        "The predicted rate over two measurements of quality, with any others "
+        f"{'held as in face 1' if held else 'averaged'}. Dots are faces in the case, and numbers are the "
+        "best of this report; any beyond the chart are drawn at its edge. Any hatched part had no "
+        "calibration data. A face's own rate rests on all its measurements, so it may differ from the "
+        "colour under it.",
         "caption",
     )
 
