@@ -46,31 +46,31 @@ def with_summaries_following(
     return followed
 
 
-def _sweep(profile: Profile, column: int, fmr: float | None) -> tuple[Array, Array]:
-    """Values of one feature, short of its uncertain ends, and a typical face's FNMR at each."""
-    support = profile.support
-    faces = np.tile(support.typical, (_CANDIDATES, 1))
-    faces[:, column] = (
-        support.low[column] + np.linspace(0.05, 0.95, _CANDIDATES) * (support.high - support.low)[column]
-    )
-    followed = with_summaries_following(profile, support.typical[None], faces, held=[column])
-    return faces[:, column], profile.expected(followed, fmr=fmr)
+def _sweep(profile: Profile, column: int, values: Array, fmr: float | None) -> Array:
+    """A typical face's FNMR at each of the ``values`` of one feature."""
+    typical = profile.support.typical
+    faces = np.tile(typical, (len(values), 1))
+    faces[:, column] = values
+    return profile.expected(with_summaries_following(profile, typical[None], faces, held=[column]), fmr=fmr)
 
 
 def influence(profile: Profile, fmr: float | None = None) -> Array:
-    """How far each feature, over its range, moves a typical face's FNMR."""
-    return np.array([np.ptp(_sweep(profile, column, fmr)[1]) for column in range(len(profile.features))])
+    """How far each feature moves a typical face's FNMR, over the values that most faces have."""
+    usual = np.quantile(profile.support.sample(400), np.linspace(0.05, 0.95, _CANDIDATES), axis=0)
+    return np.array([np.ptp(_sweep(profile, column, values, fmr)) for column, values in enumerate(usual.T)])
 
 
 def mended_values(profile: Profile, fmr: float | None = None) -> Array:
     """Each feature's ideal value, or else the one that most helps a typical face. NaN for a summary."""
     mended = np.full(len(profile.features), np.nan)
     for column, feature in enumerate(profile.features):
+        low, high = profile.support.low[column], profile.support.high[column]
         if feature.ideal is not None:
-            mended[column] = np.clip(feature.ideal, profile.support.low[column], profile.support.high[column])
+            mended[column] = np.clip(feature.ideal, low, high)
         elif not feature.summary:
-            values, rates = _sweep(profile, column, fmr)
-            mended[column] = values[rates.argmin()]
+            # The very ends of the range are too uncertain to aim for.
+            values = low + np.linspace(0.05, 0.95, _CANDIDATES) * (high - low)
+            mended[column] = values[_sweep(profile, column, values, fmr).argmin()]
     return mended
 
 

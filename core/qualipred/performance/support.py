@@ -55,6 +55,15 @@ class Support:
         """Centre and scale, holding each feature at the edge of what is covered."""
         return (np.clip(quality, *self.limits()) - self.typical) / self.scale
 
+    def sample(self, count: int) -> Array:
+        """The same even ``count`` of draws from f(q) each time, in opposite pairs about each component."""
+        density, half = self.density, count // 2
+        component = np.searchsorted(density.weights.cumsum(), (np.arange(half) + 0.5) / half)
+        noise = np.random.default_rng(0).normal(size=(half, len(self.scale), 1))
+        offsets = (np.linalg.cholesky(density.covariances)[component] @ noise)[:, :, 0]
+        standard = np.concatenate([density.means[component] + side * offsets for side in (-1, 1)])
+        return (standard * self.scale + self.typical).clip(self.low, self.high)
+
     def limits(self) -> tuple[Array, Array]:
         margin = _MARGIN * (self.high - self.low)
         return self.low - margin, self.high + margin

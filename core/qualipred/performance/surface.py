@@ -12,7 +12,6 @@ from qualipred.performance.limits import with_summaries_following
 from qualipred.performance.mixture import Mixture
 from qualipred.performance.paper_model import PaperModel
 from qualipred.performance.profile import Prediction, Profile
-from qualipred.performance.support import Support
 
 _DRAWS = 24
 """Faces over which the other features are averaged."""
@@ -87,16 +86,6 @@ def _axes(profile: Profile, x: str, y: str) -> list[int]:
     return [profile.feature_names.index(name) for name in (x, y)]
 
 
-def _population(support: Support) -> Array:
-    """A fixed sample (draws, features) of f(q), with each component in proportion and in opposite pairs."""
-    density, half = support.density, _DRAWS // 2
-    component = np.searchsorted(density.weights.cumsum(), (np.arange(half) + 0.5) / half)
-    noise = np.random.default_rng(0).normal(size=(half, len(support.scale), 1))
-    offsets = (np.linalg.cholesky(density.covariances)[component] @ noise)[:, :, 0]
-    standard = np.concatenate([density.means[component] + side * offsets for side in (-1, 1)])
-    return (standard * support.scale + support.typical).clip(support.low, support.high)
-
-
 def _averaged(profile: Profile, cells: Array, axes: list[int], fmr: float | None) -> Prediction:
     """The mean of the slices through one sample of faces.
 
@@ -104,7 +93,7 @@ def _averaged(profile: Profile, cells: Array, axes: list[int], fmr: float | None
     photos are all frontal, a frontal pose would look worse than a turned one.
     """
     rates = np.zeros((len(RATES), 1, 3, len(cells)))
-    for face in _population(profile.support):
+    for face in profile.support.sample(_DRAWS):
         moved = np.tile(face, (len(cells), 1))
         moved[:, axes] = cells[:, axes]
         values = profile.prepare(with_summaries_following(profile, face[None], moved, held=axes))[0]
