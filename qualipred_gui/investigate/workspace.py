@@ -45,7 +45,7 @@ class Investigate(Workspace):
         self.commands = Commands(self, model, self.ranked, self.viewer)
         self.details = FaceDetails(model, self.commands)
         self.profiles, self.points = (
-            Choice("Recognizer profile", letters=12),
+            Choice("Recognizer profile", letters=17),
             Choice("How strict the recognizer is", letters=18),
         )
         self.add_files = Action(self, "&Open footage…", self._ask_files, QKeySequence.StandardKey.Open)
@@ -158,7 +158,7 @@ class Investigate(Workspace):
         model, ranking, entries = self.model, self.model.ranking, self.session.library.entries()
         self._export.setEnabled(ranking is not None)
         if ranking and all(ranking.profile is not profile for _, profile in entries):
-            entries.insert(0, (f"{ranking.profile.name} (in the case)", ranking.profile))
+            entries.insert(0, (f"{ranking.profile.name} (stored)", ranking.profile))
         self.profiles.offer(entries)
         profile, fmr = (ranking.profile, ranking.fmr) if ranking else (self.profiles.value, None)
         if profile:

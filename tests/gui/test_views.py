@@ -35,10 +35,13 @@ def test_in_a_slice_the_colour_under_the_face_is_its_own_rate(user, desk):
 
 def test_the_map_is_hatched_where_nothing_was_calibrated(user, desk):
     plot = desk.heatmap.plot
-    grid = surface(load_profile(), "yaw", "pitch", size=21, x_range=(-400, 400), y_range=(-400, 400))
+    profile = load_profile()
+    typical = dict(zip(profile.feature_names, profile.support.typical, strict=True))
+    grid = surface(profile, "exposure", "yaw", size=81, x_range=(-4, 4), y_range=(-40, 40))
     plot.show_surface(grid, plot.features, "fnmr", (-3, 0))
-    assert plot.hatching.path.contains(QPointF(300, 0)) and not plot.hatching.path.contains(QPointF(0, 0))
-    assert plot.read_out(QPointF(300, 0))[0] == "No validated estimate"
+    assert plot.hatching.path.contains(QPointF(3, 0))
+    assert not plot.hatching.path.contains(QPointF(0.9 * typical["exposure"], 0))
+    assert plot.read_out(QPointF(3, 0))[0] == "No validated estimate"
 
 
 def test_hovering_reads_out_the_map_and_the_nearest_face(user, desk):
