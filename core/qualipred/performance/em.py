@@ -1,6 +1,6 @@
 """Fitting a Gaussian mixture by EM, and choosing its form and size by BIC (Dutta et al., section 3.3)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from qualipred.performance.mixture import Mixture
 from qualipred.progress import Progress, silent
 
 _WARD_POINTS = 2000
+_EXPLORATIONS = 5
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,19 @@ def smooth_mixture(data: Array, components: int, ridge: float, rng: np.random.Ge
             )
 
 
+def _one_more_or_fewer(mixture: Mixture) -> Iterator[Mixture]:
+    """Starts for EM: each component in turn split along its longest axis, and left out."""
+    every = np.arange(len(mixture.weights))
+    scale = np.sqrt(np.diagonal(mixture.covariances, axis1=1, axis2=2).mean(axis=0))
+    variances, axes = np.linalg.eigh(mixture.covariances / np.outer(scale, scale))
+    for index, offset in enumerate(0.7 * np.sqrt(variances[:, -1:]) * axes[:, :, -1] * scale):
+        for kept in (np.r_[every, index], every[every != index]):
+            means = mixture.means[kept]
+            if len(kept) > len(every):
+                means[[index, -1]] += offset, -offset
+            yield Mixture(mixture.weights[kept], means, mixture.covariances[kept])
+
+
 def select_mixture(
     data: Array,
     forms: Sequence[str] = FORMS,
@@ -187,6 +201,16 @@ def select_mixture(
             attempt(form, count, points.seeded_labels(count, rng), 5e-5)
         if (form, count) in fits:
             attempt(form, count, fits[form, count].mixture, 1e-6)
+    # Two components often share one cluster while another covers two. Moving between sizes frees them.
+    explored: list[Fit] = []
+    for _ in range(_EXPLORATIONS if fits else 0):
+        form, size = max(fits, key=lambda cell: fits[cell].bic)
+        nearby = (fits.get((form, count)) for count in (size, size - 1, size + 1))
+        fresh = [fit for fit in nearby if fit and not any(fit is known for known in explored)]
+        explored += fresh[:1]
+        for start in _one_more_or_fewer(fresh[0].mixture) if fresh else ():
+            if len(start.weights) in components:
+                attempt(form, len(start.weights), start, 2e-5)
     if not fits:
         raise InputError("No mixture of that form and size fits these data. Ask for fewer components.")
     scores = np.array([[getattr(fits.get((form, k)), "bic", np.nan) for k in components] for form in forms])
