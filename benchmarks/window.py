@@ -210,6 +210,8 @@ def large() -> Iterator[str]:
         profiles = desk.session.library.profiles
         changes = [partial(model.set_profile, each, each.default_fmr) for each in profiles[::-1]]
         yield _row("Change profile", _relistings(desk, [*changes]))
+        points = [partial(model.set_profile, profiles[0], fmr) for fmr in profiles[0].points.fmrs]
+        yield _row("Change operating point", _relistings(desk, [*points]))
         filters = [partial(model.set_filters, ranges={"yaw": (-limit, limit)}) for limit in (5, 20, 40, 90)]
         yield _row("Change filter", _relistings(desk, [*filters]))
         yield f"| Memory at the end | | {psutil.Process().memory_info().rss / 1e6:.0f} MB |"

@@ -42,6 +42,7 @@ class Investigation(QObject):
     case_changed = Signal()
     listed = Signal()
     """There is a new ``listing``, perhaps of a new ``ranking``."""
+    reranking = Signal()
     selection_changed = Signal()
     decided = Signal()
     footage_missing = Signal(int)
@@ -142,6 +143,8 @@ class Investigation(QObject):
 
     def set_profile(self, profile: Profile, fmr: float) -> None:
         self._wanted = profile, fmr if fmr in profile.points.fmrs else profile.default_fmr
+        if self.listing:
+            self.reranking.emit()
         self.refresh(keep=True)
 
     def set_filters(self, **changes: Any) -> None:

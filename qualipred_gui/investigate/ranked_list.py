@@ -52,6 +52,7 @@ class RankedList(Panel):
         self.cards.opened.connect(self._open)
         self.cards.backed.connect(self._go_back)
         investigation.listed.connect(self._list)
+        investigation.reranking.connect(lambda: self.heading.setText("Ranking again…"))
         investigation.selection_changed.connect(self._follow)
         investigation.decided.connect(self.cards.viewport().update)
         investigation.thumbnails.arrived.connect(self.cards.viewport().update)
