@@ -84,7 +84,8 @@ def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Pat
     measured = ModelChoices(
         settings, PAPER_FEATURES, thresholds=tuple(zip(points.fmrs, points.thresholds, strict=True))
     )
-    by_pool = replace(settings, forms=("VVI",), components=(probes.groupby(list(POOLS)).ngroups,))
+    # The paper has a component for each of its 25 pools. Where one of those collapses, fewer serve.
+    by_pool = replace(settings, forms=("VVI",), components=(15, 20, 25))
     unbiased = replace(measured, settings=by_pool, regions_by=POOLS, true_angles=TRUE_ANGLES)
     rows = []
     for assessor, choices in {"measured": measured, "unbiased": unbiased}.items():
