@@ -140,3 +140,9 @@ def test_a_file_arrives_once_it_stops_growing(tmp_path):
     assert arrivals.wait_longer(path)
     assert [arrivals.settled(now) for now in (4, 2 + PATIENCE_S)] == [set(), {path}]
     assert not arrivals.wait_longer(path)
+
+
+def test_a_policys_letter_case_does_not_matter(tmp_path):
+    (tmp_path / "booth.toml").write_text('Mirrored = true\n[Limits]\nYaw = { Low = -3, HIGH = "None" }\n')
+    policy = load_policy(tmp_path / "booth.toml")
+    assert policy.mirrored and (policy.limits["yaw"].low, policy.limits["yaw"].high) == (-3, None)

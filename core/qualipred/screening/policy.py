@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import tomli_w
 from pydantic import (
@@ -33,7 +33,7 @@ class Limit(BaseModel):
     @field_validator("low", "high", mode="before")
     @classmethod
     def _open_end(cls, value: object) -> object:
-        return None if value == _NO_LIMIT else value
+        return None if str(value).lower() == _NO_LIMIT else value
 
     @field_serializer("low", "high")
     def _spell_open_end(self, value: float | None) -> float | str:
@@ -69,12 +69,17 @@ def shipped_policies() -> list[str]:
     return sorted(path.stem for path in resource("policies").glob("*.toml"))
 
 
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): _lower_keys(item) if isinstance(item, dict) else item for key, item in table.items()}
+
+
 def load_policy(name_or_path: str | Path = "default") -> Policy:
     """A shipped policy or a file. Whatever a file leaves out keeps the default policy's limit."""
     shipped = str(name_or_path).lower() in shipped_policies()
     path = resource(f"policies/{str(name_or_path).lower()}.toml") if shipped else Path(name_or_path)
     try:
-        policy = Policy.model_validate({"name": path.stem, **tomllib.loads(path.read_text("utf-8-sig"))})
+        written = _lower_keys(tomllib.loads(path.read_text("utf-8-sig")))
+        policy = Policy.model_validate({"name": path.stem, **written})
         if path == resource("policies/default.toml"):
             return policy
         merged = {name: limit.model_dump() for name, limit in load_policy().limits.items()}
