@@ -24,7 +24,7 @@ _CROP_SEARCH_PX = 96
 _SURE_CONFIDENCE = 0.8
 # In widths of the face.
 _SHIFTS = 0.12 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
-_MOST_STRAY = 0.04
+_THUMBNAIL_PX = 112
 
 
 def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis:
@@ -64,19 +64,20 @@ def _filling_face(frame: Frame, detector: Detector, analyser: Analyser) -> tuple
         return faces[kept], found.scores[kept]
     whole = np.array([[0.0, 0.0, frame.width, frame.height]])
     faces = analyser.from_boxes(frame.grey(), whole)
-    if areas(faces.boxes)[0] >= areas(whole)[0] / 5 and _holds_its_place(frame, analyser, faces):
+    if areas(faces.boxes)[0] >= areas(whole)[0] / 5 and _stays_a_face(frame, analyser, faces):
         return faces, np.array([np.nan])
     return Analysis.empty(), np.empty(0)
 
 
-def _holds_its_place(frame: Frame, analyser: Analyser, face: Analysis) -> bool:
-    """The analyser sees faces in patterns too, but only on a real one does it return from a shifted start."""
+def _stays_a_face(frame: Frame, analyser: Analyser, face: Analysis) -> bool:
+    """The analyser sees faces in patterns too, but seldom again from a shifted start."""
     if face.confidence[0] < _SURE_CONFIDENCE:
         return False
-    size = face_size(face.landmarks)[0]
-    again = analyser.from_landmarks(frame.grey(), face.landmarks + size * _SHIFTS[:, None])
-    stray = np.linalg.norm(again.landmarks - face.landmarks, axis=2).mean() / size
-    return bool(again.confidence.min() >= _SURE_CONFIDENCE and stray <= _MOST_STRAY)
+    again = analyser.from_landmarks(
+        frame.grey(), face.landmarks + face_size(face.landmarks) * _SHIFTS[:, None]
+    )
+    # A thumbnail gets the benefit of the doubt: a pattern that passes is ranked as a hopeless face.
+    return bool(again.confidence.mean() >= (0.5 if frame.width <= _THUMBNAIL_PX else 0.95))
 
 
 def _detect_with_border(frame: Frame, detector: Detector) -> Detections:
