@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
+from threadpoolctl import threadpool_limits
 
 from qualipred.errors import QualipredError
 from qualipred.performance.profile import DEFAULT_PROFILE, Profile, load_profile, shipped_profiles
@@ -16,6 +17,8 @@ class Library(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        # Predictions are small products, whose extra threads would only spin on the cores that a scan needs.
+        threadpool_limits(1, "blas")
         self._session = session
         self._loaded: dict[str, Profile] = {}
         session.guards.append(lambda: session.recall("profiles"))

@@ -199,15 +199,6 @@ class Investigation(QObject):
         ranking, fresh = listing.ranking, listing.ranking is not self.ranking
         self.listing, self._answered = listing, asked
         self._wanted = self._wanted or (ranking.profile, ranking.fmr)
-        if 0 < self._keep_from <= asked and not self.case.problems:
-            self._keep_from = 0
-            self._writer.commit(
-                partial(keep_ranking, self.case, ranking.table, ranking.profile, ranking.fmr), lambda _: None
-            )
-            if self._previews_due:
-                self._previews_due = False
-                best = Listing.build(ranking, ranking.is_face, "tracks", None).rows[:_PREVIEWS]
-                self.keep_previews([ranking.row(position) for position in best])
         before = self.selected
         row = ranking.find(self._chosen)
         if row is None or (
@@ -218,6 +209,22 @@ class Investigation(QObject):
         self.listed.emit()
         if fresh or (row and row.id) != (before and before.id):
             self.selection_changed.emit()
+        if 0 < self._keep_from <= asked and not self.case.problems:
+            self._keep(self.case, ranking)
+
+    def _keep(self, case: Case, ranking: Ranking) -> None:
+        previews, self._previews_due, self._keep_from = self._previews_due, False, 0
+
+        def write() -> list[Row]:
+            keep_ranking(case, ranking.table, ranking.profile, ranking.fmr)
+            best = (
+                Listing.build(ranking, ranking.is_face, "tracks", None).rows[:_PREVIEWS] if previews else ()
+            )
+            return [ranking.row(position) for position in best]
+
+        self._writer.commit(
+            write, lambda best: self.keep_previews(best) if best and case is self.case else None
+        )
 
     def keep_previews(self, faces: list[Row]) -> None:
         assert self.case
