@@ -217,14 +217,18 @@ def large() -> Iterator[str]:
         yield f"| Memory at the end | | {psutil.Process().memory_info().rss / 1e6:.0f} MB |"
 
 
+def _longest_stall(clip: Path, beside_large: bool) -> float:
+    with _desk() as desk:
+        if beside_large:
+            _open_large(desk)
+        desk.open_paths([clip])
+        return _wait(lambda: desk.session.jobs.idle)
+
+
 def analysis() -> Iterator[str]:
     for name, clip, beside_large in (("a new case", crowd(), False), ("the large case", DOORWAY, True)):
-        with _desk() as desk:
-            if beside_large:
-                _open_large(desk)
-            desk.open_paths([clip])
-            longest = _wait(lambda: desk.session.jobs.idle)
-            yield f"| Longest stall while analysing {clip.name} into {name} | | {1000 * longest:.0f} ms |"
+        stalls = [_longest_stall(clip, beside_large) for _ in range(5)]
+        yield _row(f"Longest stall while analysing {clip.name} into {name}", stalls)
 
 
 def start() -> Iterator[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QColor, QMouseEvent, QPainterPath
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
@@ -52,7 +52,8 @@ class Timeline(Plot):
         self.table = self._table
         self.view.sigXRangeChanged.connect(self._redraw)
         viewer.moved.connect(self._follow)
-        investigation.listed.connect(self._follow)
+        # A moment after the other views, since together they would stall the window on a large case.
+        investigation.listed.connect(lambda: QTimer.singleShot(20, self, self._follow))
         self.recolour()
 
     def recolour(self) -> None:
@@ -169,6 +170,7 @@ class Timeline(Plot):
             and (event.position() - self._pressed).manhattanLength() < 4
         )
         if clicked and self._viewer.place and self._viewer.frames > 1:
+            self._follow()
             at = self.view.mapSceneToView(self.mapToScene(event.position().toPoint()))
             width, height = self.view.viewPixelSize()
             distances = np.hypot((self._x - at.x()) / width, (self._y - at.y()) / height)
