@@ -115,7 +115,7 @@ class Validation(Page):
         gap = (
             ""
             if tested.ranking_gap is None
-            else f" Ranking gap {tested.ranking_gap:.2f} (0 is the oracle, 1 is chance)."
+            else f" Ranking gap {tested.ranking_gap:.2f} over the worst fifth (0 is the oracle, 1 is chance)."
         )
         self.summary.setText(
             f"On {tested.subjects:,} {whom} at FMR {percent(tested.fmr)}: FNMR "

@@ -120,6 +120,7 @@ def _add_validation(pages: Pages, profile: Profile) -> None:
         f"model was not fitted on, with the recognizer set for a false match rate of {percent(tested.fmr)}."
     )
     gap = tested.ranking_gap
+    gap_meaning = "(0 is perfect, 1 is chance). It judges only how well the worst fifth is picked out"
     pages.facts(
         [
             (
@@ -127,7 +128,7 @@ def _add_validation(pages: Pages, profile: Profile) -> None:
                 f"{percent(tested.observed_fnmr)} observed, {percent(tested.predicted_fnmr)} predicted",
             ),
             ("Calibration error", f"{100 * tested.calibration_error:.1f} percentage points on average"),
-            ("Ranking gap", "" if gap is None else f"{gap:.2f}, where 0 is a perfect order and 1 is chance"),
+            ("Ranking gap", "" if gap is None else f"{gap:.2f} {gap_meaning}"),
             ("Outside the range", f"{tested.outside_range:.1%} of the pictures"),
         ]
     )
