@@ -82,8 +82,10 @@ def calibrate(
         if problem := poor_separation(undegraded, examiner, system):
             raise InputError(f"{problem} No profile was made.")
         points, doubts = _thresholds(examiner, system, undegraded, training.fmr)
-        samples = add_views(examiner, samples, cctv_views(copies), [system])
-        comparisons = compare(examiner, system, probes_of(samples), references, group_size)
+        comparisons = undegraded
+        if copies:
+            samples = add_views(examiner, samples, cctv_views(copies), [system])
+            comparisons = compare(examiner, system, probes_of(samples), references, group_size)
         words = describe_data(comparisons, data.resolve().name)
         options = ", ".join(f"{key}={value}" for key, value in settings.options.items())
         described = f"{system.name} ({options})" if options else system.name
