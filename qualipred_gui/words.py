@@ -5,10 +5,6 @@ from qualipred.performance.profile import Profile
 from qualipred.quality.features import Feature
 
 
-def counted(number: int, thing: str, plural: str = "") -> str:
-    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
-
-
 def elapsed(seconds: float, decimals: int = 2) -> str:
     """'1:05.20', or with hours '2:01:05.20'."""
     minutes, rest = divmod(round(abs(seconds), decimals), 60)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from qualipred.case.store import SUFFIX, Case, Mark
 from qualipred.performance.profile import Profile
+from qualipred.performance.wording import counted
 from qualipred.workflows.rank import is_foreign
 from qualipred_gui.investigate import footage_forms, intake, outputs, people
 from qualipred_gui.investigate.investigation import Investigation
@@ -17,7 +18,6 @@ from qualipred_gui.investigate.ranked_list import RankedList
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Action
-from qualipred_gui.words import counted
 
 _CASES = f"Qualipred case (*{SUFFIX})"
 _Keys = QKeySequence.StandardKey

@@ -12,6 +12,7 @@ from qualipred.case.store import Case, CaseSource
 from qualipred.errors import InputError
 from qualipred.faces.units import ScanSettings
 from qualipred.performance.profile import Profile
+from qualipred.performance.wording import counted
 from qualipred.workflows.casework import attach_quality_file
 from qualipred_gui.footage import Shot
 from qualipred_gui.investigate import intake
@@ -19,7 +20,6 @@ from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Choice, button, label, row
 from qualipred_gui.widgets.numbers import NumberField, ordered
-from qualipred_gui.words import counted
 
 _ASPECTS = [
     ("As the file says", None),

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
 from qualipred.case.narrative import describe_entry, trail_table
 from qualipred.case.store import DETAILS, Case
+from qualipred.performance.wording import counted
 from qualipred.tables.writing import write_table
 from qualipred.workflows.rank_job import RankJob, run_rank_job
 from qualipred_gui.investigate.investigation import Investigation
@@ -15,7 +16,6 @@ from qualipred_gui.jobs import Job
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Choice, button, label, restyle, row
 from qualipred_gui.widgets.table import Table
-from qualipred_gui.words import counted
 
 if TYPE_CHECKING:
     from qualipred.workflows.verify import Verification

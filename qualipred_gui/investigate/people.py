@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from qualipred.errors import InputError
+from qualipred.performance.wording import counted
 from qualipred_gui.investigate.describing import track_name, whereabouts
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Ranking, Row
@@ -16,7 +17,6 @@ from qualipred_gui.widgets.cards import Card, CardList
 from qualipred_gui.widgets.controls import Panel, button, column, label, row
 from qualipred_gui.widgets.labelled import ONNX
 from qualipred_gui.widgets.pair import PicturePair, Side
-from qualipred_gui.words import counted
 
 if TYPE_CHECKING:
     from qualipred.workflows.similar import Suggestions

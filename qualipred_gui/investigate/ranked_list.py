@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QTabBar
 
 from qualipred.case.store import Mark
+from qualipred.performance.wording import counted
 from qualipred_gui.investigate.describing import remarks, track_name, whereabouts
 from qualipred_gui.investigate.filter_form import edit_filters
 from qualipred_gui.investigate.investigation import Investigation
@@ -11,7 +12,6 @@ from qualipred_gui.investigate.ranking import Listing, Mode, Row
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets.cards import Card, CardList
 from qualipred_gui.widgets.controls import Action, Line, Panel, column, row, tool
-from qualipred_gui.words import counted
 
 MODES: dict[Mode, str] = {"tracks": "Tracks", "faces": "All faces", "people": "People"}
 _MOST_CHOSEN = 5000

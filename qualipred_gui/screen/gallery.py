@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
+from qualipred.performance.wording import counted
 from qualipred.tables.writing import write_table
 from qualipred_gui.footage import Place, Thumbnails
 from qualipred_gui.jobs import Job
@@ -15,7 +16,6 @@ from qualipred_gui.widgets.cards import Card, CardList
 from qualipred_gui.widgets.controls import Panel, button, column, row
 from qualipred_gui.widgets.labelled import LabelledFields
 from qualipred_gui.widgets.pair import PicturePair, Side
-from qualipred_gui.words import counted
 
 if TYPE_CHECKING:
     from qualipred.workflows.gallery import GalleryCheck

@@ -9,12 +9,9 @@ import pandas as pd
 
 from qualipred.case.trail import Entry
 from qualipred.performance.counts import percent
+from qualipred.performance.wording import counted
 
 _MOST_NAMED = 3
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def describe_entry(entry: Entry) -> str:

@@ -10,7 +10,6 @@ from qualipred.case.choice import Choice, chosen_frames, frame_evidence
 from qualipred.case.export import output_details
 from qualipred.case.footage import file_sha256
 from qualipred.case.handles import handles
-from qualipred.case.narrative import counted
 from qualipred.case.pages import Hash, Pages
 from qualipred.case.report_face import face_pictures, origin_facts, rate_facts
 from qualipred.case.report_method import add_heatmap, add_meaning, add_method
@@ -18,7 +17,7 @@ from qualipred.case.software import software_versions
 from qualipred.case.store import DETAILS, Case, CaseSource
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
-from qualipred.performance.wording import missed
+from qualipred.performance.wording import counted, missed
 from qualipred.progress import Progress, silent
 
 MAX_FACES = 1000

@@ -2,11 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from qualipred.errors import InputError
+
+if TYPE_CHECKING:
+    from qualipred.faces.units import ScanSettings
 
 _WHERE = "What to examine"
 _HOW = "How to run"
@@ -49,6 +52,25 @@ Scheduler = Annotated[
     str | None, typer.Option(help="Run on the Dask cluster at this address.", rich_help_panel=_HOW)
 ]
 Gpu = Annotated[bool, typer.Option("--gpu", help="Run the ONNX detector on a GPU.", rich_help_panel=_HOW)]
+
+
+def scan_settings(options: dict[str, Any]) -> "ScanSettings":
+    """From a command's parameters."""
+    from qualipred.faces.units import ScanSettings
+
+    return ScanSettings(
+        exhaustive=options["exhaustive"],
+        start_s=parse_time(options["start"]),
+        end_s=parse_time(options["end"]),
+        region=parse_region(options["region"]),
+        pixel_aspect=options["pixel_aspect"],
+        sequence=options["sequence"],
+        assessor=options.get("assessor", ScanSettings.assessor),
+        models_dir=options["models"],
+        gpu=options["gpu"],
+        workers=options["workers"],
+        scheduler=options["scheduler"],
+    )
 
 
 def parse_time(text: str | None) -> float | None:

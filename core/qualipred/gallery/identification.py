@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.gallery.metric import FEWEST_ENTRIES
 from qualipred.tables.scores import Scores
+from qualipred.tables.writing import scores_table
 
 MOST_ENTRIES = 10_000
 MOST_SCORES = 200_000_000
@@ -39,13 +40,8 @@ class Identification:
 
     def perfect_table(self) -> pd.DataFrame:
         """The perfect-recognition similarity scores as a scores table."""
-        sides = dict(zip(("probe", "reference"), np.indices(self.perfect.shape).reshape(2, -1), strict=True))
-        names = {
-            side + suffix: pd.Categorical(self.entries[column]).take(index)
-            for suffix, column in (("", "image"), ("_subject", "subject"))
-            for side, index in sides.items()
-        }
-        return pd.DataFrame({**names, "score": self.sign * self.perfect.ravel()})
+        rows, columns = np.indices(self.perfect.shape).reshape(2, -1)
+        return scores_table(self.entries, self.entries, rows, columns, self.sign * self.perfect.ravel())
 
 
 def check_size(entries: int, queries: int) -> None:

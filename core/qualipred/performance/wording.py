@@ -1,9 +1,13 @@
-"""Rates in plain words, so that the window, the report and the command line say the same."""
+"""Rates and counts in plain words, so that the window, the report and the command line say the same."""
 
 from qualipred.performance.counts import percent
 from qualipred.performance.profile import Profile
 
 NO_ESTIMATE = "No validated estimate"
+
+
+def counted(number: int, thing: str, plural: str = "") -> str:
+    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
 def plain_percent(rate: float) -> str:

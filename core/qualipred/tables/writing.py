@@ -4,12 +4,26 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
 
 FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _SHEET_ROWS = 1_048_575
+
+
+def scores_table(
+    probes: pd.DataFrame, references: pd.DataFrame, rows: NDArray, columns: NDArray, scores: NDArray
+) -> pd.DataFrame:
+    """Each score beside its probe and reference. Names are categories, so millions of rows stay small."""
+    sides = {"probe": (probes, rows), "reference": (references, columns)}
+    names = {
+        side + suffix: pd.Categorical(table[column]).take(index)
+        for suffix, column in (("", "image"), ("_subject", "subject"))
+        for side, (table, index) in sides.items()
+    }
+    return pd.DataFrame({**names, "score": scores})
 
 
 def write_table(frame: pd.DataFrame, path: Path, inputs: Iterable[Path] = ()) -> None:

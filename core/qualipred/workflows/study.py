@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.performance.counts import Counts, OperatingPoints, count_matrix
 from qualipred.recognizers.recognizer import Recognizer
+from qualipred.tables.writing import scores_table
 from qualipred.workflows.examiner import Examiner
 from qualipred.workflows.references import choose_references
 from qualipred.workflows.views import View
@@ -142,18 +143,9 @@ class Comparisons:
         return count_matrix(self.scores, self.mated, self.probes["subject"].to_numpy(), points, self.compared)
 
     def table(self) -> pd.DataFrame:
-        """The scores table. Names are categories, so millions of rows stay small."""
         rows, columns = np.nonzero(self.compared)
-        sides = {
-            "probe": (self.probes, rows),
-            "reference": (self.references, self.reference_index[rows, columns]),
-        }
-        names = {
-            side + suffix: pd.Categorical(table[column]).take(index)
-            for suffix, column in (("", "image"), ("_subject", "subject"))
-            for side, (table, index) in sides.items()
-        }
-        return pd.DataFrame({**names, "score": self.scores[rows, columns]})
+        references, scores = self.reference_index[rows, columns], self.scores[rows, columns]
+        return scores_table(self.probes, self.references, rows, references, scores)
 
 
 def compare(

@@ -51,21 +51,9 @@ def rank(
     """Rank every face in pictures, folders and videos by how often a recognizer would miss it."""
     executor = _started(context, workers, scheduler) if inputs else None
     from qualipred.cli.ranking_summary import show_ranking
-    from qualipred.faces.units import ScanSettings
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
-    settings = ScanSettings(
-        exhaustive=exhaustive,
-        start_s=options.parse_time(start),
-        end_s=options.parse_time(end),
-        region=options.parse_region(region),
-        pixel_aspect=pixel_aspect,
-        sequence=sequence,
-        models_dir=models,
-        gpu=gpu,
-        workers=workers,
-        scheduler=scheduler,
-    )
+    settings = options.scan_settings(locals())
     with progress_bar() as progress:
         job = RankJob(inputs or [], settings, profile, fmr, quality, case, out, best)
         ranked = run_rank_job(job, progress, executor)
@@ -94,24 +82,11 @@ def assess(
     executor = _started(context, workers, scheduler)
     from qualipred.cli.ranking_summary import show_quality
     from qualipred.faces.table import face_table
-    from qualipred.faces.units import ScanSettings
     from qualipred.tables.writing import write_table
     from qualipred.workflows.assess import quality_table
     from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 
-    settings = ScanSettings(
-        exhaustive=exhaustive,
-        start_s=options.parse_time(start),
-        end_s=options.parse_time(end),
-        region=options.parse_region(region),
-        pixel_aspect=pixel_aspect,
-        sequence=sequence,
-        assessor=assessor,
-        models_dir=models,
-        gpu=gpu,
-        workers=workers,
-        scheduler=scheduler,
-    )
+    settings = options.scan_settings(locals())
     sources = list_sources(inputs or [], settings)
     protected = [file for source in sources for file in source.files]
     if out:
