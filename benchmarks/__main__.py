@@ -4,7 +4,7 @@ import platform
 import sys
 
 from benchmarks import commands, recall, speed
-from qualipred.workflows.executors import default_workers
+from qualipred.scanning.executors import default_workers
 
 SECTIONS = {"rank": speed.report, "commands": commands.report, "recall": recall.report}
 

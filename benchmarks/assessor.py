@@ -19,12 +19,12 @@ from qualipred.performance.profile import Profile, load_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.degradation import head_region, rescale
 from qualipred.recognizers.recognizer import Recognizer
+from qualipred.study.comparisons import Comparisons, add_views, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import View, cctv_views
+from qualipred.study.extraction import Extractor, landmarks_of
 from qualipred.workflows.calibrate import fit, modelled_features
-from qualipred.workflows.examiner import Examiner, landmarks_of
-from qualipred.workflows.study import Comparisons, add_views, compare, enrol, probes_of, references_of
-from qualipred.workflows.views import View, cctv_views
 from training.profiles import study
-from training.samples import labelled, open_examiner, open_recognizer
+from training.samples import labelled, open_extractor, open_recognizer
 
 RESAMPLES = 300
 
@@ -111,15 +111,15 @@ def best_views(table: pd.DataFrame, choices: int = 4, draws: int = 50) -> dict[s
 
 
 def with_yunet_landmarks(
-    examiner: Examiner, recognizer: Recognizer, test: Comparisons, kinds: pd.Series
+    extractor: Extractor, recognizer: Recognizer, test: Comparisons, kinds: pd.Series
 ) -> pd.DataFrame:
     """FNMR by each set of landmarks at its own threshold for FMR 0.1%, on the faces that YuNet finds."""
     yunet, templates = YuNetLandmarks(), []
     for table in (test.probes, test.references):
-        ours = examiner.templates(table, recognizer)
+        ours = extractor.templates(table, recognizer)
         theirs = np.full_like(ours, np.nan)
         for at, (row, landmarks) in enumerate(zip(table.itertuples(), landmarks_of(table), strict=True)):
-            image = examiner.picture(row)[0]
+            image = extractor.picture(row)[0]
             if (points := yunet.near(image, landmarks)) is not None:
                 theirs[at] = recognizer.embed(recognizer.crop(image, points)[None])[0]
         templates.append((ours, theirs))
@@ -134,20 +134,20 @@ def with_yunet_landmarks(
 
 
 def ablation(
-    examiner: Examiner, calibration: Comparisons, test: Comparisons, profile: Profile
+    extractor: Extractor, calibration: Comparisons, test: Comparisons, profile: Profile
 ) -> pd.DataFrame:
     """Refit without each modelled feature, and with each other one."""
     used = profile.feature_names
     variants = {"shipped": used, "utility alone": ["utility"]}
-    for name in examiner.feature_names:
+    for name in extractor.feature_names:
         variants[f"{'without' if name in used else 'with'} {name}"] = [
-            each for each in examiner.feature_names if (each in used) != (each == name)
+            each for each in extractor.feature_names if (each in used) != (each == name)
         ]
     rows = {}
     for label, names in variants.items():
-        features = modelled_features(examiner, names=tuple(names))
+        features = modelled_features(extractor, names=tuple(names))
         table = outcomes(
-            test, fit(examiner, calibration, profile.points, features, "", "", "", TrainSettings())
+            test, fit(extractor, calibration, profile.points, features, "", "", "", TrainSettings())
         )
         rows[label] = {
             "Brier": ((table["predicted"] - table["missed"]) ** 2).mean(),
@@ -166,26 +166,26 @@ def show(title: str, table: pd.DataFrame) -> None:
 def main() -> None:
     cv2.setNumThreads(1)
     profile, recognizer, peer = load_profile(), open_recognizer("mobilefacenet"), LightQNet()
-    with open_examiner() as examiner:
-        calibration = study(examiner, recognizer, "calibration")
-        samples = enrol(examiner, labelled("test"), [recognizer])
-        samples = add_views(examiner, samples, [*cctv_views(2), View("rain", _rain)], [recognizer])
+    with open_extractor() as extractor:
+        calibration = study(extractor, recognizer, "calibration")
+        samples = enrol(extractor, labelled("test"), [recognizer])
+        samples = add_views(extractor, samples, [*cctv_views(2), View("rain", _rain)], [recognizer])
         found = (samples["status"] != "no_face").groupby([samples["set"], samples["view"].str.rstrip("12")])
         show("Share of faces found", found.mean().unstack())
         show(
             "In all",
             (samples["status"] != "no_face").groupby(samples["view"].str.rstrip("12")).mean().to_frame(),
         )
-        test = compare(examiner, recognizer, probes_of(samples), references_of(samples))
+        test = compare(extractor, recognizer, probes_of(samples), references_of(samples))
 
         paper = replace(TrainSettings(), method="paper")
         pose_and_light = fit(
-            examiner, calibration, profile.points, modelled_features(examiner, "paper"), "", "", "", paper
+            extractor, calibration, profile.points, modelled_features(extractor, "paper"), "", "", "", paper
         )
         table = outcomes(test, profile).assign(paper=outcomes(test, pose_and_light)["predicted"])
         faces = zip(test.probes.itertuples(), landmarks_of(test.probes), strict=True)
         table["lightqnet"] = [
-            -peer.scores(examiner.picture(row)[0], points[None])[0] for row, points in faces
+            -peer.scores(extractor.picture(row)[0], points[None])[0] for row, points in faces
         ]
 
         for title, part in (("LFW and CFP", table[table["set"].isin(["lfw", "cfp"])]), ("All sets", table)):
@@ -204,8 +204,10 @@ def main() -> None:
         for group in ("ethnicity", "gender"):
             show(f"London by {group}, as published", london.groupby([group, "kind"]).agg(**summary))
         seen = (table["kind"] != "rain").to_numpy()
-        show("FNMR by landmarks", with_yunet_landmarks(examiner, recognizer, test[seen], table["kind"][seen]))
-        show("Ablation", ablation(examiner, calibration, test[seen], profile))
+        show(
+            "FNMR by landmarks", with_yunet_landmarks(extractor, recognizer, test[seen], table["kind"][seen])
+        )
+        show("Ablation", ablation(extractor, calibration, test[seen], profile))
 
 
 if __name__ == "__main__":

@@ -17,14 +17,14 @@ from qualipred.gallery.metric import log_f
 from qualipred.gallery.predictor import PredictorSettings
 from qualipred.gallery.trial import Trial
 from qualipred.performance.profile import Profile, load_profile
-from qualipred.workflows.examiner import Examiner
+from qualipred.study.comparisons import add_views, enrol, probes_of, references_of, score_matrix
+from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.extraction import Extractor
+from qualipred.study.references import landmarks_of
 from qualipred.workflows.gallery import identify, predict_success
 from qualipred.workflows.gallery_eyes import adjust_eyes
 from qualipred.workflows.gallery_tuning import settings_to_try, tune
-from qualipred.workflows.references import landmarks_of
-from qualipred.workflows.study import add_views, enrol, probes_of, references_of, score_matrix
-from qualipred.workflows.views import cctv_views
-from training.samples import labelled, open_examiner, open_recognizer
+from training.samples import labelled, open_extractor, open_recognizer
 
 _UNDEGRADED = ("ORL", "Yale B", "CFP frontal", "LFW")
 _SMALL = "ORL, as its own gallery"
@@ -43,9 +43,9 @@ _SPLITS = 5
 
 
 @cache
-def query_sets(examiner: Examiner) -> dict[str, pd.DataFrame]:
+def query_sets(extractor: Extractor) -> dict[str, pd.DataFrame]:
     """One gallery of all the test subjects, with each set of queries in turn."""
-    samples = add_views(examiner, enrol(examiner, labelled("test")), cctv_views(1))
+    samples = add_views(extractor, enrol(extractor, labelled("test")), cctv_views(1))
     plain = samples["view"] == ""
     chosen = {
         "ORL": plain & (samples["set"] == "orl"),
@@ -58,12 +58,12 @@ def query_sets(examiner: Examiner) -> dict[str, pd.DataFrame]:
     return sets | {_SMALL: samples[chosen["ORL"]]}
 
 
-def tuning(examiner: Examiner) -> pd.DataFrame:
+def tuning(extractor: Extractor) -> pd.DataFrame:
     """The accuracy of the PCA setting that the gallery chose, among those of all the settings."""
-    tried, rows = settings_to_try("pca", examiner.settings), []
+    tried, rows = settings_to_try("pca", extractor.settings), []
     for name in _UNDEGRADED:
-        samples = query_sets(examiner)[name]
-        result = tune(examiner, "pca", samples, tried)
+        samples = query_sets(extractor)[name]
+        result = tune(extractor, "pca", samples, tried)
         accuracy = result.table["accuracy"]
         rows.append(
             {
@@ -87,10 +87,10 @@ def _with_eye_errors(probes: pd.DataFrame) -> pd.DataFrame:
     return probes.assign(**dict(zip(LANDMARK_COLUMNS, np.transpose(moved), strict=True)))
 
 
-def eyes(examiner: Examiner) -> pd.DataFrame:
+def eyes(extractor: Extractor) -> pd.DataFrame:
     rows = []
     for system, name in [*(("pca", name) for name in (*_UNDEGRADED, _SMALL)), ("mobilefacenet", "Degraded")]:
-        samples, recognizer = query_sets(examiner)[name], open_recognizer(system)
+        samples, recognizer = query_sets(extractor)[name], open_recognizer(system)
         probes = probes_of(samples).sample(frac=1, random_state=0).head(_ADJUSTED_PROBES[system])
         entries = references_of(samples)
         starts = {"our landmarks": probes} | (
@@ -98,7 +98,7 @@ def eyes(examiner: Examiner) -> pd.DataFrame:
         )
         for start, faces in starts.items():
             result = adjust_eyes(
-                examiner, recognizer, faces, entries, examiner.templates(entries, recognizer)
+                extractor, recognizer, faces, entries, extractor.templates(entries, recognizer)
             )
             plain, adjusted = result.summary(0.001).itertuples()
             rows.append(
@@ -126,11 +126,11 @@ def _trials(found: Identification, profile: Profile | None, share: float) -> lis
     return [predict_success(found, profile, settings).trial for settings in splits]
 
 
-def prediction(examiner: Examiner) -> pd.DataFrame:
+def prediction(extractor: Extractor) -> pd.DataFrame:
     """Means over random splits of the subjects."""
     rows = []
     for recognizer, name in _PREDICTED:
-        found = identify(examiner, open_recognizer(recognizer), query_sets(examiner)[name])
+        found = identify(extractor, open_recognizer(recognizer), query_sets(extractor)[name])
         profile = load_profile(recognizer)
         trials = {share: _trials(found, None, share) for share in (0.2, 0.4, 0.6)}
         combined = _trials(found, profile, 0.4)
@@ -155,15 +155,15 @@ def prediction(examiner: Examiner) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def duplicates(examiner: Examiner) -> pd.DataFrame:
+def duplicates(extractor: Extractor) -> pd.DataFrame:
     """Enrol 40 of LFW's test subjects a second time, from another photo."""
     images = labelled("test")
-    samples = enrol(examiner, images[images["set"] == "lfw"])
+    samples = enrol(extractor, images[images["set"] == "lfw"])
     again = probes_of(samples).drop_duplicates("subject").sample(40, random_state=0)
     entries, rows = pd.concat([references_of(samples), again]), []
     for name in ("mobilefacenet", "dlib", "isv"):
         pairs = intrinsic_performance(
-            score_matrix(examiner, open_recognizer(name), entries, entries)
+            score_matrix(extractor, open_recognizer(name), entries, entries)
         ).duplicates
         first, second = entries["subject"].to_numpy()[pairs.T]
         rows.append((name, len(entries), len(again), (first == second).sum(), (first != second).sum()))
@@ -175,6 +175,6 @@ TABLES = {table.__name__: table for table in (tuning, eyes, prediction, duplicat
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", nargs="*", default=list(TABLES))
-    with open_examiner() as examiner:
+    with open_extractor() as extractor:
         for title in parser.parse_args().tables:
-            print(title, TABLES[title](examiner).round(3).to_string(index=False), "", sep="\n", flush=True)
+            print(title, TABLES[title](extractor).round(3).to_string(index=False), "", sep="\n", flush=True)

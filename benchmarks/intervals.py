@@ -19,10 +19,10 @@ from qualipred.evaluation.tables import adaptive_table
 from qualipred.performance.profile import DEFAULT_PROFILE, Profile, Provenance, load_profile
 from qualipred.performance.training import TrainingData, TrainSettings, fit_profile
 from qualipred.quality.features import Feature
+from qualipred.study.comparisons import Comparisons
 from qualipred.workflows.calibrate import PAPER_FEATURES
-from qualipred.workflows.study import Comparisons
 from training.profiles import study
-from training.samples import open_examiner, open_recognizer
+from training.samples import open_extractor, open_recognizer
 
 
 def feature_pools(profile: Profile, test: Comparisons) -> dict[str, NDArray[np.bool_]]:
@@ -86,10 +86,10 @@ def signs(profile: Profile, calibration: Comparisons, test: Comparisons) -> dict
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=[DEFAULT_PROFILE])
-    with open_examiner() as examiner:
+    with open_extractor() as extractor:
         for name in parser.parse_args().names:
             profile, recognizer = load_profile(name), open_recognizer(name)
-            calibration, test = (study(examiner, recognizer, part) for part in ("calibration", "test"))
+            calibration, test = (study(extractor, recognizer, part) for part in ("calibration", "test"))
             subsets = {"all": test, "undegraded": test[test.undegraded], "degraded": test[~test.undegraded]}
             results = (
                 {subset: intervals(profile, part) for subset, part in subsets.items()},

@@ -21,16 +21,16 @@ from qualipred.performance.profile import load_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.degradation import head_region
 from qualipred.quality.scene import relight
+from qualipred.study.comparisons import add_views, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import View, cctv_views
+from qualipred.study.extraction import Extractor
 from qualipred.tables.writing import write_table
 from qualipred.workflows.calibrate import PAPER_FEATURES, set_thresholds
 from qualipred.workflows.evaluate import cross_validate_tables
 from qualipred.workflows.evaluation_files import write_evaluation
-from qualipred.workflows.examiner import Examiner
 from qualipred.workflows.lab_tables import LabTables
-from qualipred.workflows.study import add_views, compare, enrol, probes_of, references_of
 from qualipred.workflows.train import ModelChoices
-from qualipred.workflows.views import View, cctv_views
-from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_examiner, open_recognizer
+from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_extractor, open_recognizer
 
 LAMPS = (-60, -30, 30, 60)
 STRICT = ("mobilefacenet", "dlib", "clda")
@@ -54,15 +54,15 @@ def _lit_from(azimuth: float, image: NDArray, landmarks: NDArray, rng: Generator
     return lit.clip(0, 255).astype(np.uint8), landmarks
 
 
-def pose_and_light(examiner: Examiner, names: list[str]) -> pd.DataFrame:
+def pose_and_light(extractor: Extractor, names: list[str]) -> pd.DataFrame:
     """Posed faces as they are and relit from four sides, and Yale B's frontal faces under real lamps."""
     images = pd.concat([labelled("calibration"), labelled("test")])
     posed = images["yaw"].notna() & (images["pitch"].fillna(0) == 0)
     lit = (images["light_azimuth"].abs() <= 70) & (images["light_elevation"].abs() <= 20)
     recognizers = list(map(open_recognizer, names))
-    samples = enrol(examiner, images[posed | lit], recognizers)
+    samples = enrol(extractor, images[posed | lit], recognizers)
     views = {View(f"lamp{azimuth:+}", partial(_lit_from, azimuth)): azimuth for azimuth in LAMPS}
-    relit = examiner.views(probes_of(samples).dropna(subset="true_yaw"), list(views), recognizers)
+    relit = extractor.views(probes_of(samples).dropna(subset="true_yaw"), list(views), recognizers)
     relit["true_light_azimuth"] = relit["view"].map({view.name: azimuth for view, azimuth in views.items()})
     samples = pd.concat([samples, relit], ignore_index=True).fillna(dict.fromkeys(TRUE_ANGLES, 0))
     return samples.assign(
@@ -71,10 +71,10 @@ def pose_and_light(examiner: Examiner, names: list[str]) -> pd.DataFrame:
     )
 
 
-def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Path) -> pd.DataFrame:
+def experiment(extractor: Extractor, name: str, samples: pd.DataFrame, folder: Path) -> pd.DataFrame:
     """The paper's two models, cross-validated by subject, at thresholds set on frontal pose and light."""
     probes = probes_of(samples)
-    comparisons = compare(examiner, open_recognizer(name), probes, references_of(samples))
+    comparisons = compare(extractor, open_recognizer(name), probes, references_of(samples))
     points = set_thresholds(comparisons[((probes["pose"] == 0) & (probes["lamp"] == 0)).to_numpy()])
     (folder / name).mkdir(parents=True, exist_ok=True)
     tables = LabTables(folder / name / f"{name}.csv", folder / name / "quality.csv")
@@ -100,11 +100,11 @@ def experiment(examiner: Examiner, name: str, samples: pd.DataFrame, folder: Pat
     return pd.DataFrame(rows)
 
 
-def fusion(examiner: Examiner, names: list[str]) -> pd.DataFrame:
+def fusion(extractor: Extractor, names: list[str]) -> pd.DataFrame:
     """The shipped profiles weigh their recognizers on the test part, as it is and degraded."""
-    samples = add_views(examiner, enrol(examiner, labelled("test")), cctv_views(1))
+    samples = add_views(extractor, enrol(extractor, labelled("test")), cctv_views(1))
     probes, references = probes_of(samples), references_of(samples)
-    compared = {name: compare(examiner, open_recognizer(name), probes, references) for name in names}
+    compared = {name: compare(extractor, open_recognizer(name), probes, references) for name in names}
     layout = compared[names[0]]
     mated, non_mated = layout.mated, layout.compared & ~layout.mated
     teams = {
@@ -141,13 +141,13 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*", default=list(RECOGNIZERS))
     arguments = parser.parse_args()
-    with open_examiner() as examiner:
-        samples = pose_and_light(examiner, arguments.names)
+    with open_extractor() as extractor:
+        samples = pose_and_light(extractor, arguments.names)
         results = {
             "summary": pd.concat(
-                experiment(examiner, name, samples, arguments.folder) for name in arguments.names
+                experiment(extractor, name, samples, arguments.folder) for name in arguments.names
             ),
-            "fusion": fusion(examiner, arguments.names),
+            "fusion": fusion(extractor, arguments.names),
         }
     for title, table in results.items():
         write_table(table, arguments.folder / f"{title}.csv")

@@ -12,36 +12,36 @@ import pandas as pd
 from qualipred.evaluation.metrics import eer
 from qualipred.performance.profile import load_profile
 from qualipred.recognizers.recognizer import Recognizer, load_recognizer
-from qualipred.workflows.examiner import Examiner
-from qualipred.workflows.references import landmarks_of
-from qualipred.workflows.study import compare, enrol, probes_of, references_of
+from qualipred.study.comparisons import compare, enrol, probes_of, references_of
+from qualipred.study.extraction import Extractor
+from qualipred.study.references import landmarks_of
 from training.data import SHARED
 from training.profiles import study, tested
-from training.samples import RECOGNIZERS, labelled, open_examiner, open_recognizer
+from training.samples import RECOGNIZERS, labelled, open_extractor, open_recognizer
 
 SETS = {"ORL": ["orl"], "London": ["london"], "Yale B": ["yaleb", "yaleb-full"], "LFW": ["lfw"]}
 _TIMED_FACES = 64
 
 
-def equal_error_rates(examiner: Examiner, recognizer: Recognizer) -> dict[str, float]:
+def equal_error_rates(extractor: Extractor, recognizer: Recognizer) -> dict[str, float]:
     """ORL is all pairs. Elsewhere a probe meets one reference a subject. A missed face is an error."""
     images, rates = labelled("test"), {}
     for title, sets in SETS.items():
-        samples = enrol(examiner, images[images["set"].isin(sets)], [recognizer])
+        samples = enrol(extractor, images[images["set"].isin(sets)], [recognizer])
         probes, references = samples[~samples["reference"]], references_of(samples)
         comparisons = compare(
-            examiner, recognizer, *((samples, samples) if title == "ORL" else (probes, references))
+            extractor, recognizer, *((samples, samples) if title == "ORL" else (probes, references))
         )
         rates[f"EER {title}"] = eer(comparisons.mated_scores(), comparisons.non_mated_scores())
     return rates
 
 
-def speed(examiner: Examiner, name: str) -> dict[str, float]:
+def speed(extractor: Extractor, name: str) -> dict[str, float]:
     """Processor time in the runtime that users get, at best of three."""
     recognizer = load_recognizer(name, SHARED / "models" if name == "mobilefacenet" else None)
     images = labelled("test")
-    faces = probes_of(enrol(examiner, images[images["set"] == "lfw"])).head(_TIMED_FACES)
-    pictures = [examiner.picture(row)[0] for row in faces.itertuples()]
+    faces = probes_of(enrol(extractor, images[images["set"] == "lfw"])).head(_TIMED_FACES)
+    pictures = [extractor.picture(row)[0] for row in faces.itertuples()]
     times = []
     for _ in range(3):
         start = time.process_time()
@@ -53,9 +53,9 @@ def speed(examiner: Examiner, name: str) -> dict[str, float]:
     return {"ms a face": 1e3 * embedding / len(faces), "µs a pair": 1e6 * comparing / len(faces) ** 2}
 
 
-def profile_figures(examiner: Examiner, recognizer: Recognizer) -> dict[str, float | None]:
+def profile_figures(extractor: Extractor, recognizer: Recognizer) -> dict[str, float | None]:
     """Where most probes fail, the worst fifth is easy to find. Undegraded ones test more."""
-    profile, comparisons = load_profile(recognizer.name), study(examiner, recognizer, "test")
+    profile, comparisons = load_profile(recognizer.name), study(extractor, recognizer, "test")
     undegraded = comparisons[comparisons.undegraded]
     stored, strict, loose = profile.validation, tested(profile, undegraded), tested(profile, undegraded, 0.1)
     assert stored is not None
@@ -71,11 +71,11 @@ def profile_figures(examiner: Examiner, recognizer: Recognizer) -> dict[str, flo
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=RECOGNIZERS)
-    with open_examiner() as examiner:
+    with open_extractor() as extractor:
         rows = {
-            name: equal_error_rates(examiner, open_recognizer(name))
-            | speed(examiner, name)
-            | profile_figures(examiner, open_recognizer(name))
+            name: equal_error_rates(extractor, open_recognizer(name))
+            | speed(extractor, name)
+            | profile_figures(extractor, open_recognizer(name))
             for name in parser.parse_args().names
         }
     print(pd.DataFrame(rows).T.round(3).to_string())

@@ -18,11 +18,11 @@ from qualipred.performance.profile import DEFAULT_PROFILE, Profile, save_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.shipped import resource
+from qualipred.study.comparisons import Comparisons, add_views, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import View, cctv_views
+from qualipred.study.extraction import Extractor
 from qualipred.workflows.calibrate import describe_data, fit, modelled_features, set_thresholds
-from qualipred.workflows.examiner import Examiner
-from qualipred.workflows.study import Comparisons, add_views, compare, enrol, probes_of, references_of
-from qualipred.workflows.views import View, cctv_views
-from training.samples import RECOGNIZERS, labelled, open_examiner, open_recognizer
+from training.samples import RECOGNIZERS, labelled, open_extractor, open_recognizer
 
 PARTS = ("calibration", "test")
 SOURCES = "LFW, CFP, London, Pointing'04, Yale B and ORL"
@@ -39,15 +39,15 @@ def views_for(name: str, part: str) -> list[View]:
     return cctv_views(2 if name == DEFAULT_PROFILE else 1)
 
 
-def samples_for(examiner: Examiner, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
-    samples = enrol(examiner, labelled(part), recognizers)
-    return add_views(examiner, samples, views_for(recognizers[0].name, part), recognizers)
+def samples_for(extractor: Extractor, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
+    samples = enrol(extractor, labelled(part), recognizers)
+    return add_views(extractor, samples, views_for(recognizers[0].name, part), recognizers)
 
 
-def study(examiner: Examiner, recognizer: Recognizer, part: str) -> Comparisons:
+def study(extractor: Extractor, recognizer: Recognizer, part: str) -> Comparisons:
     """A part's probes, as they are and degraded, against its references."""
-    samples = samples_for(examiner, [recognizer], part)
-    return compare(examiner, recognizer, probes_of(samples), references_of(samples))
+    samples = samples_for(extractor, [recognizer], part)
+    return compare(extractor, recognizer, probes_of(samples), references_of(samples))
 
 
 def tested(profile: Profile, comparisons: Comparisons, fmr: float | None = None) -> Validation:
@@ -56,13 +56,13 @@ def tested(profile: Profile, comparisons: Comparisons, fmr: float | None = None)
     return validate(prediction, comparisons.counts(profile.points), profile.points, profile.point(fmr), pools)
 
 
-def build(examiner: Examiner, name: str) -> pd.DataFrame:
+def build(extractor: Extractor, name: str) -> pd.DataFrame:
     """Write one profile, and return its test figures."""
     recognizer = open_recognizer(name)
-    calibration, test = (study(examiner, recognizer, part) for part in PARTS)
+    calibration, test = (study(extractor, recognizer, part) for part in PARTS)
     points, words = set_thresholds(calibration), describe_data(calibration, SOURCES)
     profile = fit(
-        examiner, calibration, points, modelled_features(examiner), name, name, words, TrainSettings()
+        extractor, calibration, points, modelled_features(extractor), name, name, words, TrainSettings()
     )
     subsets = {
         "all": np.ones_like(test.undegraded),
@@ -88,13 +88,13 @@ def build(examiner: Examiner, name: str) -> pd.DataFrame:
 
 def build_profiles(names: list[str], workers: int = 1) -> None:
     others = [name for name in names if name != DEFAULT_PROFILE]
-    with open_examiner(workers) as examiner:
+    with open_extractor(workers) as extractor:
         for name in names:
             if others and name == others[0]:
                 # They have the same views, so each image is read and degraded once for all.
                 for part in PARTS:
-                    samples_for(examiner, list(map(open_recognizer, others)), part)
-            print(build(examiner, name).round(4).to_string(index=False), flush=True)
+                    samples_for(extractor, list(map(open_recognizer, others)), part)
+            print(build(extractor, name).round(4).to_string(index=False), flush=True)
 
 
 if __name__ == "__main__":

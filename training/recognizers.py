@@ -16,9 +16,9 @@ from sklearn.utils.extmath import randomized_svd
 from qualipred.recognizers import clda, isv, pca
 from qualipred.recognizers.parts import trained_file, unit_length
 from qualipred.recognizers.preparation import colour_crop, grey_crop, tan_triggs
-from qualipred.workflows.references import landmarks_of
+from qualipred.study.references import landmarks_of
 from training.data import images
-from training.samples import open_examiner
+from training.samples import open_extractor
 
 PCA_COMPONENTS = 300
 LDA_INPUTS, LDA_DIMENSIONS, COHORT = 250, 128, 500
@@ -38,10 +38,12 @@ def training_faces() -> Faces:
     """Roughly frontal faces, which these methods are made for, and not too many of one person."""
     labelled = images("network").sample(frac=1, random_state=0)
     labelled = labelled[(labelled["view"] != "profile") & ~(labelled["yaw"].abs() > 45)]
-    with open_examiner() as examiner:
-        samples = examiner.originals(labelled.groupby("subject").head(MOST_OF_A_SUBJECT)[["path", "subject"]])
+    with open_extractor() as extractor:
+        samples = extractor.originals(
+            labelled.groupby("subject").head(MOST_OF_A_SUBJECT)[["path", "subject"]]
+        )
         samples = samples[samples["yaw"].abs() <= MOST_YAW]
-        pictures = (examiner.picture(row)[0] for row in samples.itertuples())
+        pictures = (extractor.picture(row)[0] for row in samples.itertuples())
         crops = [
             (colour_crop(*face), grey_crop(*face))
             for face in zip(pictures, landmarks_of(samples), strict=True)

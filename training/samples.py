@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from qualipred.recognizers.onnx_embedding import OnnxEmbedding
 from qualipred.recognizers.recognizer import Recognizer, load_recognizer
-from qualipred.workflows.examiner import Examiner, StudySettings
+from qualipred.study.extraction import Extractor, StudySettings
 from training.data import SHARED, WORK, images
 from training.teachers import compile_network
 
@@ -34,8 +34,8 @@ def open_recognizer(name: str) -> Recognizer:
     return load_recognizer(name)
 
 
-def open_examiner(workers: int = 1) -> Examiner:
-    return Examiner(StudySettings(models_dir=SHARED / "models", cache=WORK / "templates", workers=workers))
+def open_extractor(workers: int = 1) -> Extractor:
+    return Extractor(StudySettings(models_dir=SHARED / "models", cache=WORK / "templates", workers=workers))
 
 
 def labelled(part: str) -> pd.DataFrame:

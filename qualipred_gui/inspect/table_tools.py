@@ -91,8 +91,8 @@ def degrade_photos(parent: QWidget, session: Session) -> Form:
         folder = dialogs.new_name(place.existing(), "Probes")
 
         def write(job: Job) -> list[str]:
+            from qualipred.study.comparisons import notes
             from qualipred.workflows.degrade import export_degraded
-            from qualipred.workflows.study import notes
 
             return notes(export_degraded(data, folder, count, progress=job.progress))
 

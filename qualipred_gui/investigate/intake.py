@@ -14,8 +14,8 @@ from qualipred.faces.units import ScanSettings
 from qualipred.media.sources import Source
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import counted
+from qualipred.scanning.executors import Executor, open_executor
 from qualipred.workflows import casework
-from qualipred.workflows.executors import Executor, open_executor
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.jobs import Job

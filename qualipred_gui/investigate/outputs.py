@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
-from qualipred.case.narrative import describe_entry, trail_table
+from qualipred.case.audit_sentences import describe_entry, trail_table
 from qualipred.case.store import DETAILS, Case
 from qualipred.performance.wording import counted
 from qualipred.tables.writing import write_table

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from qualipred.case.narrative import describe_entry
+from qualipred.case.audit_sentences import describe_entry
 from qualipred.case.store import Case
 from qualipred.faces.units import ScanSettings
 from qualipred.performance.profile import load_profile

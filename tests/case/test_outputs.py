@@ -9,11 +9,11 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from qualipred.case.choice import spread_best
-from qualipred.case.handles import handles
-from qualipred.case.lettering import Lettering
-from qualipred.case.pages import Pages
+from qualipred.case.chosen_faces import spread_best
+from qualipred.case.face_labels import handles
 from qualipred.errors import Cancelled
+from qualipred.reporting.fonts import Lettering
+from qualipred.reporting.pages import Pages
 from qualipred.workflows.casework import case_ranking
 from qualipred.workflows.export import export_faces
 
@@ -123,7 +123,7 @@ def test_a_report_without_the_footage_says_so_and_gives_fmr_on_request(case, cli
 
 
 def test_lettering_on_a_computer_without_fonts(monkeypatch, tmp_path):
-    monkeypatch.setattr("qualipred.case.lettering._system_fonts", list)
+    monkeypatch.setattr("qualipred.reporting.fonts._system_fonts", list)
     assert Lettering().markup("a\u202eb\x00\udcff") == "a[U+202E]b[U+0000][U+DCFF]"
     pages = Pages()
     pages.facts([("Note", "Überwachung 監視"), ("Long", "word " * 4000), ("Unbroken", "x" * 900)])

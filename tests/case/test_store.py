@@ -14,7 +14,7 @@ from qualipred.faces.table import face_table
 from qualipred.faces.units import ScanSettings
 from qualipred.media.frames import Span, read_frames
 from qualipred.media.sources import Source
-from qualipred.workflows import scan_unit
+from qualipred.scanning import worker
 from qualipred.workflows.casework import attach_quality_file, case_ranking, mark_face, measure_again
 from qualipred.workflows.demo import sample_portrait
 from qualipred.workflows.export import export_faces
@@ -47,7 +47,7 @@ def test_it_opens_without_its_footage_and_writes_nothing(case, clip):
 
 def test_finished_units_are_not_scanned_again_even_after_a_move(case, clip, examine, monkeypatch):
     before = case.faces()
-    monkeypatch.setattr(scan_unit, "scan_unit", None)
+    monkeypatch.setattr(worker, "scan_unit", None)
     examine(case, moved := clip.rename(clip.with_name("moved.bin")))
     pd.testing.assert_frame_equal(case.faces(), before.assign(source=str(moved)))
 
@@ -213,7 +213,7 @@ def test_another_tools_yaw_does_not_reach_a_profile_that_was_calibrated_on_ours(
 def test_another_assessor_is_refused_until_the_case_is_measured_again(case, clip, examine, monkeypatch):
     case.select([chosen := at_frame(case, 30)])
     before = case.faces()
-    networks = scan_unit.load_networks(settings := ScanSettings(workers=0))
+    networks = worker.load_networks(settings := ScanSettings(workers=0))
     monkeypatch.setattr(networks.assessor, "identity", "newer", raising=False)
     monkeypatch.setattr("qualipred.quality.assessor.load_assessor", lambda name: networks.assessor)
     with pytest.raises(InputError, match="measure-again"):

@@ -9,7 +9,7 @@ import pytest
 from qualipred.case import software
 from qualipred.case.store import Case
 from qualipred.errors import InputError
-from qualipred.workflows import scan_unit
+from qualipred.scanning import worker
 from qualipred.workflows.export import export_faces
 from qualipred.workflows.verify import verify_case, verify_file
 
@@ -122,14 +122,14 @@ def test_moved_footage_and_a_copied_export(case, clip, exported, tmp_path):
 
 
 def test_other_software_is_told_from_altered_evidence(case, exported, monkeypatch):
-    def shifted(unit, scan=scan_unit.scan_unit):
+    def shifted(unit, scan=worker.scan_unit):
         result = scan(unit)
         return replace(result, faces=replace(result.faces, features=result.faces.features + 0.5))
 
     with monkeypatch.context() as newer:
         newer.setitem(software.software_versions(), "ffmpeg", "99")
         assert verify_case(case).passed
-        monkeypatch.setattr(scan_unit, "scan_unit", shifted)
+        monkeypatch.setattr(worker, "scan_unit", shifted)
         verification = verify_case(case)
         assert not verification.passed and "evidence is intact" in verification.verdict
         assert "ffmpeg was" in verification.findings[-1].text

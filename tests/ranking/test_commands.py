@@ -11,7 +11,7 @@ from PIL import Image
 from qualipred.faces.table import face_table
 from qualipred.faces.units import ScanSettings
 from qualipred.performance.profile import load_profile
-from qualipred.workflows import executors
+from qualipred.scanning import executors
 from qualipred.workflows.demo import sample_portrait
 from qualipred.workflows.rank import rank_faces
 from qualipred.workflows.scan import scan

@@ -13,8 +13,8 @@ from qualipred.errors import Cancelled, InputError, QualipredError
 from qualipred.faces.table import face_table
 from qualipred.faces.units import ScanSettings
 from qualipred.performance.profile import load_profile
-from qualipred.workflows import cluster
-from qualipred.workflows.executors import Crash, InlineExecutor, ProcessPool, Task
+from qualipred.scanning import cluster
+from qualipred.scanning.executors import Crash, InlineExecutor, ProcessPool, Task
 from qualipred.workflows.rank import rank_faces
 from qualipred.workflows.scan import list_sources, scan, scan_sources
 

@@ -12,11 +12,11 @@ from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.performance.profile import load_profile, shipped_profiles
 from qualipred.quality.assessor import load_assessor
 from qualipred.recognizers.recognizer import load_recognizer
-from qualipred.workflows.examiner import Examiner, StudySettings
-from qualipred.workflows.labelled import read_labelled
-from qualipred.workflows.references import choose_references
-from qualipred.workflows.study import compare, enrol, probes_of, references_of
-from qualipred.workflows.views import cctv_views
+from qualipred.study.comparisons import compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.labelled import read_labelled
+from qualipred.study.references import choose_references
 from tests.recognizers.people import IMAGES, LANDMARKS, SUBJECTS, portrait, write_model, write_people
 
 PROBES = SUBJECTS * (IMAGES - 1)
@@ -44,10 +44,10 @@ def test_all_pairs_leaves_out_each_image_against_itself(cli, people, tmp_path):
 
 def test_groups_keep_every_mated_pair_and_its_score(people, cache):
     recognizer = load_recognizer("pca")
-    with Examiner(StudySettings(cache=cache)) as examiner:
-        samples = enrol(examiner, read_labelled(people))
+    with Extractor(StudySettings(cache=cache)) as extractor:
+        samples = enrol(extractor, read_labelled(people))
         whole, grouped = (
-            compare(examiner, recognizer, probes_of(samples), references_of(samples), size)
+            compare(extractor, recognizer, probes_of(samples), references_of(samples), size)
             for size in (99, 5)
         )
     assert grouped.scores.shape == (PROBES, 4)
@@ -173,11 +173,11 @@ def test_a_stopped_run_resumes(people, tmp_path):
         if embedded:
             raise Cancelled
 
-    with pytest.raises(Cancelled), Examiner(StudySettings(cache=tmp_path), stop_after_a_batch) as examiner:
-        examiner.originals(read_labelled(people), [recognizer])
+    with pytest.raises(Cancelled), Extractor(StudySettings(cache=tmp_path), stop_after_a_batch) as extractor:
+        extractor.originals(read_labelled(people), [recognizer])
     assert 0 < sum(embedded) < SUBJECTS * IMAGES
-    with Examiner(StudySettings(cache=tmp_path)) as examiner:
-        examiner.templates(examiner.originals(read_labelled(people), [recognizer]), recognizer)
+    with Extractor(StudySettings(cache=tmp_path)) as extractor:
+        extractor.templates(extractor.originals(read_labelled(people), [recognizer]), recognizer)
     assert sum(embedded) == SUBJECTS * IMAGES
 
 
@@ -194,10 +194,10 @@ def test_exported_probes_are_those_that_calibrate_makes(cli, cache, tmp_path):
     degraded = listed.dropna(subset="view")
     assert len(degraded) == degraded.path.nunique() == 12 and listed.reference.sum() == 3
     assert not set(degraded.original) & set(listed.path[listed.reference])
-    with Examiner(StudySettings(cache=cache)) as examiner:
-        views = examiner.plan_views(probes_of(enrol(examiner, read_labelled(data))), cctv_views(2))
+    with Extractor(StudySettings(cache=cache)) as extractor:
+        views = extractor.plan_views(probes_of(enrol(extractor, read_labelled(data))), cctv_views(2))
         for name, row in zip(degraded.path, views.itertuples(), strict=True):
-            np.testing.assert_array_equal(cv2.imread(str(out / name)), examiner.picture(row)[0])
+            np.testing.assert_array_equal(cv2.imread(str(out / name)), extractor.picture(row)[0])
     assert read_labelled(out / "images.csv").path.map(lambda path: Path(path).is_file()).all()
     assert "not an empty folder" in cli("degrade", data, "--out", out).err
     assert "read as a subject" in cli("degrade", data, "--out", data / "more").err

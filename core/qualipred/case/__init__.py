@@ -1,1 +1,1 @@
-"""The case: its audit trail, what follows from the trail, exports and the report."""
+"""The case: its audit trail, and what follows from the trail."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from qualipred.case.assembly import MAX_FACES
+from qualipred.case.case_faces import MAX_FACES
 from qualipred.case.clock import Clock, Stretch, with_gaps
 from qualipred.case.coverage import Coverage, coverage_of
 from qualipred.case.footage import (

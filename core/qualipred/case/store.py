@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qualipred.case.assembly import scanned_faces, with_kept_faces, with_tracks_edited
+from qualipred.case.case_faces import scanned_faces, with_kept_faces, with_tracks_edited
 from qualipred.case.clock import clock_text
-from qualipred.case.handles import face_at, handles
+from qualipred.case.face_labels import face_at, handles
 from qualipred.case.history import Face, Mark
 from qualipred.case.packing import Measurer, UnitRecord, pack_arrays, pack_units, unpack_arrays
 from qualipred.case.software import software_versions

@@ -12,7 +12,7 @@ from qualipred.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-    from qualipred.workflows.examiner import StudySettings
+    from qualipred.study.extraction import StudySettings
 
 _DATA_HELP = "A folder with one subfolder per subject, or a table with path and subject."
 _RECOGNIZER_HELP = "lgbphs, gabor-jet, isv, clda, pca, dlib, a named model, a plug-in or an .onnx file."
@@ -56,8 +56,8 @@ def study_settings(
     seed: int = 0,
     assessor: str = "builtin",
 ) -> "StudySettings":
-    from qualipred.workflows.examiner import StudySettings
-    from qualipred.workflows.template_cache import default_cache_folder
+    from qualipred.study.extraction import StudySettings
+    from qualipred.study.template_cache import default_cache_folder
 
     folder = None if no_cache else cache or default_cache_folder()
     return StudySettings(assessor, models, name_value_pairs(options), folder, seed)
@@ -66,7 +66,7 @@ def study_settings(
 def protected_inputs(data: Path | None, files: Iterable[Path], *outputs: Path | None) -> list[Path]:
     """What the run reads. An output that cannot be written, or would replace any of it, is refused."""
     from qualipred.output import check_output
-    from qualipred.workflows.labelled import read_labelled
+    from qualipred.study.labelled import read_labelled
 
     given = [output for output in outputs if output]
     if len({output.resolve() for output in given}) < len(given):

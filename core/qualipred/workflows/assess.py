@@ -28,7 +28,7 @@ def measure_face(
     settings: ScanSettings | None = None,
 ) -> FaceRows:
     """The row of one face at the landmarks (5, 2) that a person placed, or else in a box that they drew."""
-    from qualipred.workflows.scan_unit import face_rows, load_networks
+    from qualipred.scanning.worker import face_rows, load_networks
 
     networks = load_networks(settings or ScanSettings())
     if landmarks is not None:

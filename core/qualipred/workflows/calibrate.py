@@ -22,10 +22,7 @@ from qualipred.progress import Progress, silent
 from qualipred.quality.features import Feature
 from qualipred.recognizers.onnx_embedding import OnnxEmbedding
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.workflows.examiner import Examiner, StudySettings
-from qualipred.workflows.labelled import read_labelled
-from qualipred.workflows.references import unlike_a_portrait
-from qualipred.workflows.study import (
+from qualipred.study.comparisons import (
     GROUP_SIZE,
     MOST_PAIRS,
     Comparisons,
@@ -37,7 +34,10 @@ from qualipred.workflows.study import (
     references_of,
     require_pairs,
 )
-from qualipred.workflows.views import cctv_views
+from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.labelled import read_labelled
+from qualipred.study.references import unlike_a_portrait
 
 DEGRADED_COPIES = 2
 PAPER_FEATURES = ("yaw", "light_azimuth")
@@ -72,31 +72,31 @@ def calibrate(
     settings = settings or StudySettings()
     training = training or TrainSettings(seed=settings.seed)
     labelled, system = read_labelled(data), settings.recognizer(recognizer)
-    with Examiner(settings, progress) as examiner:
-        features = modelled_features(examiner, training.method, feature_names)
-        samples = enrol(examiner, labelled, [system])
+    with Extractor(settings, progress) as extractor:
+        features = modelled_features(extractor, training.method, feature_names)
+        samples = enrol(extractor, labelled, [system])
         require_pairs(samples)
         references = references_of(samples)
         group_size = min(GROUP_SIZE, MOST_PAIRS // (len(samples) * (1 + copies)))
-        undegraded = compare(examiner, system, probes_of(samples), references, group_size)
-        if problem := poor_separation(undegraded, examiner, system):
+        undegraded = compare(extractor, system, probes_of(samples), references, group_size)
+        if problem := poor_separation(undegraded, extractor, system):
             raise InputError(f"{problem} No profile was made.")
-        points, doubts = _thresholds(examiner, system, undegraded, training.fmr)
+        points, doubts = _thresholds(extractor, system, undegraded, training.fmr)
         comparisons = undegraded
         if copies:
-            samples = add_views(examiner, samples, cctv_views(copies), [system])
-            comparisons = compare(examiner, system, probes_of(samples), references, group_size)
+            samples = add_views(extractor, samples, cctv_views(copies), [system])
+            comparisons = compare(extractor, system, probes_of(samples), references, group_size)
         words = describe_data(comparisons, data.resolve().name)
         options = ", ".join(f"{key}={value}" for key, value in settings.options.items())
         described = f"{system.name} ({options})" if options else system.name
         profile = fit(
-            examiner, comparisons, points, features, name or system.name, described, words, training
+            extractor, comparisons, points, features, name or system.name, described, words, training
         )
     return Calibration(profile, samples, notes(samples) + doubts)
 
 
 def _thresholds(
-    examiner: Examiner, recognizer: Recognizer, undegraded: Comparisons, fmr: float
+    extractor: Extractor, recognizer: Recognizer, undegraded: Comparisons, fmr: float
 ) -> tuple[OperatingPoints, list[str]]:
     """A set too small for ``fmr`` against its references alone also compares its probes with each other."""
     pairs = len(undegraded.non_mated_scores())
@@ -108,15 +108,15 @@ def _thresholds(
     )
     if fmr * pairs < 1:
         everything = pd.concat([undegraded.references, undegraded.probes])
-        undegraded = compare(examiner, recognizer, undegraded.probes, everything.head(_MOST_STAND_INS))
+        undegraded = compare(extractor, recognizer, undegraded.probes, everything.head(_MOST_STAND_INS))
         doubt += " Other subjects' probes served as references too."
     return set_thresholds(undegraded, fmr), [doubt]
 
 
 def modelled_features(
-    examiner: Examiner, method: str = "default", names: tuple[str, ...] = ()
+    extractor: Extractor, method: str = "default", names: tuple[str, ...] = ()
 ) -> list[Feature]:
-    known = {feature.name: feature for feature in examiner.assessor.features}
+    known = {feature.name: feature for feature in extractor.assessor.features}
     if not names and method == "paper" and known.keys() >= set(PAPER_FEATURES):
         names = PAPER_FEATURES
     if unknown := [name for name in names if name not in known]:
@@ -126,11 +126,11 @@ def modelled_features(
     ]
 
 
-def poor_separation(comparisons: Comparisons, examiner: Examiner, recognizer: Recognizer) -> str:
+def poor_separation(comparisons: Comparisons, extractor: Extractor, recognizer: Recognizer) -> str:
     """Why the scores are not worth a profile, or nothing if they are."""
     rows = np.flatnonzero(comparisons.undegraded & (comparisons.probes["status"] == "ok"))
     order = np.argsort(
-        unlike_a_portrait(comparisons.probes.iloc[rows], examiner.assessor.features).to_numpy()
+        unlike_a_portrait(comparisons.probes.iloc[rows], extractor.assessor.features).to_numpy()
     )
     # Half of a small set, and a fifth of a large one, which may be mostly side views.
     better = comparisons[rows[order[: max(20, min(len(rows) // 2, 150), len(rows) // 5)]]]
@@ -160,7 +160,7 @@ def describe_data(comparisons: Comparisons, source: str) -> str:
 
 
 def fit(
-    examiner: Examiner,
+    extractor: Extractor,
     comparisons: Comparisons,
     points: OperatingPoints,
     features: list[Feature],
@@ -171,8 +171,8 @@ def fit(
 ) -> Profile:
     quality = comparisons.probes[[feature.name for feature in features]].to_numpy(float)
     provenance = Provenance(
-        name, recognizer, calibration, examiner.settings.assessor, examiner.assessor.identity
+        name, recognizer, calibration, extractor.settings.assessor, extractor.assessor.identity
     )
     return train_profile(
-        comparisons.counts(points), quality, features, points, provenance, training, examiner.progress
+        comparisons.counts(points), quality, features, points, provenance, training, extractor.progress
     )

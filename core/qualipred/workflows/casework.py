@@ -92,8 +92,8 @@ def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> Face
 
 def measure_again(case: Case, settings: ScanSettings | None = None, progress: Progress = silent) -> list[str]:
     """Repeat every scan with the present assessor, keeping all decisions. Returns the problems."""
+    from qualipred.scanning.worker import load_networks
     from qualipred.workflows.scan import list_problems
-    from qualipred.workflows.scan_unit import load_networks
 
     settings = settings or ScanSettings()
     networks = load_networks(settings)

@@ -9,11 +9,11 @@ import pandas as pd
 
 from qualipred.errors import InputError
 from qualipred.progress import Progress, silent
+from qualipred.study.comparisons import enrol, probes_of
+from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.labelled import read_labelled
 from qualipred.tables.writing import write_table
-from qualipred.workflows.examiner import Examiner, StudySettings
-from qualipred.workflows.labelled import read_labelled
-from qualipred.workflows.study import enrol, probes_of
-from qualipred.workflows.views import cctv_views
 
 LIST_NAME = "images.csv"
 
@@ -34,9 +34,9 @@ def export_degraded(
     labelled = read_labelled(data)
     partial = folder.with_name(f".{uuid.uuid4().hex}")
     try:
-        with Examiner(settings or StudySettings(), progress) as examiner:
-            samples = enrol(examiner, labelled)
-            views = examiner.plan_views(probes_of(samples), cctv_views(copies))
+        with Extractor(settings or StudySettings(), progress) as extractor:
+            samples = enrol(extractor, labelled)
+            views = extractor.plan_views(probes_of(samples), cctv_views(copies))
             if views.empty:
                 raise InputError(
                     f"{data} has no probe: a subject needs a second image with a face, beside its reference."
@@ -48,7 +48,7 @@ def export_degraded(
             partial.mkdir()
             for done, (name, row) in enumerate(zip(names, views.itertuples(), strict=True)):
                 progress("Writing degraded probes", done, len(views))
-                (partial / name).write_bytes(cv2.imencode(".png", examiner.picture(row)[0])[1].tobytes())
+                (partial / name).write_bytes(cv2.imencode(".png", extractor.picture(row)[0])[1].tobytes())
         listed = pd.concat([samples[samples["status"] == "ok"], views], ignore_index=True)
         listed["original"] = [str(Path(path).resolve()) for path in listed["path"]]
         listed["path"] = [*listed["original"].iloc[: -len(names)], *names]

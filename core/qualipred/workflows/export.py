@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from qualipred.case.choice import choose_faces
-from qualipred.case.export import Exported, export_choice
+from qualipred.case.chosen_faces import choose_faces
 from qualipred.case.store import Case
 from qualipred.progress import Progress, silent
+from qualipred.reporting.export import Exported, export_choice
 from qualipred.workflows.casework import kept_ranking
 
 

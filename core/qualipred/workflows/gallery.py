@@ -17,23 +17,23 @@ from qualipred.media.sources import find_sources
 from qualipred.performance.profile import Profile
 from qualipred.progress import Progress, silent
 from qualipred.recognizers.recognizer import Recognizer
+from qualipred.study.comparisons import add_views, enrol, notes, probes_of, references_of, score_matrix
+from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.labelled import read_labelled
+from qualipred.study.references import choose_references
 from qualipred.tables.scores import ScoreOptions, read_scores
-from qualipred.workflows.examiner import Examiner, StudySettings
-from qualipred.workflows.labelled import read_labelled
-from qualipred.workflows.references import choose_references
-from qualipred.workflows.study import add_views, enrol, notes, probes_of, references_of, score_matrix
-from qualipred.workflows.views import cctv_views
 
 
-def identify(examiner: Examiner, recognizer: Recognizer, samples: pd.DataFrame) -> Identification:
+def identify(extractor: Extractor, recognizer: Recognizer, samples: pd.DataFrame) -> Identification:
     """The references are the gallery, and the probes are its queries."""
     entries, queries = references_of(samples), probes_of(samples)
     check_size(len(entries), len(queries))
-    perfect, actual = (score_matrix(examiner, recognizer, rows, entries) for rows in (entries, queries))
+    perfect, actual = (score_matrix(extractor, recognizer, rows, entries) for rows in (entries, queries))
     if not (np.isfinite(perfect).all() and np.isfinite(actual).all()):
         raise InputError(f"{recognizer.name} failed on some comparisons, and the analysis needs them all.")
     return Identification(
-        entries, perfect, queries, actual, notes(samples), samples, examiner.assessor.identity
+        entries, perfect, queries, actual, notes(samples), samples, extractor.assessor.identity
     )
 
 
@@ -54,15 +54,15 @@ def identify_images(
     """Enrol one image of each subject. The others are queries, as are the images of ``unknown`` people."""
     settings = settings or StudySettings()
     labelled, system = read_gallery(data), settings.recognizer(recognizer)
-    with Examiner(settings, progress) as examiner:
-        samples = add_views(examiner, enrol(examiner, labelled, [system]), cctv_views(copies), [system])
+    with Extractor(settings, progress) as extractor:
+        samples = add_views(extractor, enrol(extractor, labelled, [system]), cctv_views(copies), [system])
         if unknown:
             paths = list(dict.fromkeys(str(source.path) for source in find_sources(unknown)))
             if not paths:
                 raise InputError(f"{unknown[0]} holds no images.")
             strangers = pd.DataFrame({"path": paths, "subject": "", "reference": False})
-            samples = pd.concat([samples, examiner.originals(strangers, [system])], ignore_index=True)
-        return identify(examiner, system, samples)
+            samples = pd.concat([samples, extractor.originals(strangers, [system])], ignore_index=True)
+        return identify(extractor, system, samples)
 
 
 def gallery_of_images(
@@ -71,12 +71,12 @@ def gallery_of_images(
     """The gallery alone. A file enrolled under two names stays, since finding it is the point."""
     settings = settings or StudySettings()
     labelled, system = read_gallery(data), settings.recognizer(recognizer)
-    with Examiner(settings, progress) as examiner:
-        samples = examiner.originals(
+    with Extractor(settings, progress) as extractor:
+        samples = extractor.originals(
             labelled.assign(subject=labelled["subject"].mask(labelled["subject"] == "", labelled["path"]))
         )
-        samples = choose_references(samples, examiner.assessor.features)
-        return identify(examiner, system, samples.drop(probes_of(samples).index))
+        samples = choose_references(samples, extractor.assessor.features)
+        return identify(extractor, system, samples.drop(probes_of(samples).index))
 
 
 def identify_scores(path: Path, options: ScoreOptions | None = None) -> Identification:

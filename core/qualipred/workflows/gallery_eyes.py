@@ -15,10 +15,10 @@ from qualipred.gallery.metric import log_f, mate_ranks
 from qualipred.performance.counts import thresholds_at, too_few_pairs
 from qualipred.progress import Progress, silent
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.workflows.examiner import Examiner, StudySettings
+from qualipred.study.comparisons import Comparisons, enrol, probes_of, references_of, require_pairs
+from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.references import landmarks_of
 from qualipred.workflows.gallery import read_gallery
-from qualipred.workflows.references import landmarks_of
-from qualipred.workflows.study import Comparisons, enrol, probes_of, references_of, require_pairs
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class EyeAdjustment:
 
 
 def adjust_eyes(
-    examiner: Examiner,
+    extractor: Extractor,
     recognizer: Recognizer,
     probes: pd.DataFrame,
     entries: pd.DataFrame,
@@ -60,8 +60,8 @@ def adjust_eyes(
     before, after, stranger = np.empty((3, len(probes), len(entries)), np.float32)
     landmarks = landmarks_of(probes).copy()
     for index, row in enumerate(probes.itertuples()):
-        examiner.progress("Adjusting eyes", index, len(probes))
-        tried = search_eyes(examiner.picture(row)[0], landmarks[index], recognizer, gallery)
+        extractor.progress("Adjusting eyes", index, len(probes))
+        tried = search_eyes(extractor.picture(row)[0], landmarks[index], recognizer, gallery)
         best = tried.best()
         before[index], after[index], stranger[index] = tried.scores[
             [0, best, tried.best(without=mates[index])]
@@ -89,11 +89,11 @@ def adjust_images(
     """Returns the adjustment and the samples. There must be pairs enough for a threshold at ``fmr``."""
     settings = settings or StudySettings()
     labelled, system = read_gallery(data), settings.recognizer(recognizer)
-    with Examiner(settings, progress) as examiner:
-        samples = enrol(examiner, labelled)
+    with Extractor(settings, progress) as extractor:
+        samples = enrol(extractor, labelled)
         require_pairs(samples)
         entries, probes = references_of(samples), probes_of(samples)
         check_size(len(entries), len(probes))
         if fmr * (pairs := len(probes) * (len(entries) - 1)) < 1:
             raise InputError(too_few_pairs(pairs, fmr))
-        return adjust_eyes(examiner, system, probes, entries, examiner.templates(entries, system)), samples
+        return adjust_eyes(extractor, system, probes, entries, extractor.templates(entries, system)), samples

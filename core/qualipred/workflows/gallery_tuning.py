@@ -13,10 +13,10 @@ from qualipred.errors import InputError
 from qualipred.gallery.identification import Identification
 from qualipred.gallery.metric import log_f, mate_ranks
 from qualipred.progress import Progress, silent
+from qualipred.study.comparisons import enrol, notes
+from qualipred.study.extraction import Extractor, StudySettings
 from qualipred.tables.scores import ScoreOptions
-from qualipred.workflows.examiner import Examiner, StudySettings
 from qualipred.workflows.gallery import identify, identify_scores, read_gallery
-from qualipred.workflows.study import enrol, notes
 
 MOST_SETTINGS = 200
 
@@ -58,15 +58,15 @@ def _best_first(rows: list[dict]) -> pd.DataFrame:
 
 
 def tune(
-    examiner: Examiner, recognizer: str | Path, samples: pd.DataFrame, tried: list[dict[str, str]]
+    extractor: Extractor, recognizer: str | Path, samples: pd.DataFrame, tried: list[dict[str, str]]
 ) -> Tuning:
     systems = [
-        replace(examiner.settings, options={**examiner.settings.options, **each}).recognizer(recognizer)
+        replace(extractor.settings, options={**extractor.settings.options, **each}).recognizer(recognizer)
         for each in tried
     ]
-    examiner.prepare(samples[samples["status"] == "ok"], systems)
+    extractor.prepare(samples[samples["status"] == "ok"], systems)
     rows = [
-        {**options, **_figures(identify(examiner, system, samples))}
+        {**options, **_figures(identify(extractor, system, samples))}
         for options, system in zip(tried, systems, strict=True)
     ]
     return Tuning(_best_first(rows), notes(samples), samples)
@@ -81,8 +81,8 @@ def tune_on_images(
 ) -> Tuning:
     settings = settings or StudySettings()
     labelled, tried = read_gallery(data), settings_to_try(recognizer, settings, choices)
-    with Examiner(settings, progress) as examiner:
-        return tune(examiner, recognizer, enrol(examiner, labelled), tried)
+    with Extractor(settings, progress) as extractor:
+        return tune(extractor, recognizer, enrol(extractor, labelled), tried)
 
 
 def tune_on_scores(paths: Sequence[Path], options: ScoreOptions | None = None) -> Tuning:

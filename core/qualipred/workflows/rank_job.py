@@ -17,8 +17,8 @@ from qualipred.progress import Progress, silent
 from qualipred.quality.assessor import load_assessor
 from qualipred.quality.imported import QualityTable, read_quality
 from qualipred.quality.joining import attach_quality
+from qualipred.scanning.executors import Executor
 from qualipred.tables.writing import write_table
-from qualipred.workflows.executors import Executor
 from qualipred.workflows.rank import LEADING_COLUMNS, is_foreign, rank_faces, require_features, shortlist
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qualipred.case.choice import pixels_sha256
+from qualipred.case.chosen_faces import pixels_sha256
 from qualipred.case.history import Face
 from qualipred.case.integrity import Finding
 from qualipred.case.packing import StoredUnit
@@ -20,8 +20,8 @@ from qualipred.media.frames import read_frame
 from qualipred.media.sources import Source
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.progress import Progress
+from qualipred.scanning.executors import Task, default_workers, open_executor
 from qualipred.workflows.casework import measure_in_place
-from qualipred.workflows.executors import Task, default_workers, open_executor
 from qualipred.workflows.rank import rank_faces
 
 _LANDMARK_TOLERANCE_PX = 0.05
@@ -82,7 +82,7 @@ class Recomputation:
 
     def _measurements(self) -> Iterator[Finding]:
         """A face's values depend on how it was followed, so its whole unit of work is run again."""
-        from qualipred.workflows.scan_unit import load_networks
+        from qualipred.scanning.worker import load_networks
 
         by_unit: dict[StoredUnit, list[Face]] = {}
         for face in map(self._case.face, self._chosen.index):
@@ -120,7 +120,7 @@ class Recomputation:
         for stored in units:
             unit = stored.unit(self._sources[stored.record.source_id])
             unit = replace(unit, settings=replace(unit.settings, models_dir=self._models_dir))
-            tasks[Task("qualipred.workflows.scan_unit:scan_unit", (unit,))] = stored
+            tasks[Task("qualipred.scanning.worker:scan_unit", (unit,))] = stored
         ended: dict[Task, object] = {}
         with closing(open_executor(min(len(units), default_workers()) if len(units) > 1 else 0)) as executor:
             for task in tasks:

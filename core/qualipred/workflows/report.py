@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from qualipred.case.choice import choose_faces
-from qualipred.case.report import write_pdf
+from qualipred.case.chosen_faces import choose_faces
 from qualipred.case.store import Case
 from qualipred.output import check_output
 from qualipred.progress import Progress, silent
+from qualipred.reporting.report import write_pdf
 from qualipred.workflows.casework import kept_ranking
 
 MOST_UNASKED_FACES = 20

@@ -9,10 +9,10 @@ from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult, UnitStore
 from qualipred.media.sources import Source, find_sources, natural_key
 from qualipred.progress import Progress, silent
-from qualipred.workflows.executors import Crash, Executor, Task, open_executor
+from qualipred.scanning.executors import Crash, Executor, Task, open_executor
 
-_PLAN = "qualipred.workflows.scan_unit:plan_units"
-_SCAN = "qualipred.workflows.scan_unit:scan_units"
+_PLAN = "qualipred.scanning.worker:plan_units"
+_SCAN = "qualipred.scanning.worker:scan_units"
 _STAGE = "Finding faces"
 _TICK_S = 0.1
 # Pictures travel in batches, since a small one takes less time than a message and a transaction.

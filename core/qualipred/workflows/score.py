@@ -8,10 +8,7 @@ import pandas as pd
 
 from qualipred.errors import InputError
 from qualipred.progress import Progress, silent
-from qualipred.workflows.calibrate import poor_separation
-from qualipred.workflows.examiner import Examiner, StudySettings
-from qualipred.workflows.labelled import read_labelled
-from qualipred.workflows.study import (
+from qualipred.study.comparisons import (
     GROUP_SIZE,
     MOST_PAIRS,
     Comparisons,
@@ -22,7 +19,10 @@ from qualipred.workflows.study import (
     references_of,
     require_pairs,
 )
-from qualipred.workflows.views import cctv_views
+from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.labelled import read_labelled
+from qualipred.workflows.calibrate import poor_separation
 
 
 @dataclass(frozen=True)
@@ -51,24 +51,27 @@ def score(
     pairs = len(labelled) * (1 + copies) * (len(labelled) if all_pairs else subjects) // groups
     if pairs > MOST_PAIRS:
         raise InputError(f"That makes {pairs:,} pairs, and the limit is {MOST_PAIRS:,}. Lower --group-size.")
-    with Examiner(settings, progress) as examiner:
-        samples = enrol(examiner, labelled, [system])
+    with Extractor(settings, progress) as extractor:
+        samples = enrol(extractor, labelled, [system])
         require_pairs(samples)
-        samples = add_views(examiner, samples, cctv_views(copies), [system])
+        samples = add_views(extractor, samples, cctv_views(copies), [system])
         counted = samples[(samples["status"] != "left_out") & (samples["subject"] != "")]
         if all_pairs:
             probes, references = counted, counted[counted["view"] == ""]
         else:
             probes, references = counted[~counted["reference"]], references_of(counted)
-        comparisons = compare(examiner, system, probes, references, group_size)
-        problem = poor_separation(comparisons, examiner, system)
+        comparisons = compare(extractor, system, probes, references, group_size)
+        problem = poor_separation(comparisons, extractor, system)
         return Scoring(
-            comparisons, samples, quality_table(samples, examiner), notes(samples) + [problem] * bool(problem)
+            comparisons,
+            samples,
+            quality_table(samples, extractor),
+            notes(samples) + [problem] * bool(problem),
         )
 
 
-def quality_table(samples: pd.DataFrame, examiner: Examiner) -> pd.DataFrame:
+def quality_table(samples: pd.DataFrame, extractor: Extractor) -> pd.DataFrame:
     measured = samples.loc[
-        samples["status"] != "left_out", ["image", "x", "y", "w", "h", *examiner.feature_names, "status"]
+        samples["status"] != "left_out", ["image", "x", "y", "w", "h", *extractor.feature_names, "status"]
     ]
-    return measured.assign(assessor=examiner.assessor.identity)
+    return measured.assign(assessor=extractor.assessor.identity)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.case.choice import chosen_frames
+from qualipred.case.chosen_faces import chosen_frames
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS

@@ -39,7 +39,7 @@ def _open(path: Path) -> "Case":
 @contextmanager
 def _deciding(path: Path) -> Iterator["Case"]:
     """Say back what went into the audit trail."""
-    from qualipred.case.narrative import describe_entry
+    from qualipred.case.audit_sentences import describe_entry
 
     with _open(path) as case:
         before = len(case.entries())
@@ -50,7 +50,7 @@ def _deciding(path: Path) -> Iterator["Case"]:
 @commands.command()
 def show(case: CaseFile) -> None:
     """The case's details, and its selected and annotated faces."""
-    from qualipred.case.handles import handles
+    from qualipred.case.face_labels import handles
     from qualipred.case.store import DETAILS
     from qualipred.performance.wording import missed
     from qualipred.workflows.casework import case_ranking
@@ -219,7 +219,7 @@ def undo(case: CaseFile) -> None:
 @commands.command()
 def log(case: CaseFile, out: Table = None) -> None:
     """The audit trail: in sentences, or with --out in full."""
-    from qualipred.case.narrative import describe_entry, trail_table
+    from qualipred.case.audit_sentences import describe_entry, trail_table
     from qualipred.tables.writing import write_table
 
     with _open(case) as opened:

@@ -20,8 +20,8 @@ def degrade(
     seed: shared.Seed = 0,
 ) -> None:
     """Write probes degraded to resemble CCTV, for your own recognizer to score."""
+    from qualipred.study.comparisons import notes
     from qualipred.workflows.degrade import LIST_NAME, export_degraded
-    from qualipred.workflows.study import notes
 
     with progress_bar() as progress:
         samples = export_degraded(

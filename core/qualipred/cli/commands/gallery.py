@@ -149,8 +149,8 @@ def adjust(
     no_cache: shared.NoCache = False,
 ) -> None:
     """Move each probe's eyes to the alignment with the largest f, and set the threshold that this needs."""
+    from qualipred.study.comparisons import notes
     from qualipred.workflows.gallery_eyes import adjust_images
-    from qualipred.workflows.study import notes
 
     inputs = common.protected_inputs(data, recognizer, [], out, scores_out)
     with progress_bar() as progress:

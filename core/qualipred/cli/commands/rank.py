@@ -11,7 +11,7 @@ from qualipred.cli.console import progress_bar, say, warn
 from qualipred.output import check_output
 
 if TYPE_CHECKING:
-    from qualipred.workflows.executors import Executor
+    from qualipred.scanning.executors import Executor
 
 app = typer.Typer()
 
@@ -117,7 +117,7 @@ def demo(
 
 def _started(context: typer.Context, workers: int | None, scheduler: str | None) -> "Executor":
     """Called before the slow imports, so that the workers make theirs meanwhile."""
-    from qualipred.workflows.executors import open_executor
+    from qualipred.scanning.executors import open_executor
 
     return context.with_resource(closing(open_executor(workers, scheduler)))
 

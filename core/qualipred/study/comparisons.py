@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.performance.counts import Counts, OperatingPoints, count_matrix
 from qualipred.recognizers.recognizer import Recognizer
+from qualipred.study.degraded_copies import View
+from qualipred.study.extraction import Extractor
+from qualipred.study.references import choose_references
 from qualipred.tables.writing import scores_table
-from qualipred.workflows.examiner import Examiner
-from qualipred.workflows.references import choose_references
-from qualipred.workflows.views import View
 
 GROUP_SIZE = 500
 """A probe meets at most this many references, so that work grows with the images and not their square."""
@@ -22,9 +22,11 @@ _PROBES_AT_ONCE = 128
 _TURNED_DEGREES = 35
 
 
-def enrol(examiner: Examiner, labelled: pd.DataFrame, recognizers: Sequence[Recognizer] = ()) -> pd.DataFrame:
+def enrol(
+    extractor: Extractor, labelled: pd.DataFrame, recognizers: Sequence[Recognizer] = ()
+) -> pd.DataFrame:
     """Measure the images, leave out those that would falsify a count, and mark the references."""
-    samples = examiner.originals(labelled, recognizers)
+    samples = extractor.originals(labelled, recognizers)
 
     def leave_out(rows: pd.Series, why: str) -> None:
         samples.loc[rows & (samples["status"] == "ok"), ["status", "message"]] = "left_out", why
@@ -39,16 +41,16 @@ def enrol(examiner: Examiner, labelled: pd.DataFrame, recognizers: Sequence[Reco
     leave_out(
         usable.duplicated("digest").reindex(samples.index, fill_value=False), "It is a copy of another file."
     )
-    return choose_references(samples, examiner.assessor.features)
+    return choose_references(samples, extractor.assessor.features)
 
 
 def add_views(
-    examiner: Examiner, samples: pd.DataFrame, views: Sequence[View], recognizers: Sequence[Recognizer] = ()
+    extractor: Extractor, samples: pd.DataFrame, views: Sequence[View], recognizers: Sequence[Recognizer] = ()
 ) -> pd.DataFrame:
     """Append each view of each probe. None is made from a reference."""
     if not views:
         return samples
-    return pd.concat([samples, examiner.views(probes_of(samples), views, recognizers)], ignore_index=True)
+    return pd.concat([samples, extractor.views(probes_of(samples), views, recognizers)], ignore_index=True)
 
 
 def references_of(samples: pd.DataFrame) -> pd.DataFrame:
@@ -91,17 +93,19 @@ def _first(rows: pd.DataFrame, shown: int = 3) -> str:
 
 
 def score_matrix(
-    examiner: Examiner, recognizer: Recognizer, probes: pd.DataFrame, references: pd.DataFrame
+    extractor: Extractor, recognizer: Recognizer, probes: pd.DataFrame, references: pd.DataFrame
 ) -> NDArray[np.float32]:
     """(probes, references). A pair with an image that has no face is NaN."""
     scores = np.full((len(probes), len(references)), np.nan, np.float32)
     rows, columns = (np.flatnonzero(table["status"] == "ok") for table in (probes, references))
     if len(rows) and len(columns):
-        gallery = examiner.templates(references.iloc[columns], recognizer)
+        gallery = extractor.templates(references.iloc[columns], recognizer)
         for start in range(0, len(rows), _PROBES_AT_ONCE):
-            examiner.progress("Comparing", start, len(rows))
+            extractor.progress("Comparing", start, len(rows))
             some = rows[start : start + _PROBES_AT_ONCE]
-            block = np.asarray(recognizer.compare(examiner.templates(probes.iloc[some], recognizer), gallery))
+            block = np.asarray(
+                recognizer.compare(extractor.templates(probes.iloc[some], recognizer), gallery)
+            )
             if block.shape != (len(some), len(columns)):
                 raise InputError(
                     f"{recognizer.name} returned scores of shape {block.shape} for {len(some)} "
@@ -149,7 +153,7 @@ class Comparisons:
 
 
 def compare(
-    examiner: Examiner,
+    extractor: Extractor,
     recognizer: Recognizer,
     probes: pd.DataFrame,
     references: pd.DataFrame,
@@ -159,7 +163,7 @@ def compare(
     subjects = pd.Index(pd.concat([references["subject"], probes["subject"]]).unique())
     groups = -(-references["subject"].nunique() // group_size)
     group_of = (
-        np.random.default_rng(examiner.settings.seed).permutation(references["subject"].nunique()) % groups
+        np.random.default_rng(extractor.settings.seed).permutation(references["subject"].nunique()) % groups
     )
     group_of = np.resize(group_of, len(subjects))
     probe_subject, reference_subject = (
@@ -173,7 +177,7 @@ def compare(
         )
         index[rows, : len(columns)] = columns
         scores[rows, : len(columns)] = score_matrix(
-            examiner, recognizer, probes.iloc[rows], references.iloc[columns]
+            extractor, recognizer, probes.iloc[rows], references.iloc[columns]
         )
     files = pd.factorize(pd.concat([probes["path"], references["path"]]))[0]
     index[files[: len(probes), None] == files[len(probes) :][index]] = -1

@@ -29,10 +29,10 @@ from qualipred.media.images import read_image
 from qualipred.progress import Progress, silent
 from qualipred.quality.assessor import load_assessor
 from qualipred.recognizers.recognizer import Recognizer, load_recognizer
-from qualipred.workflows.references import landmarks_of
-from qualipred.workflows.scan_unit import load_networks
-from qualipred.workflows.template_cache import TemplateCache, default_cache_folder
-from qualipred.workflows.views import View
+from qualipred.scanning.worker import load_networks
+from qualipred.study.degraded_copies import View
+from qualipred.study.references import landmarks_of
+from qualipred.study.template_cache import TemplateCache, default_cache_folder
 
 _BATCH = 48
 _FACE_COLUMNS = ("x", "y", "w", "h", "confidence", *LANDMARK_COLUMNS)
@@ -65,7 +65,7 @@ class StudySettings:
         return load_recognizer(name, self.models_dir, self.options)
 
 
-class Examiner:
+class Extractor:
     """Threads read, alter, detect and crop. Embedding and the cache stay on the calling thread."""
 
     def __init__(self, settings: StudySettings, progress: Progress = silent) -> None:

@@ -19,7 +19,7 @@ from qualipred.errors import QualipredError
 MOST_DEFAULT_WORKERS = 4
 """Keeps a scan under a gigabyte."""
 
-_SCAN_MODULE = "qualipred.workflows.scan_unit"
+_SCAN_MODULE = "qualipred.scanning.worker"
 _WORKER_ENVIRONMENT = {
     # There is a process for each core already.
     "OMP_NUM_THREADS": "1",
@@ -83,7 +83,7 @@ def checked(outcome: Any) -> Any:
 def open_executor(workers: int | None = None, scheduler: str | None = None) -> Executor:
     """Local workers start at once, and load their libraries while the caller loads its own."""
     if scheduler:
-        from qualipred.workflows.cluster import DaskExecutor
+        from qualipred.scanning.cluster import DaskExecutor
 
         return DaskExecutor(scheduler)
     return InlineExecutor() if workers == 0 else ProcessPool(workers or default_workers(), _SCAN_MODULE)

@@ -11,7 +11,7 @@ from typing import Any
 from qualipred.errors import InputError, QualipredError
 from qualipred.faces.units import Unit, UnitResult
 from qualipred.media.sources import Source
-from qualipred.workflows.executors import Crash, Task, checked, run_guarded
+from qualipred.scanning.executors import Crash, Task, checked, run_guarded
 
 _CONNECT_TIMEOUT_S = 10
 

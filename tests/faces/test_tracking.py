@@ -8,9 +8,9 @@ import pytest
 from benchmarks.scenes import Visit, filmed, staged, textured_wall, write_video
 from qualipred.faces.analyser import Analyser
 from qualipred.faces.boxes import centres
-from qualipred.faces.following import Follower
 from qualipred.faces.schedule import SearchSchedule
 from qualipred.faces.table import BOX_COLUMNS, face_table
+from qualipred.faces.tracking import Follower
 from qualipred.faces.units import ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.media.frames import read_frames

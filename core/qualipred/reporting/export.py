@@ -13,9 +13,9 @@ from typing import Any
 import cv2
 import pandas as pd
 
-from qualipred.case.choice import Choice, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
+from qualipred.case.chosen_faces import Choice, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
+from qualipred.case.face_labels import handles
 from qualipred.case.footage import file_sha256, relative_path
-from qualipred.case.handles import handles
 from qualipred.case.software import software_versions
 from qualipred.case.store import Case
 from qualipred.errors import InputError

@@ -14,8 +14,8 @@ from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
-from qualipred.case.lettering import BOLD, MONO, REGULAR, Lettering
 from qualipred.media.frame import Pixels
+from qualipred.reporting.fonts import BOLD, MONO, REGULAR, Lettering
 
 MARGIN = 20 * mm
 WIDTH = A4[0] - 2 * MARGIN - 12

@@ -7,10 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from qualipred.case.pages import Hash, Pages
 from qualipred.evaluation.figures import heatmap_figure, main_axes, reliability_figure
 from qualipred.performance.counts import RATES, percent
 from qualipred.performance.profile import Profile
+from qualipred.reporting.pages import Hash, Pages
 
 _MOST_POINTS = 3000
 _MOST_NUMBERED = 30

@@ -13,13 +13,13 @@ from qualipred.errors import InputError
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import Rectangle
 from qualipred.faces.detection import Detector, load_detector
-from qualipred.faces.following import Follower, SeenFrame
+from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.description import describe
 from qualipred.media.frames import Frame, Loss, Span, plan_spans, read_frames, video_index
 from qualipred.media.sources import Source
 from qualipred.quality.assessor import Assessor, load_assessor
-from qualipred.workflows.executors import heartbeat
+from qualipred.scanning.executors import heartbeat
 
 # Each unit starts with a full search, so units should be long, yet many enough to keep every worker busy.
 _UNITS_PER_FILE = 24

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from qualipred.case.choice import crop_bounds
-from qualipred.case.pages import Picture, picture_file
+from qualipred.case.chosen_faces import crop_bounds
 from qualipred.case.store import CaseSource
 from qualipred.media.frame import Frame, Pixels, resized
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import plain_percent
+from qualipred.reporting.pages import Picture, picture_file
 
 _OVERVIEW_PX = 1100
 _CROP_PX = 360

@@ -6,19 +6,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from qualipred.case.choice import Choice, chosen_frames, frame_evidence
-from qualipred.case.export import output_details
+from qualipred.case.chosen_faces import Choice, chosen_frames, frame_evidence
+from qualipred.case.face_labels import handles
 from qualipred.case.footage import file_sha256
-from qualipred.case.handles import handles
-from qualipred.case.pages import Hash, Pages
-from qualipred.case.report_face import face_pictures, origin_facts, rate_facts
-from qualipred.case.report_method import add_heatmap, add_meaning, add_method
 from qualipred.case.software import software_versions
 from qualipred.case.store import DETAILS, Case, CaseSource
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
 from qualipred.performance.wording import counted, missed
 from qualipred.progress import Progress, silent
+from qualipred.reporting.export import output_details
+from qualipred.reporting.pages import Hash, Pages
+from qualipred.reporting.report_face import face_pictures, origin_facts, rate_facts
+from qualipred.reporting.report_method import add_heatmap, add_meaning, add_method
 
 MAX_FACES = 1000
 MOST_SOURCES_LISTED = 200

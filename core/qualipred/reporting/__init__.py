@@ -1,0 +1,1 @@
+"""What leaves a case: exported pictures and the PDF report."""

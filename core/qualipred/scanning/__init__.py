@@ -1,0 +1,1 @@
+"""Units of work, the workers that scan them, and the cluster."""

@@ -1,0 +1,1 @@
+"""From labelled images to templates, degraded copies and scores."""
