@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF
 
 from qualipred.performance.counts import percent
 from qualipred.performance.profile import Profile
-from qualipred.performance.surface import Surface, surface
+from qualipred.performance.surface import Surface, calibrated_range, surface
 from qualipred_gui.inspect.page import Page
 from qualipred_gui.session import Session
 from qualipred_gui.widgets.controls import Choice, Line, column, label, row, titled
@@ -105,9 +105,7 @@ class Comparison(Page):
             return
 
         def reach(name: str) -> tuple[float, float]:
-            ends = [
-                np.array(each.support.limits())[:, each.feature_names.index(name)] for each in (first, second)
-            ]
+            ends = [calibrated_range(each, name) for each in (first, second)]
             return np.min(ends), np.max(ends)
 
         def show(pair: list[Surface]) -> None:

@@ -101,7 +101,9 @@ def test_the_report_and_the_tables_say_what_was_chosen_and_keep_text_as_text(cas
     assert "Predicted FMR" not in text
     for page in (pages := PdfReader(tmp_path / "r.pdf").pages):
         on_page = page.extract_text()
-        assert on_page.count(": Missed") + on_page.count(": No validated") == on_page.count("Examiner's note")
+        assert on_page.count(": Risk of") + on_page.count(": No validated") == on_page.count(
+            "Examiner's note"
+        )
         assert f"Page {page.page_number + 1} of {len(pages)}" in " ".join(on_page.split())
 
     cli("export", case.path, "--out", tmp_path / "out")

@@ -27,7 +27,7 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
     model, cards = desk.model, desk.ranked.cards
     table = model.ranking.table
     assert cards.count == table["track"].nunique() >= 3
-    assert cards_of(cards)[0].startswith("1. Missed ") and model.selected.position == 0
+    assert cards_of(cards)[0].startswith("1. Risk of ") and model.selected.position == 0
     assert "Not evidence of identity" in user.reads()
 
     # The dot that stands furthest from any other.

@@ -49,7 +49,7 @@ def test_hovering_reads_out_the_map_and_the_nearest_face(user, desk):
     QTest.mouseMove(plot.viewport(), on_plot(plot, *plot.points[:, 0]) + QPoint(3, 0))
     QTest.mouseMove(plot.viewport(), on_plot(plot, *plot.points[:, 0]))
     user.until(lambda: not desk.heatmap.read_out.picture.pixmap().isNull())
-    assert "Map: missed" in user.reads() and f"Track {best['track']}: missed" in user.reads()
+    assert "Map: risk of" in user.reads() and f"Track {best['track']}: risk of" in user.reads()
 
 
 @pytest.mark.parametrize("most_dots", [2000, 20])

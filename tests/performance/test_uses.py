@@ -8,8 +8,8 @@ from benchmarks.simulation import SURFACES, simulate
 from qualipred.evaluation.metrics import fnmr_at
 from qualipred.performance.adaptive import adaptive_thresholds
 from qualipred.performance.fusion import fuse, normalised_scores
-from qualipred.performance.limits import limiting_factors
-from qualipred.performance.profile import Provenance
+from qualipred.performance.limits import limiting_factors, limiting_pair
+from qualipred.performance.profile import Provenance, load_profile
 from qualipred.performance.surface import components, surface
 from qualipred.performance.training import TrainSettings, fit_profile
 from qualipred.performance.wording import missed
@@ -35,6 +35,25 @@ def test_the_cause_is_found_behind_a_summary_feature(summarised):
     assert [limit.feature.name for limit in turned] == ["yaw"]
     assert turned[0].gain == pytest.approx(0.51 - 0.03, abs=0.08)
     assert limiting_factors(summarised, face(3, 58))[0].feature.name == "light"
+
+
+def test_a_persons_two_worst_faults_are_named_the_worse_first(summarised):
+    assert limiting_pair(summarised, [face(-40, 5), face(-35, 10)]) == ("yaw", "light")
+    assert limiting_pair(summarised, [face(3, 58), [np.nan] * 3]) == ("light", "yaw")
+
+
+@pytest.mark.parametrize("averaged", [False, True])
+def test_a_map_gives_no_rate_for_what_cannot_be_or_was_not_seen(averaged):
+    shipped = load_profile()
+    through = None if averaged else shipped.support.typical
+    grid = surface(shipped, "yaw", "occlusion", None, through, 14, (-130, 130), (-0.1, 1.2))
+    rated = ~grid.prediction.outside_range
+    assert rated.any() and np.abs(grid.x[rated.any(axis=0)]).max() <= 90
+    assert 0 <= grid.y[rated.any(axis=1)].min() <= grid.y[rated.any(axis=1)].max() <= 1
+    grid = surface(shipped, "yaw", "exposure", through=through, size=3)
+    assert -90 <= grid.x[0] < grid.x[-1] <= 90 and 0 <= grid.y[0] < grid.y[-1] <= 1
+    large = surface(shipped, "yaw", "face_size_px", None, through, 3, (-5, 5), (100, 300))
+    assert not large.prediction.outside_range.any()
 
 
 def test_without_an_ideal_value_the_best_one_is_found(default):
@@ -110,6 +129,6 @@ def test_fusion_trusts_each_recognizer_where_it_is_good():
 
 
 def test_rates_in_words_never_claim_certainty():
-    assert missed(0.04, 0.021, 0.07) == "Missed 4% of the time (2–7%)"
-    assert missed(1e-5, 0, 0.004) == "Missed <0.1% of the time (0–0.4%)"
+    assert missed(0.04, 0.021, 0.07) == "Risk of a missed match 4% (2–7%)"
+    assert missed(1e-5, 0, 0.004) == "Risk of a missed match <0.1% (0–0.4%)"
     assert missed(0.04, 0, 1, outside_range=True) == "No validated estimate"

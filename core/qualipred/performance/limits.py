@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qualipred.performance.arrays import Array
+from qualipred.performance.arrays import Array, logit
 from qualipred.performance.profile import Profile
 from qualipred.quality.features import Feature
 
@@ -103,3 +103,29 @@ def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = N
         Limit(profile.features[c], *map(float, (face[c], mended[c], now - gains[c], gains[c])))
         for c in columns
     ]
+
+
+def limiting_pair(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> tuple[str, str]:
+    """The names of the two features that most hold back these faces (n, features), the worse first.
+
+    The second is judged once the first is mended, so that two measures of one fault are not both named.
+    Gains are in log odds, in which a fall from 4% to 1% counts as much as one from 80% to 50%.
+    """
+    faces, known = profile.prepare(quality)
+    faces = faces[known] if known.any() else profile.support.typical[None]
+    mended = mended_values(profile, fmr)
+
+    def with_mended(column: int) -> Array:
+        moved = faces.copy()
+        moved[:, column] = mended[column]
+        return with_summaries_following(profile, faces, moved)
+
+    causes, chosen = np.flatnonzero(np.isfinite(mended)).tolist(), []
+    while causes and len(chosen) < 2:
+        trials = [with_mended(column) for column in causes]
+        best = int(np.argmin([logit(profile.expected(each, fmr=fmr)).mean() for each in trials]))
+        faces = trials[best]
+        chosen.append(causes.pop(best))
+    # A profile may have fewer than two features that can be mended.
+    names = [profile.feature_names[column] for column in dict.fromkeys([*chosen, *range(len(mended))])][:2]
+    return names[0], names[-1]

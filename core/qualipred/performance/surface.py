@@ -1,9 +1,9 @@
 """The quality-performance surface over two features (Dutta et al., figure 10)."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
 from qualipred.performance.arrays import Array
@@ -25,6 +25,25 @@ class Surface:
     """Arrays of (len(y), len(x))."""
 
 
+def calibrated_range(profile: Profile, name: str) -> tuple[float, float]:
+    """The values that a feature took in the calibration data."""
+    (axis,) = _axes(profile, name)
+    low, high = float(profile.support.low[axis]), float(profile.support.high[axis])
+    return (low, high) if low < high else (low - 0.5, high + 0.5)
+
+
+def mapped_range(profile: Profile, name: str) -> tuple[float, float]:
+    """Where a map may give a rate: the calibrated range, left open at an end where more is simply enough.
+
+    A face of 200 px is as good as one of 80. A head turned by 130° is not like one turned by 80°.
+    """
+    feature, (low, high) = profile.features[_axes(profile, name)[0]], calibrated_range(profile, name)
+    return (
+        -np.inf if low == feature.low == feature.ideal else low,
+        np.inf if high == feature.high == feature.ideal else high,
+    )
+
+
 def surface(
     profile: Profile,
     x: str,
@@ -39,13 +58,11 @@ def surface(
 
     By default each cell averages over the other features as they occur in the calibration data. A slice
     ``through`` one face keeps that face's other features, and passes exactly through its own prediction.
+    Cells beyond a feature's ``mapped_range`` are outside the range.
     """
     axes = _axes(profile, x, y)
-    low, high = profile.support.limits()
-    xs, ys = (
-        np.linspace(given[0], given[1], size) if given else np.linspace(low[axis], high[axis], size)
-        for axis, given in zip(axes, (x_range, y_range), strict=True)
-    )
+    xs = np.linspace(*(x_range or calibrated_range(profile, x)), size)
+    ys = np.linspace(*(y_range or calibrated_range(profile, y)), size)
     start = profile.support.typical if through is None else np.asarray(through, dtype=np.float64)
     cells = np.tile(start, (size * size, 1))
     cells[:, axes[0]], cells[:, axes[1]] = np.tile(xs, size), np.repeat(ys, size)
@@ -55,7 +72,14 @@ def surface(
         flat = profile.predict(cells, fmr)
     else:
         flat = _averaged(profile, profile.prepare(cells)[0], list(dict.fromkeys(axes)), fmr)
+    beyond = _beyond(profile, x, cells[:, axes[0]]) | _beyond(profile, y, cells[:, axes[1]])
+    flat = replace(flat, outside_range=flat.outside_range | beyond)
     return Surface(xs, ys, Prediction(*(getattr(flat, f.name).reshape(size, size) for f in fields(flat))))
+
+
+def _beyond(profile: Profile, name: str, values: Array) -> NDArray[np.bool_]:
+    low, high = mapped_range(profile, name)
+    return (values < low) | (values > high)
 
 
 def components(profile: Profile, x: str, y: str, fmr: float | None = None) -> Mixture:
@@ -77,13 +101,13 @@ def components(profile: Profile, x: str, y: str, fmr: float | None = None) -> Mi
     return whole.marginal(axes)
 
 
-def _axes(profile: Profile, x: str, y: str) -> list[int]:
-    for name in (x, y):
+def _axes(profile: Profile, *names: str) -> list[int]:
+    for name in names:
         if name not in profile.feature_names:
             raise InputError(
                 f"The profile has no feature '{name}'. It has {', '.join(profile.feature_names)}."
             )
-    return [profile.feature_names.index(name) for name in (x, y)]
+    return [profile.feature_names.index(name) for name in names]
 
 
 def _averaged(profile: Profile, cells: Array, axes: list[int], fmr: float | None) -> Prediction:

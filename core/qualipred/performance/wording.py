@@ -20,21 +20,21 @@ def plain_percent(rate: float) -> str:
 
 
 def missed(fnmr: float, low: float, high: float, outside_range: bool = False) -> str:
-    """'Missed 4% of the time (2–7%)'."""
+    """'Risk of a missed match 4% (2–7%)': neither "not detected" nor "96% the same person"."""
     if outside_range or fnmr != fnmr:
         return NO_ESTIMATE
     below, above = plain_percent(low), plain_percent(high)
     interval = "" if below == above else f" ({below.replace('<0.1', '0')}–{above.replace('>99', '100')}%)"
-    return f"Missed {plain_percent(fnmr)}% of the time{interval}"
+    return f"Risk of a missed match {plain_percent(fnmr)}%{interval}"
 
 
 def caveat(profile: Profile, fmr: float | None = None) -> str:
     """What the rates mean and do not mean. It belongs wherever they are shown."""
     local = f", then recalibrated on {profile.adjustment.sample}" if profile.adjustment else ""
     return (
-        f"The miss rate (FNMR) is the share of faces of this quality that {profile.recognizer}, set to a "
-        f"false match rate of {percent(profile.points.fmrs[profile.point(fmr)])}, fails to match to a good "
-        "photo of the same person. It was calibrated on "
+        f"The risk of a missed match (FNMR) is the share of faces of this quality that {profile.recognizer}, "
+        f"set to a false match rate of {percent(profile.points.fmrs[profile.point(fmr)])}, fails to match to "
+        "a good photo of the same person. It was calibrated on "
         f"{profile.calibration or 'data that the profile does not describe'}{local}. It is not evidence of "
         "identity. The false match rate (FMR) is for one comparison: it is neither the error of a database "
         "search nor the chance of having the wrong person."
