@@ -4,30 +4,11 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
-from qualipred.screening.checks import CHECKS, Check
-from qualipred.screening.policy import Limit, Policy, shipped_policies
+from qualipred.screening.checks import CHECKS
+from qualipred.screening.policy import Limit, Policy, checked_policy, shipped_policies
 from qualipred_gui.widgets.controls import label
 from qualipred_gui.widgets.dialogs import Form
 from qualipred_gui.widgets.numbers import NumberField, ordered
-
-
-def check_value(check: Check, value: float | None) -> str:
-    if value is None:
-        return ""
-    if check.name == "fnmr":
-        return f"{value:.1%}"
-    if check.unit in ("°", "px") or check.name == "faces":
-        return f"{round(value)}{' ' * (check.unit == 'px')}{check.unit}".replace("-", "−")
-    return f"{value:z.2f}".replace("-", "−")
-
-
-def allowed(check: Check, limit: Limit | None) -> str:
-    if limit is None or not limit.enabled or limit.low is limit.high is None:
-        return ""
-    low, high = check_value(check, limit.low), check_value(check, limit.high)
-    if low and high:
-        return low if low == high else f"±{high}" if limit.low == -(limit.high or 0) else f"{low}–{high}"
-    return f"≥ {low}" if low else f"≤ {high}"
 
 
 def edit_policy(parent: QWidget, policy: Policy, use: Callable[[Policy], None]) -> Form:
@@ -59,11 +40,12 @@ def edit_policy(parent: QWidget, policy: Policy, use: Callable[[Policy], None]) 
     grid.setColumnMinimumWidth(3, 18)
 
     def apply() -> None:
-        limits = {}
+        limits = {name: limit.model_dump() for name, limit in policy.limits.items()}
         for check, (enabled, low, high) in rows.items():
             lowest, highest = ordered(low, high)
-            limits[check] = Limit(low=lowest, high=highest, enabled=enabled.isChecked())
-        use(Policy(name=name.text().strip() or "edited", mirrored=mirrored.isChecked(), limits=limits))
+            limits[check] = {"low": lowest, "high": highest, "enabled": enabled.isChecked()}
+        edited = {"name": name.text().strip() or "edited", "mirrored": mirrored.isChecked(), "limits": limits}
+        use(checked_policy(edited, "This policy"))
 
     advice = (
         "A photo is accepted only if it passes every ticked check. The whole batch is judged again at once."

@@ -11,7 +11,6 @@ from qualipred.performance.wording import plain_percent
 from qualipred.screening.verdict import Outcome, Verdict
 from qualipred_gui.footage import Decoder, Place, Shot
 from qualipred_gui.screen.batch import Batch
-from qualipred_gui.screen.policy_form import allowed, check_value
 from qualipred_gui.session import Session
 from qualipred_gui.theme import DARK, theme
 from qualipred_gui.widgets.controls import Action, Choice, Line, Panel, button, column, label, restyle, row
@@ -132,12 +131,12 @@ class ChecksView(Panel):
             [
                 (
                     f"{'!' if each.waiver else looks[each.passed][0]}  {each.check.label}",
-                    check_value(each.check, each.value),
+                    "" if each.value is None else each.check.text(each.value),
                     "overridden"
                     if each.waiver
                     else "not checked"
                     if each.passed is None
-                    else allowed(each.check, self._batch.policy.limits.get(each.check.name)),
+                    else self._batch.policy.limits[each.check.name].text(each.check),
                 )
                 for each in self._outcomes
             ],

@@ -1,5 +1,4 @@
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 
@@ -12,6 +11,10 @@ from qualipred.screening.policy import Limit, load_policy, save_policy
 from qualipred.screening.verdict import Measurement, judge
 
 POLICY = load_policy()
+
+
+def with_limit(check, limit):
+    return POLICY.model_copy(update={"limits": POLICY.limits | {check: limit}})
 
 
 def photo(name="a.jpg", **values):
@@ -37,12 +40,12 @@ def test_one_failure_rejects_whatever_the_prediction():
 
 
 def test_what_is_off_or_unmeasured_is_named():
-    verdict = judge(photo(yaw=40), POLICY.with_limit("yaw", Limit(high=1, enabled=False)))
+    verdict = judge(photo(yaw=40), with_limit("yaw", Limit(high=1, enabled=False)))
     assert verdict.accepted and {"Head turn", "Plain background"} <= set(verdict.not_checked)
 
 
 def test_nothing_lets_a_photo_of_no_one_through():
-    policy = POLICY.with_limit("faces", Limit(enabled=False))
+    policy = with_limit("faces", Limit(enabled=False))
     assert not judge(Measurement("a", values={"faces": 0}), policy, {"faces": "because"}).accepted
 
 
@@ -64,7 +67,7 @@ def test_a_policy_file_changes_only_what_it_names(tmp_path):
 
 
 def test_a_saved_policy_comes_back_with_its_open_ends(tmp_path):
-    policy = POLICY.with_limit("head_size", Limit(low=0.4))
+    policy = with_limit("head_size", Limit(low=0.4))
     save_policy(policy, tmp_path / "p.toml")
     assert load_policy(tmp_path / "p.toml") == policy
 
@@ -76,6 +79,11 @@ def test_a_saved_policy_comes_back_with_its_open_ends(tmp_path):
         ("limits.yaw.high = -20", "low is above high"),
         ("limits.yaw.max = 2", "max"),
         ("[limits", "not TOML"),
+        ("limits.occlusion.high = 20\nlimits.fnmr.high = 10", "occlusion runs from 0 to 1.*0.2.*fnmr runs"),
+        ("limits.eyes_open.low = 90", "write 90% as 0.9"),
+        ("limits.fnmr.high = 1", "nothing could fail"),
+        ("limits.head_size = { low = 55, high = 82 }", "head_size runs from 0 to 2"),
+        ("marginal.fmr.high = 5", "marginal: fmr runs"),
     ],
 )
 def test_a_faulty_policy_names_the_cause(tmp_path, text, cause):
@@ -111,15 +119,24 @@ def test_another_file_is_never_taken_for_a_log(tmp_path):
     ("first", "second", "same"),
     [
         ("ann.jpg", "ann (2).jpg", True),
-        ("ann_1.jpg", "ann-retake2.png", True),
+        ("ann.jpg", "ann_2.jpg", True),
+        ("ann_take1.jpg", "ann-retake2.png", True),
+        ("staff_1.jpg", "staff_2.jpg", False),
+        ("nurse-1.jpg", "nurse-2.jpg", False),
+        ("class 4b (1).jpg", "class 4b (2).jpg", False),
+        ("photo.jpg", "photo (2).jpg", False),
+        ("2027-01-04/ann.jpg", "2027-01-04/bob.jpg", False),
         ("ann/x.jpg", "ann/y.jpg", True),
         ("IMG_0001.jpg", "IMG_0002.jpg", False),
         ("applicant_1.jpg", "applicant_2.jpg", False),
         ("2027-01-03.jpg", "2027-01-04.jpg", False),
     ],
 )
-def test_retakes_are_grouped_and_strangers_are_not(first, second, same):
-    folder = Path("in")
+def test_retakes_are_grouped_and_strangers_are_not(tmp_path, first, second, same):
+    folder = tmp_path
+    for name in (first, second):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).touch()
     assert (applicant_of(folder / first, [folder]) == applicant_of(folder / second, [folder])) == same
 
 

@@ -1,1 +1,1 @@
-"""Checks and policies for enrolment photos."""
+"""Checks and policies, and what they decide: verdicts on enrolment photos, and grades of faces in footage."""

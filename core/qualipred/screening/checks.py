@@ -1,12 +1,15 @@
-"""The checks on an enrolment photo, and what each tells the operator to do."""
+"""The checks that a policy can limit, and what each tells the operator to do about a photo that fails."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from typing import Literal
 
 Region = Literal["picture", "face", "eyes", "mouth"]
 Advice = Callable[[float, bool], str]
 """From the measured value, and whether it is too high rather than too low."""
+RATE_CHECKS = ("fnmr", "fnmr_high", "fmr")
+_ANGLE, _COUNT = (-180, 180), (0, inf)
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,16 @@ class Check:
     advice: Advice
     sided: bool = False
     """Its sign follows the picture's left and right, so a mirroring camera reverses it."""
+    span: tuple[float, float] = (0, 1)
+    """The limits that make sense. One beyond them is in the wrong unit."""
+
+    def text(self, value: float) -> str:
+        """A value or a limit with its unit. Rates keep two figures."""
+        if self.name in RATE_CHECKS:
+            return f"{float(f'{100 * value:.2g}'):g}%"
+        if self.unit in ("°", "px") or self.name in ("faces", "damaged"):
+            return f"{round(value)}{' ' * (self.unit == 'px')}{self.unit}".replace("-", "−")
+        return f"{value:z.2f}".replace("-", "−")
 
 
 def _always(text: str) -> Advice:
@@ -50,8 +63,8 @@ def _missed(value: float, high: bool) -> str:
 
 # A person facing the camera has their own left at the picture's right.
 CHECKS = (
-    Check("faces", "Exactly one face", "", "picture", _count),
-    Check("rotation", "Upright", "°", "picture", _rotation),
+    Check("faces", "Exactly one face", "", "picture", _count, span=_COUNT),
+    Check("rotation", "Upright", "°", "picture", _rotation, span=_ANGLE),
     Check(
         "yaw",
         "Head turn",
@@ -59,6 +72,7 @@ CHECKS = (
         "face",
         _either("Turn the head about {}° to your left", "Turn the head about {}° to your right"),
         sided=True,
+        span=_ANGLE,
     ),
     Check(
         "pitch",
@@ -66,6 +80,7 @@ CHECKS = (
         "°",
         "face",
         _either("Raise the chin about {}°", "Lower the chin about {}°"),
+        span=_ANGLE,
     ),
     Check(
         "roll",
@@ -77,6 +92,7 @@ CHECKS = (
             "Tilt the head about {}° towards your right shoulder",
         ),
         sided=True,
+        span=_ANGLE,
     ),
     Check(
         "eye_distance_px",
@@ -87,6 +103,7 @@ CHECKS = (
             "The face has too few pixels: move closer or raise the camera's resolution",
             "The face has too many pixels: lower the camera's resolution",
         ),
+        span=_COUNT,
     ),
     Check(
         "sharpness", "Sharpness", "", "face", _always("The face is blurred: focus on the eyes and hold still")
@@ -111,6 +128,7 @@ CHECKS = (
             "The light is uneven: add light on your right side",
         ),
         sided=True,
+        span=(-14, 14),
     ),
     Check(
         "eyes_open", "Eyes open", "", "eyes", _always("The eyes are closed: open them and look at the camera")
@@ -153,6 +171,7 @@ CHECKS = (
             "The head is too small in the picture: move closer",
             "The head is too large in the picture: move back",
         ),
+        span=(0, 2),
     ),
     Check(
         "margin",
@@ -160,10 +179,38 @@ CHECKS = (
         "of the head",
         "picture",
         _always("The head is too close to the edge: centre it and leave space around it"),
+        span=(-2, 2),
     ),
     Check(
-        "background", "Plain background", "", "picture", _always("The background is busy: use a plain wall")
+        "background",
+        "Plain background",
+        "",
+        "picture",
+        _always("The background is busy: use a plain wall"),
+        span=(0, 255),
     ),
-    Check("fnmr", "Chance of being missed", "", "face", _missed),
+    Check("fnmr", "Miss rate", "", "face", _missed),
 )
+"""Those that every enrolment photo gets."""
 CHECK_NAMES = tuple(check.name for check in CHECKS)
+
+_RETAKE = "take the photo again"
+GRADING_CHECKS = (
+    Check(
+        "fnmr_high",
+        "Miss rate's upper bound",
+        "",
+        "face",
+        _always(f"The recognizer may miss a photo like this too often: {_RETAKE}"),
+    ),
+    Check(
+        "fmr",
+        "False match rate",
+        "",
+        "face",
+        _always(f"The recognizer would match a photo like this to other people too often: {_RETAKE}"),
+    ),
+    Check("damaged", "Undamaged frame", "", "picture", _always(f"The picture is damaged: {_RETAKE}")),
+)
+"""Those that grades add. An enrolment photo gets one only if its policy names it."""
+CHECK_OF = {check.name: check for check in (*CHECKS, *GRADING_CHECKS)}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from qualipred.screening.checks import CHECKS, Check, Region
+from qualipred.screening.checks import CHECKS, GRADING_CHECKS, Check, Region
 from qualipred.screening.policy import Policy
 
 Box = tuple[float, float, float, float]
@@ -70,17 +70,15 @@ class Verdict:
 def judge(measurement: Measurement, policy: Policy, waivers: Mapping[str, str] | None = None) -> Verdict:
     """``waivers`` maps a check to the reason for letting it fail. Nothing waives a missing face."""
     outcomes = []
-    for check in CHECKS:
+    for check in (*CHECKS, *(check for check in GRADING_CHECKS if check.name in policy.limits)):
         value, limit = measurement.values.get(check.name), policy.limits.get(check.name)
         if check.name == "faces" and value == 0:
             outcomes.append(Outcome(check, value, False, check.advice(0, False)))
         elif value is None or limit is None or not limit.enabled:
             outcomes.append(Outcome(check, value, None))
+        elif limit.allows(value):
+            outcomes.append(Outcome(check, value, True))
         else:
-            high = limit.high is not None and value > limit.high
-            if high or (limit.low is not None and value < limit.low):
-                advice = check.advice(value, high != (check.sided and policy.mirrored))
-                outcomes.append(Outcome(check, value, False, advice, (waivers or {}).get(check.name, "")))
-            else:
-                outcomes.append(Outcome(check, value, True))
+            advice = check.advice(value, limit.exceeded_by(value) != (check.sided and policy.mirrored))
+            outcomes.append(Outcome(check, value, False, advice, (waivers or {}).get(check.name, "")))
     return Verdict(measurement, tuple(outcomes))

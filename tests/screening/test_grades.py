@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from qualipred.screening.grades import (
+    Grade,
+    best_grades,
+    case_grade,
+    case_sentence,
+    default_policy,
+    grade_caveat,
+    grade_faces,
+    grade_reasons,
+    not_applied,
+)
+from qualipred.screening.policy import Limit, Policy, load_policy
+from qualipred.screening.verdict import Measurement, judge
+
+GOOD = {"status": "ok", "fnmr_high": 0.02, "fmr": 0.001, "eye_distance_px": 45.0, "damaged": False}
+POOR = {"fnmr_high": 0.9}
+
+
+def graded(*changes, policy=None):
+    table = pd.DataFrame([GOOD | change for change in changes])
+    return table.assign(grade=grade_faces(table, policy or default_policy()))
+
+
+@pytest.mark.parametrize(
+    ("change", "grade", "reason"),
+    [
+        ({}, "submit", ""),
+        ({"eye_distance_px": 12.0}, "marginal", "Eye distance is 12 px, under the limit of 20 px."),
+        ({"eye_distance_px": 19.9}, "marginal", "Eye distance is just under the limit of 20 px."),
+        ({"eye_distance_px": 6.0}, "unsuitable", "Eye distance is 6 px, under the limit of 10 px."),
+        ({"fnmr_high": 0.25}, "marginal", "Miss rate's upper bound is 25%, over"),
+        ({"fmr": 0.03}, "marginal", "False match rate is 3%, over"),
+        ({"damaged": True}, "marginal", "concealed decoding errors"),
+        ({"status": "outside_range", "fnmr_high": 1.0}, "unsuitable", "no validated estimate"),
+    ],
+)
+def test_each_limit_holds_a_face_back_and_says_so(change, grade, reason):
+    face = graded(change).iloc[0]
+    reasons = grade_reasons(face, default_policy())
+    assert face["grade"] == grade and len(reasons) == bool(reason) and reason in "".join(reasons)
+
+
+def test_no_policy_submits_a_face_outside_the_range_or_grades_what_is_no_face():
+    table = graded({}, {"status": "outside_range"}, {"status": "no_face"}, policy=Policy())
+    assert table["grade"].tolist()[:2] == ["submit", "marginal"] and pd.isna(table["grade"][2])
+
+
+def test_a_face_is_submitted_exactly_when_screening_would_accept_it():
+    random = np.random.default_rng(0)
+    policy = Policy(limits={"yaw": Limit(low=-20, high=10), "fmr": Limit(high=0.5), "roll": Limit(low=3)})
+    faces = [
+        dict(zip(("yaw", "fmr", "roll"), row, strict=True)) for row in random.random((200, 3)) * (30, 1, 9)
+    ]
+    accepted = [judge(Measurement("a", values=face), policy).accepted for face in faces]
+    assert (graded(*faces, policy=policy)["grade"] == "submit").tolist() == accepted and any(accepted)
+
+
+def test_a_labs_file_changes_what_it_names_and_says_what_footage_cannot_show(tmp_path):
+    (path := tmp_path / "lab.toml").write_text(
+        "[limits]\neye_distance_px.low = 60\nbackground.high = 2\n[marginal]\nfnmr_high.high = 0.95\n"
+    )
+    policy = load_policy(path, "grading")
+    table = graded({}, POOR, {"eye_distance_px": 60.0}, policy=policy)
+    assert table["grade"].tolist() == ["marginal", "marginal", "submit"]
+    assert not_applied(policy, table) == ["background"]
+    assert "'lab'" in grade_caveat(policy) and "Qualipred's own" in grade_caveat(default_policy())
+    assert "Qualipred's own" not in grade_caveat(policy.model_copy(update={"name": "default"}))
+
+
+def test_tracks_people_and_cases_take_their_best_faces_grade():
+    table = graded(POOR, {}, POOR, {"fmr": 0.03}).assign(track=[1, 1, 2, 5], person=["A", "A", "B", "B"])
+    assert best_grades(table, "track").to_dict() == {1: "submit", 2: "unsuitable", 5: "marginal"}
+    assert best_grades(table, "person").to_dict() == {"A": "submit", "B": "marginal"}
+    assert (case_grade(table[2:]), case_grade(table[:0])) == (Grade.MARGINAL, None)
+
+
+@pytest.mark.parametrize(
+    ("columns", "sentence"),
+    [
+        ({}, "4 tracks; 2 have a frame fit to submit."),
+        ({"person": list("AABBC")}, "3 people; 2 have a frame fit to submit."),
+        ({"group": [1, 1, 1, 2, 1]}, "2 suggested people; 1 has a frame fit to submit."),
+        (
+            {"person": ["", "", "", "B", ""]},
+            "1 person, with no frame fit to submit. 3 other tracks; 2 have a frame fit to submit.",
+        ),
+    ],
+)
+def test_the_case_in_a_sentence_calls_only_named_tracks_people(columns, sentence):
+    table = graded(POOR, {}, {}, POOR, POOR).assign(track=[1, 1, 2, 7, 9], **columns)
+    assert case_sentence(table) == sentence
+    assert case_sentence(table[:0]) == "No face was found."
