@@ -39,7 +39,7 @@ def booth(user, tmp_path):
 @pytest.fixture
 def photos(tmp_path):
     (folder := tmp_path / "photos").mkdir()
-    save(folder / "Zoë_1.jpg", blurred())
+    save(folder / "Zoë.jpg", blurred())
     save(folder / "Zoë_2.jpg", sample_portrait())
     save(folder / "王.jpg", blurred()[10:])
     save(folder / "wall.jpg", np.full((400, 300, 3), 180, np.uint8))
