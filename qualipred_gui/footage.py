@@ -1,5 +1,6 @@
 """Frames and thumbnails, decoded off the GUI thread."""
 
+import time
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -81,14 +82,15 @@ class Thumbnails(QObject):
 
     arrived = Signal()
     _KEPT = 1500
-    _WAITING = 24
+    _WISH_S = 0.3
 
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self._lane = jobs.lane(self)
         self._decoder = Decoder()
         self._ready: OrderedDict[Wish, QImage] = OrderedDict()
-        self._wanted: OrderedDict[Wish, Stored] = OrderedDict()
+        self._wanted: dict[Wish, tuple[Stored, float]] = {}
+        """With the time at which each was last asked for."""
         self._last: Place | None = None
 
     def get(self, place: Place, box: Box | None = None, stored: Stored = None) -> QImage | None:
@@ -97,11 +99,7 @@ class Thumbnails(QObject):
         if wish in self._ready:
             self._ready.move_to_end(wish)
             return None if self._ready[wish].isNull() else self._ready[wish]
-        self._wanted[wish] = stored
-        self._wanted.move_to_end(wish)
-        # Rows that were only scrolled past are not worth decoding.
-        if len(self._wanted) > self._WAITING:
-            self._wanted.popitem(last=False)
+        self._wanted[wish] = stored, time.monotonic()
         if not self._lane.busy:
             self._request()
         return None
@@ -112,7 +110,7 @@ class Thumbnails(QObject):
         place = self._last = min(
             (place for place, _ in self._wanted), key=lambda p: (bool(last and p < last), p)
         )
-        wishes = {wish: stored for wish, stored in self._wanted.items() if wish[0] == place}
+        wishes = {wish: stored for wish, (stored, _) in self._wanted.items() if wish[0] == place}
 
         def cut() -> dict[Wish, QImage]:
             image = self._decoder.shot(place).image
@@ -130,6 +128,9 @@ class Thumbnails(QObject):
             self._ready[wish] = picture
         while len(self._ready) > self._KEPT:
             self._ready.popitem(last=False)
+        # Rows that were only scrolled past are not worth decoding. Those on show are asked for again.
+        latest = max((asked for _, asked in self._wanted.values()), default=0)
+        self._wanted = {wish: how for wish, how in self._wanted.items() if how[1] > latest - self._WISH_S}
         if self._wanted:
             self._request()
         self.arrived.emit()

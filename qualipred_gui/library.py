@@ -36,6 +36,9 @@ class Library(QObject):
     def profiles(self) -> list[Profile]:
         return list(self._loaded.values())
 
+    def is_shipped(self, profile: Profile) -> bool:
+        return self._loaded.get(profile.name) is profile
+
     def default(self) -> Profile:
         if DEFAULT_PROFILE not in self._loaded:
             self._loaded[DEFAULT_PROFILE] = load_profile()

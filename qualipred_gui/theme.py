@@ -26,15 +26,16 @@ class Colours:
     caution: str
     good_wash: str
     bad_wash: str
+    doubtful: str
 
 
 LIGHT = Colours(
     "#eef0f3", "#ffffff", "#d3d8df", "#1a2029", "#5a6473", "#0b62c4", "#ffffff", "#dceafb",
-    "#0a7355", "#b93c0b", "#fdf0cf", "#dff3ec", "#fde8de",
+    "#0a7355", "#b93c0b", "#fdf0cf", "#dff3ec", "#fde8de", "#8a5a00",
 )  # fmt: skip
 DARK = Colours(
     "#15181d", "#20242b", "#3a414c", "#e7eaee", "#9fa9b7", "#62abff", "#0c1522", "#253c59",
-    "#4fd0a6", "#ff9466", "#4a3c15", "#173a31", "#45271b",
+    "#4fd0a6", "#ff9466", "#4a3c15", "#173a31", "#45271b", "#f2c14e",
 )  # fmt: skip
 
 SERIES = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999", "#b5a800")
@@ -45,6 +46,7 @@ MARK = "#ff4fa3"
 _STYLE = """
 QFrame#panel {{ background: {panel}; border: 1px solid {line}; border-radius: 6px; }}
 QFrame#notice {{ background: {chosen}; border-radius: 6px; }}
+QFrame#caution {{ background: {caution}; border: 1px solid {doubtful}; border-radius: 6px; }}
 QFrame#toast {{ background: {chosen}; border: 1px solid {accent}; border-radius: 6px; }}
 QFrame#toast[problem="true"] {{ background: {caution}; border-color: {bad}; }}
 QFrame#verdict {{ background: {window}; border-radius: 6px; }}
@@ -103,6 +105,9 @@ QScrollArea > QWidget > QWidget#page {{ background: {panel}; }}
 QTableView {{ selection-background-color: {chosen}; selection-color: {text}; }}
 QHeaderView::section {{ background: {panel}; color: {muted}; border: none;
                         border-bottom: 1px solid {line}; padding: 4px; }}
+QSlider::groove:horizontal {{ background: {line}; height: 4px; border-radius: 2px; }}
+QSlider::handle:horizontal {{ background: {muted}; width: 14px; margin: -5px 0; border-radius: 7px; }}
+QSlider::handle:horizontal:focus, QSlider::handle:horizontal:hover {{ background: {accent}; }}
 QSplitter::handle {{ background: transparent; }}
 QStatusBar::item {{ border: none; }}
 QProgressBar {{ background: {line}; border: none; border-radius: 3px; max-height: 6px; }}

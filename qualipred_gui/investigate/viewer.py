@@ -12,7 +12,7 @@ from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.placing import Placing
 from qualipred_gui.theme import MARK
 from qualipred_gui.widgets.controls import Action, Line, Panel, column, label, row, tool
-from qualipred_gui.widgets.picture import Mark, PictureView
+from qualipred_gui.widgets.picture import Outline, PictureView
 
 _AROUND_S = 2
 _UNTIMED_RATE = 12
@@ -150,9 +150,9 @@ class Viewer(Panel):
         ranking, face = self._model.ranking, self._model.selected
         assert ranking and face
         self.picture.marks = [
-            Mark(box, track_name(face), MARK, strong=True)
+            Outline(box, track_name(face), MARK, strong=True)
             if face.is_face and ranking.track[position] == face["track"]
-            else Mark(box)
+            else Outline(box)
             for position, box in self._faces_shown()
         ]
         self.picture.caption = self._caption() if self.compare.isChecked() else ""

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu, QStackedLayout, QVBoxLayout
 
+from qualipred.performance.profile import Profile
 from qualipred.performance.wording import caveat
 from qualipred_gui.investigate import intake
 from qualipred_gui.investigate.commands import Commands, recent_cases
@@ -14,9 +15,9 @@ from qualipred_gui.investigate.face_details import FaceDetails
 from qualipred_gui.investigate.heatmap import Heatmap
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranked_list import MODES, RankedList
+from qualipred_gui.investigate.recognizer_choice import RecognizerChoice, ask_profile
 from qualipred_gui.investigate.timeline import Timeline
 from qualipred_gui.investigate.viewer import Viewer
-from qualipred_gui.library import PROFILE_FILES
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import (
@@ -44,17 +45,15 @@ class Investigate(Workspace):
         self.timeline = Timeline(model, self.viewer)
         self.commands = Commands(self, model, self.ranked, self.viewer)
         self.details = FaceDetails(model, self.commands)
-        self.profiles, self.points = (
-            Choice("Recognizer profile", letters=17),
-            Choice("How strict the recognizer is", letters=18),
-        )
+        self.profiles = RecognizerChoice(session)
+        self.points = Choice("How strict the recognizer is", letters=18)
         self.add_files = Action(self, "&Open footage…", self._ask_files, QKeySequence.StandardKey.Open)
         self.add_folder = Action(self, "Open a &folder…", self._ask_folder, "Ctrl+Shift+O")
         self.sample = Action(self, "Try the sa&mple", self.open_sample)
         self._lay_out()
         self._fill_menus()
-        self.profiles.activated.connect(self._rank_again)
-        self.points.activated.connect(self._rank_again)
+        self.profiles.chosen.connect(self._rank_again)
+        self.points.activated.connect(lambda: self._rank_again(self.profiles.value))
         self.viewer.moved.connect(lambda: self._over_time.setVisible(self.viewer.frames > 1))
         model.case_changed.connect(self._show_case)
         model.listed.connect(self._show_profile)
@@ -117,7 +116,8 @@ class Investigate(Workspace):
                 do.new, self.add_files, self.add_folder, do.add_with_options, self.sample, None,
                 do.open_case, do.recent, do.save_as, do.details, None,
                 do.export_frames, do.export_table, do.report, None,
-                do.relink, do.attach, Action(self, "Open a &profile…", self._ask_profile),
+                do.relink, do.attach,
+                Action(self, "Open a &profile…", partial(ask_profile, self, self.session, self._rank_again)),
             ],
             "Edit": [do.undo, do.redo, None, *on_faces, None, viewer.draw, viewer.correct],
             "View": [
@@ -155,31 +155,24 @@ class Investigate(Workspace):
         self._show_profile()
 
     def _show_profile(self) -> None:
-        model, ranking, entries = self.model, self.model.ranking, self.session.library.entries()
+        model, ranking = self.model, self.model.ranking
         self._export.setEnabled(ranking is not None)
-        if ranking and all(ranking.profile is not profile for _, profile in entries):
-            entries.insert(0, (f"{ranking.profile.name} (stored)", ranking.profile))
-        self.profiles.offer(entries)
-        profile, fmr = (ranking.profile, ranking.fmr) if ranking else (self.profiles.value, None)
-        if profile:
-            self.profiles.show_value(profile)
-            self.points.offer(
-                [(one_in(each).replace(" in ", " false match in "), each) for each in profile.points.fmrs],
-                profile.default_fmr,
-            )
-            self.points.show_value(fmr)
-            self.points.setToolTip(tip(caveat(profile, self.points.value)))
+        self.profiles.show_profile(ranking.profile if ranking else None)
+        profile, fmr = self.profiles.value, ranking.fmr if ranking else None
+        self.points.offer(
+            [(one_in(each).replace(" in ", " false match in "), each) for each in profile.points.fmrs],
+            profile.default_fmr,
+        )
+        self.points.show_value(fmr)
+        self.points.setToolTip(tip(caveat(profile, self.points.value)))
         title = model.case.path.stem + " (saved automatically)" * model.unnamed if model.case else ""
         self.set_title(title, rates_summary(profile, fmr) if ranking else "")
 
-    def _rank_again(self) -> None:
-        self.model.set_profile(self.profiles.value, self.points.value)
+    def _rank_again(self, profile: Profile) -> None:
+        self.model.set_profile(profile, self.points.value)
         if self.model.case is None:
+            self.profiles.show_profile(profile)
             self._show_profile()
-
-    def _ask_profile(self) -> None:
-        if path := dialogs.ask_file(self, "Open a profile", PROFILE_FILES):
-            self.model.set_profile(self.session.library.add(path), self.points.value)
 
     def _ask_files(self) -> None:
         self.open_paths(dialogs.ask_files(self, "Videos, pictures or a case"))

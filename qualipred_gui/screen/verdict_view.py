@@ -15,7 +15,7 @@ from qualipred_gui.session import Session
 from qualipred_gui.theme import DARK, theme
 from qualipred_gui.widgets.controls import Action, Choice, Line, Panel, button, column, label, restyle, row
 from qualipred_gui.widgets.dialogs import Form
-from qualipred_gui.widgets.picture import Mark, PictureView
+from qualipred_gui.widgets.picture import Outline, PictureView
 from qualipred_gui.widgets.table import Table
 
 _REASONS_LISTED = 4
@@ -91,12 +91,12 @@ class VerdictView(Panel):
             return
         regions = verdict.measurement.regions
         marks = [
-            Mark(QRectF(*box), f"{number}. {fault(failure)}", DARK.bad, strong=True)
+            Outline(QRectF(*box), f"{number}. {fault(failure)}", DARK.bad, strong=True)
             for number, failure in enumerate(verdict.failures, 1)
             for box in regions.get(failure.check.region) or [(0, 0, shot.image.width(), shot.image.height())]
         ]
         if verdict.accepted:
-            marks = [Mark(QRectF(*box), colour=DARK.good, strong=True) for box in regions.get("face", [])]
+            marks = [Outline(QRectF(*box), colour=DARK.good, strong=True) for box in regions.get("face", [])]
         self.picture.show_picture(shot.image, marks, shot.problem)
 
 

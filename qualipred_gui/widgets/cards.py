@@ -6,10 +6,19 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+    QWidget,
+)
 
+from qualipred.screening.grades import Grade
 from qualipred_gui.theme import icon, theme
 from qualipred_gui.widgets.controls import tip
+from qualipred_gui.widgets.grades import paint_badge
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -27,6 +36,46 @@ class Card:
     """Of the title, which says in words what the colour says."""
     opens: bool = False
     tooltip: str = ""
+    grade: str = ""
+    """It stands before the title."""
+    faded: bool = False
+
+    @property
+    def spoken(self) -> str:
+        """What a screen reader says."""
+        words = self.badge, self.grade and Grade(self.grade).label, self.title, *self.lines, *self.glyphs
+        return ". ".join(filter(None, words))
+
+
+def paint_picture(painter: QPainter, card: Card, frame: QRect) -> None:
+    """The card's picture, with its number in one corner and its marks in another."""
+    colours, metrics = theme.colours, painter.fontMetrics()
+    painter.fillRect(frame, QColor(colours.window))
+    if card.picture is not None:
+        place = QRect(
+            frame.topLeft(), card.picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        )
+        place.moveCenter(frame.center())
+        painter.setOpacity(0.3 if card.faded else 1)
+        painter.drawImage(place, card.picture)
+        painter.setOpacity(1)
+    if card.badge:
+        badge = QRect(frame.left(), frame.top(), metrics.horizontalAdvance(card.badge) + 8, metrics.height())
+        painter.fillRect(badge, QColor(0, 0, 0, 170))
+        painter.setPen(QColor("white"))
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, card.badge)
+    for number, glyph in enumerate(card.glyphs):
+        spot = QRect(frame.right() - 17 - 19 * number, frame.bottom() - 17, 18, 18)
+        painter.fillRect(spot, QColor(colours.accent))
+        icon(glyph, colours.on_accent).paint(painter, spot.adjusted(2, 2, -2, -2))
+
+
+def paint_advice(widget: QWidget, advice: str) -> None:
+    """What an empty list says."""
+    with QPainter(widget) as painter:
+        painter.setPen(QColor(theme.colours.muted))
+        words = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(widget.rect().adjusted(20, 0, -20, 0), words, advice)
 
 
 class _Model(QAbstractTableModel):
@@ -45,8 +94,7 @@ class _Model(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole:
             return tip(self._card(index.row()).tooltip)
         if role == Qt.ItemDataRole.AccessibleTextRole:
-            card = self._card(index.row())
-            return ". ".join(filter(None, (card.badge, card.title, *card.lines, *card.glyphs)))
+            return self._card(index.row()).spoken
         return None
 
 
@@ -67,44 +115,34 @@ class _Painter(QStyledItemDelegate):
             painter.setBrush(QColor(colours.chosen))
             painter.drawRoundedRect(QRectF(area).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
         frame = QRect(area.left() + 4, area.top() + 4, area.height() - 8, area.height() - 8)
-        painter.fillRect(frame, QColor(colours.window))
-        if card.picture is not None:
-            place = QRect(
-                frame.topLeft(), card.picture.size().scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatio)
-            )
-            place.moveCenter(frame.center())
-            painter.drawImage(place, card.picture)
-        height = option.fontMetrics.height()
-        if card.badge:
-            badge = QRect(
-                frame.left(), frame.top(), option.fontMetrics.horizontalAdvance(card.badge) + 8, height
-            )
-            painter.fillRect(badge, QColor(0, 0, 0, 170))
-            painter.setPen(QColor("white"))
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, card.badge)
-        for number, glyph in enumerate(card.glyphs):
-            spot = QRect(frame.right() - 19 - 21 * number, frame.bottom() - 19, 20, 20)
-            painter.fillRect(spot, QColor(colours.accent))
-            icon(glyph, colours.on_accent).paint(painter, spot.adjusted(2, 2, -2, -2))
+        paint_picture(painter, card, frame)
+        height = option.fontMetrics.height() + 3
         if card.opens:
             icon("open", colours.muted).paint(
                 painter, QRect(area.right() - 20, area.center().y() - 8, 16, 16)
             )
         left = frame.right() + 10
-        top = area.center().y() - (height + 3) * (1 + len(card.lines)) // 2 + 2
+        top = area.center().y() - height * (1 + len(card.lines)) // 2 + 1
         for number, text in enumerate((card.title, *card.lines)):
-            width = area.right() - left - (20 if card.opens and number else 2)
+            line = QRect(
+                left,
+                top + number * height,
+                area.right() - left - (20 if card.opens and number else 2),
+                height,
+            )
+            if card.grade and not number:
+                line.translate(0, -1)
+                line.setLeft(left + paint_badge(painter, option.font, card.grade, line) + 6)
             font = QFont(option.font)
             font.setWeight(QFont.Weight.Normal if number else QFont.Weight.DemiBold)
-            # A title that just misses is set smaller, rather than lose the end of its interval.
-            if not number and 0.85 < (room := width / (QFontMetrics(font).horizontalAdvance(text) + 1)) < 1:
+            # A line that ends in an interval and just misses is set smaller, rather than lose that end.
+            room = line.width() / (QFontMetrics(font).horizontalAdvance(text) + 1)
+            if text.endswith(")") and 0.85 < room < 1:
                 font.setPointSizeF(0.96 * room * font.pointSizeF())
             painter.setFont(font)
             painter.setPen(QColor(colours.muted if number else card.colour or colours.text))
-            text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, width)
-            painter.drawText(
-                QRect(left, top + number * (height + 3), width, height), Qt.TextFlag.TextSingleLine, text
-            )
+            text = QFontMetrics(font).elidedText(text, Qt.TextElideMode.ElideRight, line.width())
+            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
         painter.restore()
 
 
@@ -133,7 +171,7 @@ class CardList(QTableView):
         self.horizontalHeader().setStretchLastSection(True)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(max(82, 4 * self.fontMetrics().height() + 12))
+        self.verticalHeader().setDefaultSectionSize(max(88, 4 * self.fontMetrics().height() + 24))
         self.doubleClicked.connect(lambda index: self.opened.emit(index.row()))
         self.selectionModel().currentChanged.connect(self._moved)
 
@@ -208,7 +246,4 @@ class CardList(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not self.count:
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(theme.colours.muted))
-                words = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect().adjusted(20, 0, -20, 0), words, self.advice)
+            paint_advice(self.viewport(), self.advice)

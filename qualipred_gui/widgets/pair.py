@@ -9,7 +9,7 @@ from qualipred_gui.footage import Box, Decoder, Place, Shot
 from qualipred_gui.session import Session
 from qualipred_gui.theme import MARK
 from qualipred_gui.widgets.controls import row
-from qualipred_gui.widgets.picture import Mark, PictureView
+from qualipred_gui.widgets.picture import Outline, PictureView
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class PicturePair(QWidget):
         def show(shots: list[Shot]) -> None:
             for view, side, shot in zip(self.views, sides, shots, strict=True):
                 view.caption = side.caption
-                marks = [Mark(QRectF(*side.face), colour=MARK)] if side.face and not shot.problem else []
+                marks = [Outline(QRectF(*side.face), colour=MARK)] if side.face and not shot.problem else []
                 view.show_picture(shot.image, marks, shot.problem)
                 if marks:
                     view.zoom_to(marks[0].box)

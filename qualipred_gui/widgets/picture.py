@@ -20,7 +20,9 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from qualipred_gui.theme import MARK, theme
+from qualipred_gui.widgets.tone import Tone
 
+_ALTERED = "#f2b01e"
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -50,7 +52,7 @@ def thumbnail(image: QImage, box: QRectF | None, size: int = 144) -> QImage:
 
 
 @dataclass(frozen=True)
-class Mark:
+class Outline:
     box: QRectF
     text: str = ""
     colour: str = "#ffffff"
@@ -67,8 +69,12 @@ class PictureView(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__(accessibleName=name, focusPolicy=Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(160, 120)
-        self.image = QImage()
-        self.marks: Sequence[Mark] = ()
+        self.image = self._toned = QImage()
+        self._tone = Tone()
+        self.altered = False
+        """Whether what is shown differs from the recorded picture, which a coloured rim then says."""
+        self.marks_shown = True
+        self.marks: Sequence[Outline] = ()
         self.handles: list[QPointF] = []
         self.message = ""
         self.caption = ""
@@ -80,11 +86,16 @@ class PictureView(QWidget):
         self._handle = 0
         self._holding = False
 
-    def show_picture(self, image: QImage, marks: Sequence[Mark] = (), message: str = "") -> None:
+    def show_picture(self, image: QImage, marks: Sequence[Outline] = (), message: str = "") -> None:
         if image.size() != self.image.size():
             self._scale = None
         self.image, self.marks, self.message = image, marks, message
+        self._toned = self._tone.applied(image)
         self._moved()
+
+    def set_tone(self, tone: Tone) -> None:
+        self._tone, self._toned = tone, tone.applied(self.image)
+        self.update()
 
     @property
     def fitted(self) -> bool:
@@ -138,13 +149,14 @@ class PictureView(QWidget):
             # Enlarging never interpolates: what the examiner sees are the recorded pixels.
             shrunk = self.scale * self.devicePixelRatioF() < 1
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, shrunk)
-            painter.drawImage(0, 0, self.image)
+            painter.drawImage(0, 0, self._toned)
             painter.resetTransform()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             taken: list[QRectF] = []
-            for mark in self.marks:
+            marks = self.marks if self.marks_shown else ()
+            for mark in marks:
                 _outline(painter, screen.mapRect(mark.box), mark.colour, 2 if mark.strong else 1)
-            for mark in self.marks:
+            for mark in marks:
                 box = screen.mapRect(mark.box)
                 if mark.text and box.intersects(QRectF(self.rect())):
                     self._tag(painter, mark.text, box.bottomLeft() + QPointF(-1, 3), mark.colour, taken)
@@ -159,8 +171,10 @@ class PictureView(QWidget):
             painter.setPen(QColor("#c5ccd6"))
             words = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.rect().adjusted(24, 0, -24, 0), words, self.message)
-            if self.hasFocus():
-                painter.setPen(QPen(QColor(theme.colours.accent), 2))
+            if self.hasFocus() or self.altered:
+                painter.setPen(
+                    QPen(QColor(_ALTERED), 6) if self.altered else QPen(QColor(theme.colours.accent), 2)
+                )
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawRect(self.rect())
 

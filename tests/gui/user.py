@@ -182,8 +182,11 @@ class User:
         number = choice.findText(words, Qt.MatchFlag.MatchStartsWith)
         assert number >= 0, f"'{name}' does not offer '{words}'"
         self.click_at(choice, choice.rect().center(), wait=False)
-        for key in (Qt.Key.Key_Home, *[Qt.Key.Key_Down] * number, Qt.Key.Key_Return):
-            QTest.keyClick(choice.view(), key)
+        QTest.keyClick(choice.view(), Qt.Key.Key_Home)
+        for _ in range(number):
+            if choice.view().currentIndex().row() < number:
+                QTest.keyClick(choice.view(), Qt.Key.Key_Down)
+        QTest.keyClick(choice.view(), Qt.Key.Key_Return)
         self.wait()
 
     def drop(self, *paths):
