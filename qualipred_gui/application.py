@@ -1,19 +1,17 @@
 """Process-wide settings, and the event loop."""
 
 import gc
-import logging
 import os
 import signal
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from qualipred.faults import explain
 from qualipred.shipped import resource
-from qualipred_gui.jobs import explain
 from qualipred_gui.session import Session
 from qualipred_gui.window import Window
 
@@ -40,15 +38,6 @@ def share_the_interpreter(owner: QObject) -> None:
     timer.start()
 
 
-def _keep_faults(folder: Path) -> None:
-    """Tracebacks go to a file, and the user gets words."""
-    log = logging.getLogger("qualipred_gui")
-    log.addHandler(logging.NullHandler())
-    with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        log.addHandler(logging.FileHandler(folder / "faults.log", encoding="utf-8", errors="replace"))
-
-
 def run(inputs: list[Path], demo: bool, models: Path | None) -> int:
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Qualipred")
@@ -58,7 +47,6 @@ def run(inputs: list[Path], demo: bool, models: Path | None) -> int:
         os.environ["QUALIPRED_MODELS"] = str(models.resolve())
 
     window = Window(Session())
-    _keep_faults(window.session.folder)
     sys.excepthook = lambda kind, error, trace: window.session.warn(explain(error))
     for request in (signal.SIGINT, signal.SIGTERM):
         signal.signal(request, lambda *_: QTimer.singleShot(0, window.close))

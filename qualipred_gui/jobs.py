@@ -1,6 +1,5 @@
 """Work off the GUI thread. Every callback is made on the GUI thread."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable
@@ -9,25 +8,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from qualipred.errors import Cancelled, QualipredError
-
-
-def explain(error: BaseException) -> str:
-    """An error in words, with a remedy."""
-    if isinstance(error, QualipredError):
-        return str(error)
-    if isinstance(error, OSError):
-        name = f" {error.filename}" if error.filename else " a file"
-        return (
-            f"Cannot use{name}: {error.strerror or error}. Check the drive and your access, then try again."
-        )
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory. Close other programs, or open less at once."
-    logging.getLogger("qualipred_gui").error("Unexpected fault", exc_info=error)
-    return (
-        f"Qualipred met a fault of its own ({type(error).__name__}: {error}). "
-        "Your saved work is safe. Please report it with faults.log, in the folder that Help > About names."
-    )
+from qualipred.errors import Cancelled
+from qualipred.faults import explain
 
 
 class Job:

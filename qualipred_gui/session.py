@@ -1,15 +1,16 @@
 """What the three workspaces share: settings, jobs and notices."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from platformdirs import user_data_path
 from PySide6.QtCore import QObject, QSettings, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
+from qualipred.user_folders import data_folder, make_private
 from qualipred_gui.jobs import Job, Jobs
 
 if TYPE_CHECKING:
@@ -34,7 +35,10 @@ class Session(QObject):
 
     def __init__(self, folder: Path | None = None) -> None:
         super().__init__()
-        self.folder = folder or user_data_path("qualipred", appauthor=False)
+        self.folder = folder or data_folder()
+        # It holds unnamed cases and the screening log. Whatever needs it says so if it cannot be made.
+        with suppress(OSError):
+            make_private(self.folder)
         self.settings = QSettings(str(self.folder / "window.ini"), QSettings.Format.IniFormat)
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self.warn)

@@ -11,3 +11,7 @@ class InputError(QualipredError):
 
 class Cancelled(QualipredError):
     """The user stopped the work."""
+
+
+class SavedElsewhere(QualipredError):
+    """An output could not be written where it was wanted, and is kept under another name."""

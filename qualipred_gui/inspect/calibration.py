@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from qualipred.output_kinds import PROFILE
 from qualipred.performance.counts import STANDARD_FMRS, percent
 from qualipred.performance.profile import Profile, save_profile
 from qualipred_gui.inspect.table_fields import TableFields
@@ -32,7 +33,7 @@ class _Outcome:
         self.fmr = Choice("Operating point", [(f"FMR {percent(fmr)}", fmr) for fmr in STANDARD_FMRS])
         self.fmr.show_value(0.001)
         self.path = DestinationField(
-            "Save as", "The new profile's file, which also names it", "profile.json", PROFILE_FILES
+            "Save as", "The new profile's file, which also names it", "profile.json", PROFILE, PROFILE_FILES
         )
 
     def start(self, inputs: list[Path], train: _Train) -> None:

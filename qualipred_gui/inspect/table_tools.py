@@ -4,11 +4,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from qualipred.errors import InputError
-from qualipred.output import check_output
+from qualipred.output import check_distinct
+from qualipred.output_kinds import PREDICTIONS, QUALITY, SCORES
 from qualipred.performance.counts import percent
 from qualipred.performance.profile import Profile
-from qualipred.tables.writing import write_table
+from qualipred.tables.writing import write_table, write_tables
 from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
@@ -23,7 +23,7 @@ def _table_field(parent: QWidget, name: str, hint: str) -> PathField:
 
 def measure_quality(parent: QWidget, session: Session) -> Form:
     pictures = PathField("Pictures", "A folder, or one file", lambda: dialogs.ask_folder(parent, "Pictures"))
-    out = DestinationField("Save as", "A row for each face", "quality.csv")
+    out = DestinationField("Save as", "A row for each face", "quality.csv", QUALITY)
 
     def start() -> None:
         source, path = pictures.existing(), out.checked(session.evidence())
@@ -35,9 +35,8 @@ def measure_quality(parent: QWidget, session: Session) -> Form:
             from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 
             sources = list_sources([source], ScanSettings())
-            check_output(path, files := [file for each in sources for file in each.files])
             results = list(scan_sources(sources, ScanSettings(), progress=job.progress))
-            write_table(quality_table(face_table(results)), path, files)
+            write_table(quality_table(face_table(results)), path)
             return list_problems(results)
 
         session.save(path, write)
@@ -50,22 +49,20 @@ def measure_quality(parent: QWidget, session: Session) -> Form:
 
 def score_photos(parent: QWidget, session: Session) -> Form:
     fields, copies = LabelledFields(parent, session), copies_choice(0)
-    scores = DestinationField("Scores", "A row for each comparison", "scores.csv")
-    quality = DestinationField("Quality", "A row for each image", "quality.csv")
+    scores = DestinationField("Scores", "A row for each comparison", "scores.csv", SCORES)
+    quality = DestinationField("Quality", "A row for each image", "quality.csv", QUALITY)
 
     def start() -> None:
         (folder, recognizer), count = fields.values(), copies.value
         inputs = [folder, Path(recognizer), *session.evidence()]
         paths = scores.checked(inputs), quality.checked(inputs)
-        if paths[0].resolve() == paths[1].resolve():
-            raise InputError("Give the two tables different names.")
+        check_distinct(*paths)
 
         def write(job: Job) -> list[str]:
             from qualipred.workflows.score import score
 
             result = score(folder, recognizer, copies=count, progress=job.progress)
-            write_table(result.comparisons.table(), paths[0], inputs)
-            write_table(result.quality, paths[1], inputs)
+            write_tables({paths[0]: result.comparisons.table, paths[1]: lambda: result.quality})
             return result.notes
 
         session.save(paths[0], write)
@@ -109,7 +106,9 @@ def predict_from_table(parent: QWidget, session: Session, profile: Profile) -> F
     quality = _table_field(parent, "Quality", "A row for each image")
     point = Choice("Operating point", [(f"FMR {percent(fmr)}", fmr) for fmr in profile.points.fmrs])
     point.show_value(profile.default_fmr)
-    out = DestinationField("Save as", "The images, best first, with their rates", "predictions.csv")
+    out = DestinationField(
+        "Save as", "The images, best first, with their rates", "predictions.csv", PREDICTIONS
+    )
 
     def start() -> None:
         table, fmr = quality.existing(), point.value
@@ -136,7 +135,7 @@ def fuse_scores(parent: QWidget, session: Session) -> Form:
         for name in ("First", "Second")
     ]
     quality = _table_field(parent, "Quality", "A row for each probe")
-    out = DestinationField("Save as", "A row for each comparison", "fused.csv")
+    out = DestinationField("Save as", "A row for each comparison", "fused.csv", SCORES)
 
     def start() -> None:
         profiles, tables = [choice.value for choice, _ in systems], [field.existing() for _, field in systems]

@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
 from qualipred.errors import InputError, QualipredError
-from qualipred.output import check_output
+from qualipred.output import OutputKind
 from qualipred_gui.widgets.controls import button, column, label, restyle, row
 
 TABLES = "Tables (*.csv *.tsv *.txt *.xlsx);;All files (*)"
@@ -99,17 +99,17 @@ class PathField(QWidget):
 
 
 class DestinationField(PathField):
-    def __init__(self, name: str, hint: str, suggested: str, kinds: str = CSV) -> None:
+    def __init__(self, name: str, hint: str, suggested: str, kind: OutputKind, kinds: str = CSV) -> None:
         super().__init__(name, hint, lambda: ask_destination(self, name, suggested, kinds))
-        self._suffix = Path(suggested).suffix
+        self._kind = kind
 
     def checked(self, inputs: list[Path]) -> Path:
         """Refused before the long work, if it cannot be written or would replace something unasked."""
         if (path := self.path) is None or not path.name:
             raise InputError(self._empty)
-        if path.suffix.lower() != self._suffix:
-            path = path.with_name(path.name + self._suffix)
-        check_output(path, inputs)
+        if path.suffix.lower() not in self._kind.suffixes:
+            path = path.with_name(path.name + self._kind.suffixes[0])
+        self._kind.check(path, inputs)
         # The file dialog has asked about replacing a file, but a typed name has not been through it.
         if path.exists() and path != self.browsed:
             raise InputError(

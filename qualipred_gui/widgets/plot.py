@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QToolButton
 
 from qualipred.errors import InputError
-from qualipred.output import atomic_output
+from qualipred.output_kinds import FIGURE, FIGURE_MARK
 from qualipred.tables.writing import write_table
 from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
@@ -134,16 +135,15 @@ class Plot(pg.GraphicsView):
         path = dialogs.ask_destination(self, "Save the plot", "plot.png", "PNG picture (*.png)")
         if not path:
             return
-        image, evidence = self._picture(), self.session.evidence()
+        image = self._picture()
+        image.setText("Title", FIGURE_MARK)
+        FIGURE.check(path)
 
-        def write(job: object) -> None:
-            with atomic_output(path, evidence) as temporary:
-                if not image.save(str(temporary)):
-                    raise InputError(
-                        f"Cannot write {path}. Choose a name ending in .png, in your own folder."
-                    )
+        def write(temporary: Path) -> None:
+            if not image.save(str(temporary)):
+                raise InputError(f"Cannot write {path}. Choose a name ending in .png, in your own folder.")
 
-        self.session.save(path, write)
+        self.session.save(path, lambda job: FIGURE.write(path, write))
 
     def _save_data(self) -> None:
         if path := dialogs.ask_destination(self, "Save the plot's data", "plot.csv", dialogs.CSV):

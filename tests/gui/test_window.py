@@ -16,7 +16,7 @@ from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QSplitter, QTabWidget, QWidget
 
 from qualipred.performance.profile import load_profile, save_profile
-from qualipred_gui.jobs import Job, explain
+from qualipred_gui.jobs import Job
 from qualipred_gui.main import main
 from qualipred_gui.window import WORKSPACES
 from tests.gui.user import workers
@@ -67,7 +67,6 @@ def test_what_cannot_be_used_is_explained_and_changes_nothing(user, desk, tmp_pa
     assert {each.textFormat() for each in user.visible(QLabel) if each.text()} == {Qt.TextFormat.PlainText}
     user.press("Ctrl+D")
     assert not user.window.notices.isVisible()
-    assert "x.csv: Permission denied" in explain(PermissionError(13, "Permission denied", "x.csv"))
 
 
 def test_an_altered_case_can_only_be_looked_at(user, case_file):

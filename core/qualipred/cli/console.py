@@ -4,12 +4,16 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import rich.progress
 from rich.console import Console
 from rich.table import Table
 
 from qualipred.progress import Progress
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _LINE_EVERY_S = 10
 
@@ -28,13 +32,26 @@ def warn(text: str) -> None:
     _console(stderr=True).print(text, soft_wrap=True)
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def show_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     table = Table(box=None, pad_edge=False)
     for name in header:
         table.add_column(name, overflow="fold")
     for row in rows:
         table.add_row(*map(str, row))
     _console().print(table)
+
+
+def show_frame(table: "pd.DataFrame") -> None:
+    def cell(value: object) -> object:
+        return value if not isinstance(value, float) else "" if value != value else f"{value:.4g}"
+
+    show_table(list(table.columns), (map(cell, row) for row in table.itertuples(index=False)))
+
+
+def show_summary(summary: Iterable[str], notes: Iterable[str]) -> None:
+    say("\n".join(summary))
+    for note in notes:
+        warn(note)
 
 
 def _progress_lines() -> Progress:

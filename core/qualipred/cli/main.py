@@ -10,7 +10,8 @@ import typer
 
 from qualipred.cli import commands
 from qualipred.cli.console import say, warn
-from qualipred.errors import QualipredError
+from qualipred.errors import SavedElsewhere
+from qualipred.faults import explain
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,9 +48,9 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="qualipred")
-    except (QualipredError, OSError) as error:
-        warn(f"Error: {error}")
-        sys.exit(2)
+    except SavedElsewhere as error:
+        warn(str(error))
+        sys.exit(1)
     except Exception as error:
-        warn(f"Error: Qualipred met a fault of its own ({type(error).__name__}: {error}). Please report it.")
+        warn(f"Error: {explain(error)}")
         sys.exit(2)

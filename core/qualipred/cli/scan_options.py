@@ -1,11 +1,13 @@
 """The options that ``rank`` and ``assess`` share."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from qualipred.cli.option_groups import option_in
 from qualipred.errors import InputError
 
 if TYPE_CHECKING:
@@ -15,62 +17,51 @@ _WHERE = "What to examine"
 _HOW = "How to run"
 
 Inputs = Annotated[list[Path] | None, typer.Argument(help="Pictures, videos and folders.", readable=False)]
-Exhaustive = Annotated[
-    bool, typer.Option("--exhaustive", help="Run the detector on all of every frame.", rich_help_panel=_WHERE)
-]
-Start = Annotated[
-    str | None,
-    typer.Option(help="Begin this far into each video: seconds or [H:]MM:SS.", rich_help_panel=_WHERE),
-]
-End = Annotated[str | None, typer.Option(help="Stop this far into each video.", rich_help_panel=_WHERE)]
-Region = Annotated[
-    str | None, typer.Option(help="Keep only faces within X,Y,W,H, in pixels.", rich_help_panel=_WHERE)
-]
-PixelAspect = Annotated[
-    float | None,
-    typer.Option(help="A pixel's width over its height: 2 for half-width pictures.", rich_help_panel=_WHERE),
-]
-Sequence = Annotated[
-    bool,
-    typer.Option("--sequence", help="Take each folder's pictures as one video.", rich_help_panel=_WHERE),
-]
 Models = Annotated[
-    Path | None,
-    typer.Option(
-        help="A folder of optional model files (or QUALIPRED_MODELS).",
-        resolve_path=True,
-        rich_help_panel=_HOW,
-    ),
+    Path | None, option_in(_HOW, "A folder of optional model files (or QUALIPRED_MODELS).", resolve_path=True)
 ]
 Workers = Annotated[
-    int | None,
-    typer.Option(
-        min=1, max=60, help="Processes to use. By default one a core, up to four.", rich_help_panel=_HOW
-    ),
+    int | None, option_in(_HOW, "Processes to use. By default one a core, up to four.", min=1, max=60)
 ]
-Scheduler = Annotated[
-    str | None, typer.Option(help="Run on the Dask cluster at this address.", rich_help_panel=_HOW)
-]
-Gpu = Annotated[bool, typer.Option("--gpu", help="Run the ONNX detector on a GPU.", rich_help_panel=_HOW)]
 
 
-def scan_settings(options: dict[str, Any]) -> "ScanSettings":
-    """From a command's parameters."""
-    from qualipred.faces.units import ScanSettings
+@dataclass(frozen=True)
+class ScanOptions:
+    exhaustive: Annotated[
+        bool, option_in(_WHERE, "Run the detector on all of every frame.", "--exhaustive")
+    ] = False
+    start: Annotated[
+        str | None, option_in(_WHERE, "Begin this far into each video: seconds or [H:]MM:SS.")
+    ] = None
+    end: Annotated[str | None, option_in(_WHERE, "Stop this far into each video.")] = None
+    region: Annotated[str | None, option_in(_WHERE, "Keep only faces within X,Y,W,H, in pixels.")] = None
+    pixel_aspect: Annotated[
+        float | None, option_in(_WHERE, "A pixel's width over its height: 2 for half-width pictures.")
+    ] = None
+    sequence: Annotated[
+        bool, option_in(_WHERE, "Take each folder's pictures as one video.", "--sequence")
+    ] = False
+    models: Models = None
+    workers: Workers = None
+    scheduler: Annotated[str | None, option_in(_HOW, "Run on the Dask cluster at this address.")] = None
+    gpu: Annotated[bool, option_in(_HOW, "Run the ONNX detector on a GPU.", "--gpu")] = False
 
-    return ScanSettings(
-        exhaustive=options["exhaustive"],
-        start_s=parse_time(options["start"]),
-        end_s=parse_time(options["end"]),
-        region=parse_region(options["region"]),
-        pixel_aspect=options["pixel_aspect"],
-        sequence=options["sequence"],
-        assessor=options.get("assessor", ScanSettings.assessor),
-        models_dir=options["models"],
-        gpu=options["gpu"],
-        workers=options["workers"],
-        scheduler=options["scheduler"],
-    )
+    def settings(self, assessor: str = "builtin") -> "ScanSettings":
+        from qualipred.faces.units import ScanSettings
+
+        return ScanSettings(
+            exhaustive=self.exhaustive,
+            start_s=parse_time(self.start),
+            end_s=parse_time(self.end),
+            region=parse_region(self.region),
+            pixel_aspect=self.pixel_aspect,
+            sequence=self.sequence,
+            assessor=assessor,
+            models_dir=self.models,
+            gpu=self.gpu,
+            workers=self.workers,
+            scheduler=self.scheduler,
+        )
 
 
 def parse_time(text: str | None) -> float | None:

@@ -1,6 +1,7 @@
 """The paper's figures, drawn from a profile and its validation."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from matplotlib import colormaps
@@ -11,6 +12,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator
 
 from qualipred.evaluation.pools import agrees
 from qualipred.evaluation.reject import PARTIAL_LIMIT
+from qualipred.output_kinds import FIGURE, FIGURE_MARK
 from qualipred.performance.arrays import Array
 from qualipred.performance.counts import RATES, Rate, percent
 from qualipred.performance.em import Selection
@@ -197,3 +199,7 @@ def quality_figure(profile: Profile, quality: Array) -> Figure:
     axes.set(xlabel=_label(profile.features[across]), ylabel=_label(profile.features[up]))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
+
+
+def save_figure(figure: Figure, path: Path, dpi: int = 110) -> None:
+    FIGURE.write(path, lambda temporary: figure.savefig(temporary, dpi=dpi, metadata={"Title": FIGURE_MARK}))

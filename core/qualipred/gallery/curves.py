@@ -1,13 +1,13 @@
 """The online predictor's ROC, and CMC curves with and without it, as a table or a figure."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from qualipred.gallery.trial import Trial
-from qualipred.output import atomic_output
+from qualipred.output import OutputKind
+from qualipred.output_kinds import FIGURE, table_kind
 from qualipred.tables.writing import write_table
 
 _DEPTH = 20
@@ -24,15 +24,23 @@ def curve_table(trial: Trial, shares: tuple[float, ...], entries: int) -> pd.Dat
     )
 
 
-def write_curves(
-    trial: Trial, shares: tuple[float, ...], entries: int, path: Path, inputs: Iterable[Path] = ()
-) -> None:
+def curves_kind(path: Path) -> OutputKind:
+    return (
+        FIGURE
+        if path.suffix.lower() in FIGURE.suffixes
+        else table_kind("table of curves", ["curve", "x", "y"])
+    )
+
+
+def write_curves(trial: Trial, shares: tuple[float, ...], entries: int, path: Path) -> None:
     table = curve_table(trial, shares, entries)
-    if path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        write_table(table, path, inputs)
+    if curves_kind(path) is not FIGURE:
+        write_table(table, path)
         return
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
+
+    from qualipred.evaluation.figures import save_figure
 
     figure = Figure((10, 4.2), layout="constrained")
     roc, cmc = figure.subplots(1, 2)
@@ -49,5 +57,4 @@ def write_curves(
     cmc.set(title="CMC with and without prediction", xlabel="Rank", ylabel="Share of kept queries found")
     cmc.xaxis.set_major_locator(MaxNLocator(integer=True))
     cmc.legend()
-    with atomic_output(path, inputs) as temporary:
-        figure.savefig(temporary, dpi=150)
+    save_figure(figure, path, dpi=150)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, TypeAdapter, ValidationError
 
 from qualipred.errors import InputError
-from qualipred.output import atomic_output
+from qualipred.output_kinds import PROFILE
 from qualipred.performance.adjustment import Adjustment
 from qualipred.performance.arrays import Array
 from qualipred.performance.counts import RATES, OperatingPoints, Rate
@@ -224,8 +224,7 @@ def profile_from_json(text: str | bytes, source: object = "The profile") -> Prof
 
 
 def save_profile(profile: Profile, path: Path, inputs: Iterable[Path] = ()) -> None:
-    with atomic_output(path, inputs) as temporary:
-        temporary.write_text(profile_to_json(profile), encoding="utf-8")
+    PROFILE.write(path, lambda temporary: temporary.write_text(profile_to_json(profile), "utf-8"), inputs)
 
 
 def shipped_profiles() -> list[str]:

@@ -1,11 +1,7 @@
 """Chosen frames and face crops as lossless files, with a manifest of hashes."""
 
-import os
 import re
-import shutil
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +16,7 @@ from qualipred.case.software import software_versions
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.media.frame import Frame, Pixels
+from qualipred.output import atomic_folder
 from qualipred.progress import Progress, silent
 from qualipred.tables.writing import write_table
 
@@ -53,7 +50,7 @@ def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress =
     faces = case.with_clock(choice.faces).assign(face=handles(choice.faces))
     problems: list[str] = []
     manifest, evidence, written = [], [], {}
-    with _new_folder(folder) as staging:
+    with atomic_folder(folder) as staging:
         for row, frame in chosen_frames(case, faces, problems, progress):
             footage = case.source(row.source_id).footage
             about = {"source_sha256": footage.sha256, "interlaced": frame.interlaced}
@@ -98,26 +95,3 @@ def _pictures(row: Any, frame: Frame, stem: str) -> Iterator[tuple[str, Pixels, 
     left, top, right, bottom = crop_bounds(row, frame)
     place = {"content": "face", "crop_x": left, "crop_y": top, "crop_w": right - left, "crop_h": bottom - top}
     yield f"{name}_face_{left}_{top}_{right}_{bottom}.png", frame.bgr()[top:bottom, left:right], place
-
-
-@contextmanager
-def _new_folder(folder: Path) -> Iterator[Path]:
-    """Yield a hidden folder whose files become those of ``folder`` if the block succeeds."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} is not an empty folder. Give a new one, so that exports never mix.")
-    existed = folder.exists()
-    staging = (folder if existed else folder.parent) / f".{uuid.uuid4().hex}"
-    try:
-        staging.mkdir(parents=True)
-        yield staging
-        for path in sorted(staging.iterdir()):
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
-            if existed:
-                path.rename(folder / path.name)
-        if not existed:
-            staging.rename(folder)
-    except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)

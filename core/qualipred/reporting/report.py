@@ -12,7 +12,7 @@ from qualipred.case.footage import file_sha256
 from qualipred.case.software import software_versions
 from qualipred.case.store import DETAILS, Case, CaseSource
 from qualipred.errors import InputError
-from qualipred.output import atomic_output
+from qualipred.output_kinds import REPORT
 from qualipred.performance.wording import counted, missed
 from qualipred.progress import Progress, silent
 from qualipred.reporting.export import output_details
@@ -79,7 +79,7 @@ def write_pdf(
     _add_checking(pages, case)
 
     title = " ".join(filter(None, ["Face quality report", case.details()["number"]]))
-    with atomic_output(path, case.protected_files()) as temporary:
+    with REPORT.writing(path) as temporary:
         footer = f"Audit trail at entry {last.seq}: {last.hash}"
         pages.write(temporary, title, footer, lambda: progress("Writing the report", 0, 1))
         details = {"sha256": file_sha256(temporary), "printed_hash": last.hash, "basis": choice.basis}

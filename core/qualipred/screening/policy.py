@@ -17,7 +17,7 @@ from pydantic import (
 )
 
 from qualipred.errors import InputError
-from qualipred.output import atomic_output
+from qualipred.output_kinds import POLICY
 from qualipred.screening.checks import CHECK_OF, Check
 from qualipred.shipped import resource
 
@@ -156,5 +156,4 @@ def load_policy(name_or_path: str | Path = "default", purpose: Purpose = "screen
 
 
 def save_policy(policy: Policy, path: Path) -> None:
-    with atomic_output(path) as temporary:
-        temporary.write_text(tomli_w.dumps(policy.model_dump()), "utf-8")
+    POLICY.write(path, lambda temporary: temporary.write_text(tomli_w.dumps(policy.model_dump()), "utf-8"))

@@ -19,7 +19,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.errors import InputError
+from qualipred.errors import Cancelled, InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS, face_size
 from qualipred.faces.analyser import Analysis
 from qualipred.faces.stills import find_faces
@@ -32,7 +32,8 @@ from qualipred.recognizers.recognizer import Recognizer, load_recognizer
 from qualipred.scanning.worker import load_networks
 from qualipred.study.degraded_copies import View
 from qualipred.study.references import landmarks_of
-from qualipred.study.template_cache import TemplateCache, default_cache_folder
+from qualipred.study.template_cache import TemplateCache
+from qualipred.user_folders import template_folder
 
 _BATCH = 48
 _FACE_COLUMNS = ("x", "y", "w", "h", "confidence", *LANDMARK_COLUMNS)
@@ -57,9 +58,12 @@ class StudySettings:
     models_dir: Path | None = None
     options: Mapping[str, str] = field(default_factory=dict)
     """The recognizer's."""
-    cache: Path | None = field(default_factory=default_cache_folder)
+    cache: Path | None = None
+    """A folder in which to keep the templates for later runs. By default they go when the run ends."""
     seed: int = 0
     workers: int | None = None
+    resumable: bool = True
+    """Whether a run that is stopped leaves its templates on disk."""
 
     def recognizer(self, name: str | Path) -> Recognizer:
         return load_recognizer(name, self.models_dir, self.options)
@@ -84,16 +88,18 @@ class Extractor:
         self._tools = hashlib.sha256(repr(tools).encode()).hexdigest()[:16]
         self._views: dict[str, View] = {}
         self._original_landmarks: dict[str, NDArray] = {}
-        self._cache = TemplateCache(settings.cache)
+        self._cache = TemplateCache(
+            (settings.cache or template_folder()) if settings.resumable else None, kept=bool(settings.cache)
+        )
         # Each thread may hold a very large photo.
         self._pool = ThreadPoolExecutor(settings.workers or min(os.cpu_count() or 1, 8))
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
         self._pool.shutdown(cancel_futures=True)
-        self._cache.close()
+        self._cache.close(stopped=isinstance(error, Cancelled | KeyboardInterrupt))
 
     def originals(self, labelled: pd.DataFrame, recognizers: Sequence[Recognizer] = ()) -> pd.DataFrame:
         """Measure each labelled image. Naming the recognizers now saves reading the files again."""

@@ -1,13 +1,12 @@
 """Degraded probes as files, for a lab to score with a recognizer that Qualipred cannot run."""
 
-import shutil
-import uuid
 from pathlib import Path
 
 import cv2
 import pandas as pd
 
 from qualipred.errors import InputError
+from qualipred.output import atomic_folder
 from qualipred.progress import Progress, silent
 from qualipred.study.comparisons import enrol, probes_of
 from qualipred.study.degraded_copies import cctv_views
@@ -29,11 +28,12 @@ def export_degraded(
 
     Returns the samples table. The folder appears whole or not at all.
     """
-    folder = folder.resolve()
-    _check_folder(folder, data)
+    if folder.resolve().is_relative_to(data.resolve()):
+        raise InputError(
+            f"{folder} is inside {data}, where it would be read as a subject. Name a folder elsewhere."
+        )
     labelled = read_labelled(data)
-    partial = folder.with_name(f".{uuid.uuid4().hex}")
-    try:
+    with atomic_folder(folder) as partial:
         with Extractor(settings or StudySettings(), progress) as extractor:
             samples = enrol(extractor, labelled)
             views = extractor.plan_views(probes_of(samples), cctv_views(copies))
@@ -45,7 +45,6 @@ def export_degraded(
             names = [
                 f"{Path(row.path).stem[:80]}-{row.digest[:10]}-{row.view}.png" for row in views.itertuples()
             ]
-            partial.mkdir()
             for done, (name, row) in enumerate(zip(names, views.itertuples(), strict=True)):
                 progress("Writing degraded probes", done, len(views))
                 (partial / name).write_bytes(cv2.imencode(".png", extractor.picture(row)[0])[1].tobytes())
@@ -53,22 +52,4 @@ def export_degraded(
         listed["original"] = [str(Path(path).resolve()) for path in listed["path"]]
         listed["path"] = [*listed["original"].iloc[: -len(names)], *names]
         write_table(listed[["path", "subject", "reference", "view", "original"]], partial / LIST_NAME)
-        if folder.exists():
-            folder.rmdir()
-        partial.rename(folder)
-    except OSError as error:
-        raise InputError(f"Cannot write {folder}: {error.strerror or error}.") from error
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
     return pd.concat([samples, views], ignore_index=True)
-
-
-def _check_folder(folder: Path, data: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is not an empty folder. Name a new one.")
-    if not folder.parent.is_dir():
-        raise InputError(f"Cannot write {folder}: the folder {folder.parent} does not exist.")
-    if folder.is_relative_to(data.resolve()):
-        raise InputError(
-            f"{folder} is inside {data}, where it would be read as a subject. Name a folder elsewhere."
-        )

@@ -1,14 +1,15 @@
 """Writing an evaluation's tables and figures into a folder."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from qualipred.errors import InputError
 from qualipred.evaluation import figures, tables
-from qualipred.output import atomic_output, check_output
+from qualipred.output import check_folder, write_each
+from qualipred.output_kinds import FIGURE, table_kind
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.tables.writing import write_table
 from qualipred.workflows.evaluate import Evaluation
@@ -29,15 +30,21 @@ def _predictions(evaluation: Evaluation) -> pd.DataFrame:
     )
 
 
-_TABLES: dict[str, Callable[[Evaluation], pd.DataFrame]] = {
-    "summary.csv": lambda each: tables.summary_table(each.validation),
-    "pools.csv": lambda each: tables.pool_table(each.validation, each.profile.points),
-    "reject.csv": lambda each: tables.reject_table(each.validation),
-    "reliability.csv": lambda each: tables.reliability_table(each.validation),
-    "selection.csv": lambda each: tables.selection_table(each.profile.selection),
-    "adaptive.csv": lambda each: pd.DataFrame(columns=["pool"]) if each.adaptive is None else each.adaptive,
-    "predictions.csv": _predictions,
+_TABLES: dict[str, tuple[list[str], Callable[[Evaluation], pd.DataFrame]]] = {
+    "summary": (["calibration_error"], lambda each: tables.summary_table(each.validation)),
+    "pools": (["pool", "fnmr_agrees"], lambda each: tables.pool_table(each.validation, each.profile.points)),
+    "reject": (["discarded", "fnmr_oracle"], lambda each: tables.reject_table(each.validation)),
+    "reliability": (["predicted", "observed_low"], lambda each: tables.reliability_table(each.validation)),
+    "selection": (["components"], lambda each: tables.selection_table(each.profile.selection)),
+    "adaptive": (
+        ["pool"],
+        lambda each: pd.DataFrame(columns=["pool"]) if each.adaptive is None else each.adaptive,
+    ),
+    "predictions": (["fnmr", "false_non_matches"], _predictions),
 }
+"""By each file's name: the columns by which an earlier one is known, and how it is made."""
+_KINDS = {name: table_kind(f"{name} table", columns) for name, (columns, _) in _TABLES.items()}
+_RATES = table_kind("table of rates", ["nominal_fmr", "threshold", "fnmr_low"])
 _FIGURES: dict[str, Callable[[Evaluation], Figure]] = {
     "roc.png": lambda each: figures.roc_figure(each.validation, each.point),
     "reject.png": lambda each: figures.reject_figure(each.validation),
@@ -48,20 +55,28 @@ _FIGURES: dict[str, Callable[[Evaluation], Figure]] = {
 }
 
 
-def check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+def check_evaluation_folder(folder: Path, inputs: Sequence[Path] = ()) -> None:
     """Refuse a destination before the long work, without creating it."""
-    if any(path.is_file() for path in (folder, *folder.parents)):
-        raise InputError(f"{folder} is a file, or inside one. Give a folder for the tables and figures.")
+    check_folder(folder)
     if folder.is_dir():
-        for name in (*_TABLES, *_FIGURES):
-            check_output(folder / name, inputs)
+        for name, kind in {**_KINDS, "rates": _RATES}.items():
+            kind.check(folder / f"{name}.csv", inputs)
+        for name in _FIGURES:
+            FIGURE.check(folder / name)
+
+
+def write_rates(roc: pd.DataFrame, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_table(roc, folder / "rates.csv", kind=_RATES)
 
 
 def write_evaluation(evaluation: Evaluation, folder: Path, inputs: Sequence[Path] = ()) -> None:
-    check_folder(folder, inputs)
     folder.mkdir(parents=True, exist_ok=True)
-    for name, table in _TABLES.items():
-        write_table(table(evaluation), folder / name, inputs)
-    for name, figure in _FIGURES.items():
-        with atomic_output(folder / name, inputs) as temporary:
-            figure(evaluation).savefig(temporary, dpi=110)
+    writes = [
+        partial(write_table, table(evaluation), folder / f"{name}.csv", inputs, _KINDS[name])
+        for name, (_, table) in _TABLES.items()
+    ]
+    writes += [
+        partial(figures.save_figure, draw(evaluation), folder / name) for name, draw in _FIGURES.items()
+    ]
+    write_each(writes)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qualipred.case.chosen_faces import choose_faces
 from qualipred.case.store import Case
-from qualipred.output import check_output
+from qualipred.output_kinds import REPORT
 from qualipred.progress import Progress, silent
 from qualipred.reporting.report import write_pdf
 from qualipred.workflows.casework import kept_ranking
@@ -24,7 +24,7 @@ def write_report(
     progress: Progress = silent,
 ) -> list[str]:
     """Report on the faces that ``choose_faces`` gives. Returns why any picture had to be left out."""
-    check_output(path, case.protected_files())
+    REPORT.check(path)
     ranking = kept_ranking(case)
     choice = choose_faces(ranking, face_ids, best, person)
     if choice.automatic and best is None and len(choice.faces) > MOST_UNASKED_FACES:

@@ -7,24 +7,24 @@ import typer
 
 from qualipred.cli import study_options as shared
 from qualipred.cli.console import progress_bar, say
+from qualipred.cli.option_groups import with_option_groups
+from qualipred.output_kinds import PROFILE
 
 app = typer.Typer()
 
 
 @app.command()
+@with_option_groups
 def calibrate(
     data: shared.Data,
     recognizer: shared.RecognizerName,
+    study: shared.StudyOptions,
     out: Annotated[Path | None, typer.Option(help="The profile to write, as JSON.")] = None,
     copies: shared.Copies = 2,
     fmr: Annotated[float, typer.Option(help="The profile's own operating point, as a fraction.")] = 0.001,
     method: Annotated[str, typer.Option(help="default or paper.")] = "default",
     features: Annotated[str, typer.Option(help="The quality features to model, separated by commas.")] = "",
-    option: shared.Options = None,
     assessor: shared.AssessorName = "builtin",
-    models: shared.Models = None,
-    cache: shared.Cache = None,
-    no_cache: shared.NoCache = False,
     seed: shared.Seed = 0,
 ) -> None:
     """Make a recognizer's profile from labelled images. Run it again to resume."""
@@ -33,16 +33,16 @@ def calibrate(
     from qualipred.performance.training import TrainSettings
     from qualipred.workflows import calibrate as workflow
 
-    settings = shared.study_settings(option, models, cache, no_cache, seed, assessor)
+    settings = study.settings(seed, assessor)
     training = TrainSettings(method=method.lower(), fmr=fmr, seed=seed)
-    inputs = shared.protected_inputs(data, [Path(recognizer)], out)
+    PROFILE.check(out)
     names = tuple(features.lower().replace(",", " ").split())
     with progress_bar() as progress:
         result = workflow.calibrate(
             data, recognizer, settings, training, copies, names, out.stem if out else "", progress
         )
     if out:
-        save_profile(result.profile, out, inputs)
+        save_profile(result.profile, out)
     for line in describe(result.profile):
         say(line)
     say(f"Wrote {out}." if out else "Nothing was saved. Add --out to keep the profile.")

@@ -25,7 +25,7 @@ def degrade(
 
     with progress_bar() as progress:
         samples = export_degraded(
-            data, out, copies, shared.study_settings(None, models, None, True, seed), progress
+            data, out, copies, shared.StudyOptions(models=models, no_cache=True).settings(seed), progress
         )
     say(f"Wrote {(samples['view'] != '').sum():,} degraded probes to {out}.")
     say(f"{out / LIST_NAME} lists them with the originals, and marks the references.")

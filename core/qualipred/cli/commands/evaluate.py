@@ -2,28 +2,28 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from qualipred.cli import table_options as shared
-from qualipred.cli.console import progress_bar, say, show_table, warn
+from qualipred.cli.console import progress_bar, say, show_summary, show_table, warn
+from qualipred.cli.model_options import ModelOptions
+from qualipred.cli.option_groups import names, with_option_groups
 from qualipred.errors import InputError
 
 if TYPE_CHECKING:
-    from qualipred.workflows.evaluate import Evaluation
+    from qualipred.workflows.evaluate import Evaluation, ScoreRates
 
 app = typer.Typer()
 
-_TRAINING_ONLY = (
-    "method", "features", "reference", "thresholds", "thresholds_from", "regions_by", "unbiased",
-    "forms", "components", "quantiles", "draws", "folds",
-)  # fmt: skip
-
 
 @app.command()
+@with_option_groups
 def evaluate(
     scores: shared.ScoresFile,
+    reading: shared.TableReading,
+    model: ModelOptions,
     quality: Annotated[
         Path | None, typer.Option(help="Quality values from any tool. Without them, the scores' own rates.")
     ] = None,
@@ -33,74 +33,45 @@ def evaluate(
         list[str] | None, typer.Option(help="Columns of labels that define the quality pools.")
     ] = None,
     folds: Annotated[int | None, typer.Option(help="Folds of subjects. By default 5.")] = None,
-    format: shared.Format = None,
-    columns: shared.Columns = None,
-    failure_values: shared.FailureValues = None,
-    subjects: shared.Subjects = None,
-    subject_pattern: shared.SubjectPattern = None,
-    uncut: shared.Uncut = False,
-    image_column: shared.ImageColumn = None,
     distances: shared.Distances = None,
-    method: shared.Method = None,
-    fmr: shared.Fmr = None,
-    features: shared.Features = None,
-    reference: shared.Reference = False,
-    thresholds: shared.Thresholds = None,
-    thresholds_from: shared.ThresholdsFrom = None,
-    seed: shared.Seed = 0,
-    regions_by: shared.RegionsBy = None,
-    unbiased: shared.Unbiased = None,
-    forms: shared.Forms = None,
-    components: shared.Components = None,
-    quantiles: shared.Quantiles = None,
-    draws: shared.Draws = None,
 ) -> None:
     """Test predictions against real errors: by cross-validation, or of a profile on other data."""
-    options = dict(locals())
-    if quality is None:
-        return _scores_alone(options)
-    from qualipred.performance.profile import load_profile, profile_path
-    from qualipred.performance.training import FOLDS
-    from qualipred.workflows.evaluate import cross_validate_tables, try_profile
-    from qualipred.workflows.evaluation_files import check_folder, write_evaluation
-    from qualipred.workflows.lab_tables import LabTables
-
-    if profile and any(options[name] for name in _TRAINING_ONLY):
+    shapes_a_model = model.shape_a_model or folds is not None
+    if quality is None and (profile or pools or shapes_a_model):
+        raise InputError("To test a model or a profile, give the probes' quality values too (--quality).")
+    if profile and shapes_a_model:
         raise InputError(
             "A profile is tried as it is. Leave out the options that shape a model, or --profile."
         )
-    tables = LabTables(scores, quality, shared.score_options(options), image_column)
-    inputs = [*tables.paths, *filter(None, [thresholds_from, profile_path(profile) if profile else None])]
+    from qualipred.performance.profile import load_profile
+    from qualipred.performance.training import FOLDS
+    from qualipred.workflows.evaluate import cross_validate_tables, score_rates, try_profile
+    from qualipred.workflows.evaluation_files import check_evaluation_folder, write_evaluation, write_rates
+
     if out:
-        check_folder(out, inputs)
+        check_evaluation_folder(out, list(filter(None, [scores, quality])))
+    if quality is None:
+        rates = score_rates(scores, reading.score_options(distances), model.fmr)
+        if out:
+            write_rates(rates.roc, out)
+        return _show_rates(rates)
+    tables = reading.tables(scores, quality, distances)
     with progress_bar() as progress:
         if profile:
-            evaluation = try_profile(load_profile(profile), tables, fmr, shared.names(pools), progress)
+            evaluation = try_profile(load_profile(profile), tables, model.fmr, names(pools), progress)
         else:
-            choices, count = shared.model_choices(options), FOLDS if folds is None else folds
-            evaluation = cross_validate_tables(tables, choices, shared.names(pools), count, progress)
+            count = FOLDS if folds is None else folds
+            evaluation = cross_validate_tables(tables, model.choices(), names(pools), count, progress)
         if out:
             progress("Drawing the figures", 0, 1)
-            write_evaluation(evaluation, out, inputs)
-    shared.report_import(evaluation.dataset.scores.summary, evaluation.dataset.notes)
+            write_evaluation(evaluation, out)
+    show_summary(evaluation.dataset.scores.summary, evaluation.dataset.notes)
     _show(evaluation)
 
 
-def _scores_alone(options: dict[str, Any]) -> None:
+def _show_rates(rates: "ScoreRates") -> None:
     from qualipred.performance.counts import percent
-    from qualipred.tables.writing import write_table
-    from qualipred.workflows.evaluate import score_rates
-    from qualipred.workflows.evaluation_files import check_folder
 
-    if any(options[name] for name in ("profile", "pools", *_TRAINING_ONLY)):
-        raise InputError("To test a model or a profile, give the probes' quality values too (--quality).")
-    inputs, out = [options["scores"], *filter(None, [options["subjects"]])], options["out"]
-    if out:
-        check_folder(out, inputs)
-    rates = score_rates(options["scores"], shared.score_options(options), options["fmr"])
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-        write_table(rates.roc, out / "rates.csv", inputs)
     say("\n".join(rates.summary) + "\n")
     rows = [
         [percent(row[0]), f"{row[1]:.6g}", _with_interval(row[2:5]), _with_interval(row[5:8])]

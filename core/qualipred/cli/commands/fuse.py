@@ -6,13 +6,15 @@ from typing import Annotated
 import typer
 
 from qualipred.cli import table_options as shared
-from qualipred.cli.console import show_table
-from qualipred.output import check_output
+from qualipred.cli.console import show_summary, show_table
+from qualipred.cli.option_groups import with_option_groups
+from qualipred.output_kinds import SCORES
 
 app = typer.Typer()
 
 
 @app.command()
+@with_option_groups
 def fuse(
     profile: Annotated[list[str], typer.Option(help="A recognizer's profile. Give two or more.")],
     scores: Annotated[
@@ -21,30 +23,23 @@ def fuse(
     quality: Annotated[
         list[Path], typer.Option(help="The probes' quality: one table, or one for each profile.")
     ],
+    reading: shared.ScoreReading,
     out: Annotated[Path | None, typer.Option(help="The fused scores table to write.")] = None,
     fmr: Annotated[float, typer.Option(min=1e-9, max=0.999, help="Where to compare the systems.")] = 0.001,
-    format: shared.Format = None,
-    columns: shared.Columns = None,
-    failure_values: shared.FailureValues = None,
-    subjects: shared.Subjects = None,
-    subject_pattern: shared.SubjectPattern = None,
 ) -> None:
     """Fuse several recognizers' scores, weighting each by its predicted performance on each probe."""
-    options = dict(locals())
     from qualipred.performance.counts import percent
-    from qualipred.performance.profile import load_profile, profile_path
+    from qualipred.performance.profile import load_profile
     from qualipred.tables.writing import write_table
     from qualipred.workflows.fuse import fuse_tables
 
-    inputs = [*scores, *quality, *map(profile_path, profile), *filter(None, [subjects])]
-    if out:
-        check_output(out, inputs)
+    SCORES.check(out, scores)
     fused = fuse_tables(
-        [load_profile(name) for name in profile], scores, quality, shared.score_options(options), fmr
+        [load_profile(name) for name in profile], scores, quality, reading.score_options(), fmr
     )
     if out:
-        write_table(fused.scores, out, inputs)
-    shared.report_import([f"Fused {len(fused.scores):,} pairs."], fused.notes)
+        write_table(fused.scores, out)
+    show_summary([f"Fused {len(fused.scores):,} pairs."], fused.notes)
     if fused.comparison is not None:
         rows = [
             [name, percent(eer), percent(fnmr)]

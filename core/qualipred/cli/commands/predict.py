@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from qualipred.cli import table_options as shared
-from qualipred.cli.console import say, show_table
-from qualipred.output import check_output
+from qualipred.cli.console import say, show_summary, show_table
+from qualipred.output_kinds import PREDICTIONS
 
 app = typer.Typer()
 
@@ -38,19 +38,17 @@ def predict(
     image_column: shared.ImageColumn = None,
 ) -> None:
     """Predict error rates from quality values alone."""
-    from qualipred.performance.profile import load_profile, profile_path
+    from qualipred.performance.profile import load_profile
     from qualipred.performance.wording import caveat, missed
     from qualipred.quality.imported import read_quality
     from qualipred.tables.writing import write_table
     from qualipred.workflows.predict import Extras, predict_table
 
-    inputs = [quality, profile_path(profile), *filter(None, [pairs])]
-    if out:
-        check_output(out, inputs)
+    PREDICTIONS.check(out, filter(None, [quality, pairs, Path(profile)]))
     model, table = load_profile(profile), read_quality(quality, image_column)
     frame, notes = predict_table(model, table, fmr, Extras(roc, mode, adaptive, gains), reference, pairs)
     if out:
-        write_table(frame, out, inputs)
+        write_table(frame, out)
     else:
         best = frame.head(_SHOWN)
         keys = best.filter(["image", "frame", "reference"]).astype("string").fillna("")
@@ -64,6 +62,6 @@ def predict(
     counted = ", ".join(
         f"{count:,} {status}" for status, count in frame["status"].value_counts(sort=False).items()
     )
-    shared.report_import([f"{len(frame):,} rows: {counted}.", caveat(model, fmr)], notes)
+    show_summary([f"{len(frame):,} rows: {counted}.", caveat(model, fmr)], notes)
     if (frame["status"] == "unreadable").any():
         raise typer.Exit(1)

@@ -1,6 +1,7 @@
 """``qualipred rank``, ``assess`` and ``demo``."""
 
 from contextlib import closing
+from inspect import unwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +9,8 @@ import typer
 
 from qualipred.cli import scan_options as options
 from qualipred.cli.console import progress_bar, say, warn
-from qualipred.output import check_output
+from qualipred.cli.option_groups import with_option_groups
+from qualipred.output_kinds import QUALITY, RANKING
 
 if TYPE_CHECKING:
     from qualipred.scanning.executors import Executor
@@ -26,8 +28,10 @@ Out = Annotated[Path | None, typer.Option(help="The table to write: .csv, .tsv o
 
 
 @app.command()
+@with_option_groups
 def rank(
     context: typer.Context,
+    scan: options.ScanOptions,
     inputs: options.Inputs = None,
     profile: ProfileName = None,
     fmr: Fmr = None,
@@ -37,65 +41,45 @@ def rank(
     best: Annotated[
         int | None, typer.Option(min=1, help="Keep only each track's best so many faces, without repeats.")
     ] = None,
-    exhaustive: options.Exhaustive = False,
-    start: options.Start = None,
-    end: options.End = None,
-    region: options.Region = None,
-    pixel_aspect: options.PixelAspect = None,
-    sequence: options.Sequence = False,
-    models: options.Models = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-    gpu: options.Gpu = False,
 ) -> None:
     """Rank every face in pictures, folders and videos by how often a recognizer would miss it."""
-    executor = _started(context, workers, scheduler) if inputs else None
+    RANKING.check(out, filter(None, [*(inputs or []), quality, case]))
+    executor = _started(context, scan) if inputs else None
     from qualipred.cli.ranking_summary import show_ranking
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
-    settings = options.scan_settings(locals())
     with progress_bar() as progress:
-        job = RankJob(inputs or [], settings, profile, fmr, quality, case, out, best)
+        job = RankJob(inputs or [], scan.settings(), profile, fmr, quality, case, out, best)
         ranked = run_rank_job(job, progress, executor)
     show_ranking(ranked.table, ranked.profile, ranked.fmr, out, best or 1)
     _finish(ranked.notes, ranked.problems, (ranked.table["status"] != "unreadable").any())
 
 
 @app.command()
+@with_option_groups
 def assess(
     context: typer.Context,
+    scan: options.ScanOptions,
     inputs: options.Inputs,
     out: Out = None,
-    exhaustive: options.Exhaustive = False,
-    start: options.Start = None,
-    end: options.End = None,
-    region: options.Region = None,
-    pixel_aspect: options.PixelAspect = None,
-    sequence: options.Sequence = False,
     assessor: Annotated[str, typer.Option(help="An assessor plug-in's name.")] = "builtin",
-    models: options.Models = None,
-    workers: options.Workers = None,
-    scheduler: options.Scheduler = None,
-    gpu: options.Gpu = False,
 ) -> None:
     """Measure the quality of every face, and write the table that train and predict read."""
-    executor = _started(context, workers, scheduler)
+    QUALITY.check(out, inputs or [])
+    executor = _started(context, scan)
     from qualipred.cli.ranking_summary import show_quality
     from qualipred.faces.table import face_table
     from qualipred.tables.writing import write_table
     from qualipred.workflows.assess import quality_table
     from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 
-    settings = options.scan_settings(locals())
+    settings = scan.settings(assessor)
     sources = list_sources(inputs or [], settings)
-    protected = [file for source in sources for file in source.files]
-    if out:
-        check_output(out, protected)
     with progress_bar() as progress:
         results = list(scan_sources(sources, settings, progress=progress, executor=executor))
     faces = face_table(results)
     if out:
-        write_table(quality_table(faces), out, protected)
+        write_table(quality_table(faces), out)
     show_quality(faces, out)
     _finish([], list_problems(results), (faces["status"] != "unreadable").any())
 
@@ -112,14 +96,14 @@ def demo(
     from qualipred.workflows.demo import SAMPLE_NOTE, sample_clip
 
     say(SAMPLE_NOTE)
-    rank(context, [sample_clip()], profile, fmr, out=out, models=models)
+    unwrap(rank)(context, options.ScanOptions(models=models), [sample_clip()], profile, fmr, out=out)
 
 
-def _started(context: typer.Context, workers: int | None, scheduler: str | None) -> "Executor":
+def _started(context: typer.Context, scan: options.ScanOptions) -> "Executor":
     """Called before the slow imports, so that the workers make theirs meanwhile."""
     from qualipred.scanning.executors import open_executor
 
-    return context.with_resource(closing(open_executor(workers, scheduler)))
+    return context.with_resource(closing(open_executor(scan.workers, scan.scheduler)))
 
 
 def _finish(notes: list[str], problems: list[str], anything_read: bool) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from qualipred.cli.console import progress_bar, say, warn
 from qualipred.errors import InputError
-from qualipred.output import check_output
+from qualipred.output_kinds import VERDICTS
 from qualipred.progress import silent
 
 if TYPE_CHECKING:
@@ -44,7 +44,6 @@ def screen(
     ] = None,
 ) -> None:
     """Accept or reject enrolment photos, with reasons that say what to do."""
-    from qualipred.media.sources import find_sources
     from qualipred.performance.profile import load_profile
     from qualipred.performance.wording import caveat
     from qualipred.screening.log import ScreeningLog
@@ -54,18 +53,14 @@ def screen(
     limits, model = load_policy(policy), load_profile(profile)
     limits = limits.model_copy(update={"mirrored": limits.mirrored or mirrored})
     store = ScreeningLog(log) if log else None
-    protected = [Path(policy), Path(profile), *([log] if log else [])]
-    if out:
-        check_output(out, [*protected, *(source.path for source in find_sources(inputs))])
+    VERDICTS.check(out, inputs)
     latest: dict[str, Verdict] = {}
 
     def save() -> None:
         if out:
             from qualipred.tables.writing import write_table
 
-            write_table(
-                workflow.screening_table(list(latest.values())), out, [*protected, *map(Path, latest)]
-            )
+            write_table(workflow.screening_table(list(latest.values())), out)
 
     job = workflow.watch if watch else workflow.screen
     if watch:
@@ -82,6 +77,7 @@ def screen(
                 warn(verdict.measurement.problem)
             if watch:
                 try:
+                    VERDICTS.check(out)
                     save()
                 except InputError as error:
                     # On Windows a table that is open in a spreadsheet cannot be replaced.
