@@ -63,10 +63,11 @@ def _access_units(path, codec="libx264", options=LOW_DELAY):
         return [(bytes(packet), packet.is_keyframe) for packet in raw.demux() if packet.size]
 
 
-def write_dahua(path, channel=2):
+def write_dahua(path, start=RECORDED, counter_ms=0, pause_s=0):
     chunks = []
     for number, (data, key) in enumerate(_access_units(path)):
-        at = RECORDED + timedelta(seconds=number / RATE)
+        elapsed_ms = 40 * number + 1000 * pause_s * (number >= 24)
+        at, counter = start + timedelta(milliseconds=elapsed_ms), (counter_ms + elapsed_ms) % 65536
         date = (
             (at.year - 2000) << 26
             | at.month << 22
@@ -77,7 +78,7 @@ def write_dahua(path, channel=2):
         )
         extension = bytes([0x80, 0, 160 // 8, 96 // 8, 0x81, 0, 8, RATE]) if key else b""
         length = 24 + len(extension) + len(data) + 8
-        fields = 0xFD if key else 0xFC, 0, channel, 0, number, length, date, 40 * number, len(extension), 0
+        fields = 0xFD if key else 0xFC, 0, 2, 0, number, length, date, counter, len(extension), 0
         chunks += [
             b"DHAV",
             struct.pack("<4B3IH2B", *fields),
@@ -111,6 +112,20 @@ def write_hikvision(path, start=RECORDED, pause_s=0):
         stamp = struct.pack(">BHH", 0x21 | pts >> 29 & 14, pts >> 14 & 0xFFFE | 1, pts << 1 & 0xFFFE | 1)
         chunks.append(b"\x00\x00\x01\xe0" + (len(data) + 8).to_bytes(2) + b"\x8c\x80\x05" + stamp + data)
     path.write_bytes(b"".join(chunks))
+    return path
+
+
+def write_hxvs(path):
+    """An IP camera's own file: a chunk for each unit of H.264, and then an index of the key frames."""
+    data, index = b"HXVS" + struct.pack("<3I", 160, 96, 0), b""
+    for number, (units, key) in enumerate(_access_units(path)):
+        index += struct.pack("<2I", len(data), 40 * number) if key else b""
+        for unit in re.split(b"\0?\0\0\1", units)[1:]:
+            data += (
+                b"HXVF" + struct.pack("<3I", 4 + len(unit), 7000 + 40 * number, 2 - key) + b"\0\0\0\1" + unit
+            )
+    trailer = b"HXFI" + struct.pack("<3I", 200_000, 40 * (FRAMES - 1), 0) + index.ljust(200_000, b"\0")
+    path.write_bytes(data + trailer)
     return path
 
 
@@ -201,6 +216,7 @@ TIMED = {
     "ps-h264-b": _kind("mpeg"),
     "dahua": write_dahua,
     "hikvision": write_hikvision,
+    "hxvs": write_hxvs,
 }
 UNTIMED = {
     "mjpeg": _kind("mjpeg", "mjpeg", {}),

@@ -33,12 +33,12 @@ def packet_bytes(path, frame):
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if not kind.startswith("mjpeg")])
 def test_blank_sectors_are_reported(kind, recording, tmp_path):
     data = bytearray(recording(kind).read_bytes())
-    at, length = packet_bytes(recording(kind), 12), len(data) // 8
+    at, length = packet_bytes(recording(kind), 12), len(data.rstrip(b"\0")) // 8
     data[at : at + length] = bytes(length)
     source, frames, lost = read(tmp_path / "holed", data)
     assert lost or any(frame.damaged for frame in frames) or describe(source).jumps
-    # The reader of these two finds no place to go on from in so short a file.
-    if kind not in ("mkv", "mp4-fragmented"):
+    # The readers of these find no place to go on from in so short a file.
+    if kind not in ("mkv", "mp4-fragmented", "hxvs"):
         assert mark(frames[-1].bgr()) == FRAMES - 1
         assert frames[-1].time_s in (None, pytest.approx((FRAMES - 1) / RATE))
 
@@ -118,6 +118,7 @@ def test_a_file_that_starts_between_key_frames(recording, tmp_path):
     ("content", "advice"),
     [
         (b"", "empty"),
+        (b"%PDF-1.4", "Ask for the originals"),
         (b"MZ" + bytes(500), "self-playing"),
         (b"G64X" + bytes(range(256)) * 20, "maker's player"),
         (b"#EXTM3U\n#EXTINF:1,\nother.ts\n", "never followed"),

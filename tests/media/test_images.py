@@ -127,10 +127,21 @@ def test_numbered_frames_are_one_sequence_in_natural_order(tmp_path):
 def test_folders_keep_every_input_once_and_pass_over_paperwork(tmp_path):
     (tmp_path / "Überwachung").mkdir()
     picture(0).save(tmp_path / "Überwachung" / "a.JPG")
-    for name in ("labels.csv", "Thumbs.db", ".DS_Store", "export.g64"):
+    for name in ("labels.csv", "Thumbs.db", ".DS_Store", "SHA256SUMS", "export.g64"):
         (tmp_path / name).write_text("a,b\n1,2\n")
     inputs = [tmp_path, tmp_path / "Überwachung" / "a.JPG", tmp_path / "absent.mp4"]
     assert [source.path.name for source in find_sources(inputs)] == ["export.g64", "a.JPG", "absent.mp4"]
+
+
+@pytest.mark.parametrize(
+    ("name", "start"),
+    [("a.pdf", b"%PDF-1.7"), ("a.DOCX", b"PK\3\4"), ("a.doc", b"\xd0\xcf\x11\xe0"), ("a.rtf", b"{\\rtf1")],
+)
+def test_a_document_in_a_folder_keeps_a_row_with_advice(name, start, tmp_path):
+    (tmp_path / name).write_bytes(start + bytes(100))
+    (source,) = find_sources([tmp_path])
+    with pytest.raises(InputError, match="pictures in it were not examined"):
+        read_frame(source, 0)
 
 
 @pytest.mark.parametrize("side", [11_000, 60_000])

@@ -56,7 +56,8 @@ def test_pixels_and_picture_types_are_those_of_a_plain_decode(recording):
     frames = list(read_frames(source_of(recording("mp4"))))
     assert "".join(frame.picture_type for frame in frames[:7]) == "IBBPBBP"
     for frame, expected in zip(frames, plain, strict=True):
-        assert np.array_equal(frame.bgr(), expected.to_ndarray(format="bgr24"))
+        assert np.array_equal(frame.machine_bgr(), expected.to_ndarray(format="bgr24"))
+        assert np.abs(frame.bgr().astype(int) - frame.machine_bgr()).max() <= 3
         assert np.array_equal(frame.crop(10, 6, 92, 70), frame.bgr()[6:70, 10:92])
         assert np.abs(frame.grey().astype(int) - expected.to_ndarray(format="gray")).max() <= 1
     assert frames[9].bgr(0.5).shape == (48, 80, 3) and mark(frames[9].bgr(0.5)) == 9

@@ -3,15 +3,15 @@
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 
 import av
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.media.containers import has_start_codes, new_decoder
-from qualipred.media.video_frame import VideoFrame, plane_pixels
+from qualipred.media.colour import plane_pixels
+from qualipred.media.containers import decoded, has_start_codes, new_decoder, shown_packet
+from qualipred.media.video_frame import VideoFrame
 
 # These decoders say nothing of an error unless they are told to stop at it.
 _SILENT_CODECS = ("hevc", "mjpeg")
@@ -34,7 +34,7 @@ class GroupDecoder:
         """Yield the pictures in presentation order, each with the place of its packet."""
         for place, packet in chain(packets, [(sys.maxsize, None)]):
             if packet is not None:
-                packet.pts = packet.dts = place
+                packet = shown_packet(packet, place)
                 if corrupt[place] or self._has_blank_sector(packet):
                     self._note_error(place)
             for picture in self._pictures(place, packet):
@@ -50,8 +50,8 @@ class GroupDecoder:
         versions = set()
         for tail in (b"", b"\xaa" * 64):
             padded = [*packets[:-1], (last, av.Packet(bytes(final) + tail))]
-            decoded = GroupDecoder(self._stream).decode(padded, np.zeros(last + 1, bool))
-            versions |= {plane_pixels(picture, 0).tobytes() for origin, picture in decoded if origin == last}
+            again = GroupDecoder(self._stream).decode(padded, np.zeros(last + 1, bool))
+            versions |= {plane_pixels(picture, 0).tobytes() for origin, picture in again if origin == last}
         if len(versions) > 1:
             self._note_error(last)
 
@@ -78,8 +78,7 @@ class GroupDecoder:
         except av.FFmpegError:
             self._note_error(place)
         if self.context.name == "mjpeg" and packet is not None:
-            with suppress(av.FFmpegError):
-                return new_decoder(self._stream).decode(packet)
+            return decoded(new_decoder(self._stream), packet)
         return []
 
     def _detached(self, origin: int, picture: av.VideoFrame) -> av.VideoFrame:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -80,6 +80,18 @@ def video_streams(container: InputContainer) -> list[av.VideoStream]:
     return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
 
 
+def select_stream(path: Path, container: InputContainer, number: int) -> av.VideoStream:
+    streams = video_streams(container)
+    if number >= len(streams):
+        raise InputError(f"Cannot read {path}: no video was found in it. {EXPORT_ADVICE}")
+    codec = streams[number].codec_context
+    if codec is None:
+        raise InputError(f"Cannot read {path}: its video is encrypted or in a maker's codec. {EXPORT_ADVICE}")
+    if codec.width * codec.height > MAX_VIDEO_PIXELS:
+        raise InputError(f"Cannot read {path}: its frames exceed {MAX_VIDEO_PIXELS // 10**6} megapixels.")
+    return streams[number]
+
+
 def demux(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Packet | None]:
     """The stream's packets from the present position, with None wherever the container is unreadable."""
     for _ in range(_MAX_DEMUX_ERRORS):
@@ -125,3 +137,16 @@ def new_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
     decoder.thread_count = 1
     decoder.options = {"max_pixels": str(MAX_VIDEO_PIXELS)}
     return decoder
+
+
+def decoded(decoder: av.VideoCodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
+    with suppress(av.FFmpegError):
+        return decoder.decode(packet)
+    return []
+
+
+def shown_packet(packet: av.Packet, place: int) -> av.Packet:
+    """The packet, such that its frame comes out stamped with ``place``, even if an edit list hides it."""
+    packet = av.Packet(bytes(packet)) if packet.is_discard else packet
+    packet.pts = packet.dts = place
+    return packet

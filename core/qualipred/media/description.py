@@ -46,6 +46,7 @@ class Description:
     """As stored, in the first frame."""
     frames: int
     duration_s: float | None = None
+    """How long it plays. Where the clock restarts, that is more than the last frame's time."""
     jumps: tuple[Span, ...] = ()
     """Pairs of neighbouring frames between which the timestamps leap or run backwards."""
     camera: str = ""
@@ -53,6 +54,17 @@ class Description:
     """One reading, and another wherever the clock and the timestamps part."""
     clock_origin: str = ""
     interlaced: bool = False
+
+    @property
+    def end_s(self) -> float | None:
+        """The time at which the last frame ends."""
+        restarts = [jump for jump in self.jumps if jump.runs_backwards]
+        if self.duration_s is None or not restarts:
+            return self.duration_s
+        rewound = sum(
+            (jump.start_s or 0) - (jump.end_s or 0) + self.duration_s / self.frames for jump in restarts
+        )
+        return max(self.duration_s - rewound, self.jumps[-1].end_s or 0)
 
 
 def describe(source: Source) -> Description:
@@ -80,9 +92,6 @@ def _describe_image(source: Source) -> Description:
 
 def _describe_video(source: Source) -> Description:
     index = video_index(source)
-    duration_s = None
-    if index.times is not None:
-        duration_s = float(index.times.max() + (np.median(np.diff(index.times)) if len(index) > 1 else 0))
     jumps = [index.span(frame - 1, frame + 1) for frame in sorted(index.jumps)]
     camera, origin = index.metadata.get("title", ""), "the recorder's clock"
     readings: list[tuple[int, datetime]] = []
@@ -108,7 +117,7 @@ def _describe_video(source: Source) -> Description:
         width=index.width,
         height=index.height,
         frames=len(index),
-        duration_s=duration_s,
+        duration_s=index.duration_s,
         jumps=tuple(jumps),
         camera=camera,
         clock=clock,

@@ -6,7 +6,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from qualipred.media.correction import AS_DECLARED, Correction
+
 Pixels = NDArray[np.uint8]
+_TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
 class Frame:
@@ -64,6 +67,18 @@ class Frame:
         """Upright BGR with one pixel for each that the file stores, whatever the pixel aspect."""
         return self.bgr()
 
+    def field(self, bottom: bool) -> Pixels:
+        """As ``bgr()``, from the top or the bottom field of the stored picture, with each line twice."""
+        return doubled_lines(self.bgr(), bottom)
+
+    def machine_bgr(self) -> Pixels:
+        """As ``bgr()``, in this processor's fastest colours, by which version 0.1 hashed video's frames."""
+        return self.bgr()
+
+    def corrected(self, correction: Correction) -> "Frame":
+        """This frame, which is as its file declares it, stretched and turned."""
+        return self if correction == AS_DECLARED else _CorrectedFrame(self, correction)
+
     def fresh(self) -> "Frame":
         """The same frame with a cache of its own."""
         twin = copy(self)
@@ -75,6 +90,32 @@ class Frame:
 
     def _make_grey(self) -> Pixels:
         return as_pixels(self.bgr(), cv2.COLOR_BGR2GRAY)
+
+
+class _CorrectedFrame(Frame):
+    def __init__(self, declared: Frame, correction: Correction) -> None:
+        self._declared, self._rotation = declared, correction.rotation
+        size = displayed_size(declared.width, declared.height, correction.pixel_aspect or 1)
+        super().__init__(*(size[::-1] if self._rotation % 180 else size), declared.index, declared.time_s)
+
+    def stored(self) -> Pixels:
+        return turned(self._declared.stored(), self._rotation)
+
+    def _make_bgr(self, size: tuple[int, int]) -> Pixels:
+        return resized(turned(self._declared.bgr(min(1, size[0] / self.width)), self._rotation), size)
+
+    def _make_grey(self) -> Pixels:
+        return resized(turned(self._declared.grey(), self._rotation), (self.width, self.height))
+
+
+def turned(pixels: Pixels, rotation: int) -> Pixels:
+    """Clockwise, by a multiple of 90 degrees."""
+    return np.asarray(cv2.rotate(pixels, _TURNS[rotation]), np.uint8) if rotation else pixels
+
+
+def doubled_lines(lines: np.ndarray, odd: bool) -> np.ndarray:
+    """The even or the odd lines, each twice."""
+    return lines[np.minimum(np.arange(len(lines)) & ~1 | odd, len(lines) - 1)]
 
 
 def as_pixels(pixels: Pixels, conversion: int) -> Pixels:

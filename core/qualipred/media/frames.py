@@ -1,6 +1,6 @@
 """The frames of any source, by their true numbers."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from contextlib import ExitStack, closing
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from qualipred.errors import InputError
+from qualipred.media.correction import Correction
 from qualipred.media.frame import Frame
 from qualipred.media.images import StillFrame, count_pages, opened_image
 from qualipred.media.signatures import EXPORT_ADVICE
@@ -18,8 +19,6 @@ if TYPE_CHECKING:
     from qualipred.media.index import VideoIndex
 
 __all__ = ["Frame", "FrameReader", "Loss", "Span", "count_frames", "plan_spans", "read_frame", "read_frames"]
-
-PIXEL_ASPECT_RANGE = (0.25, 4.0)
 
 
 def video_index(source: Source) -> "VideoIndex":
@@ -69,15 +68,15 @@ def read_frames(
 ) -> Generator[Frame, None, None]:
     """Yield every frame of the span that decodes, and add the others to ``lost``.
 
-    The span may run past the end. ``pixel_aspect`` (a pixel's width over its height) overrides the file's.
+    The span may run past the end.
     """
-    if pixel_aspect is not None and not PIXEL_ASPECT_RANGE[0] <= pixel_aspect <= PIXEL_ASPECT_RANGE[1]:
-        raise InputError("The pixel aspect must be between {} and {}.".format(*PIXEL_ASPECT_RANGE))
+    correction = Correction(0, pixel_aspect)
     count = count_frames(source)
     start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))
     if start < stop:
         read = _read_video if source.kind == "video" else _read_stills
-        yield from read(source, start, stop, pixel_aspect, [] if lost is None else lost)
+        with closing(read(source, start, stop, [] if lost is None else lost)) as frames:
+            yield from (frame.corrected(correction) for frame in frames)
 
 
 def read_frame(source: Source, index: int, pixel_aspect: float | None = None) -> Frame:
@@ -85,20 +84,18 @@ def read_frame(source: Source, index: int, pixel_aspect: float | None = None) ->
         return reader.frame(index)
 
 
-def _read_stills(
-    source: Source, start: int, stop: int, pixel_aspect: float | None, lost: list[Loss]
-) -> Iterator[Frame]:
+def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Generator[Frame, None, None]:
     with ExitStack() as stack:
         # One opening serves all pages, since a page of a GIF is drawn over those before it.
         pages = stack.enter_context(opened_image(source.path)) if source.kind == "image" else None
         for number in range(start, stop):
             try:
                 if pages is None:
-                    frame = StillFrame(source.path / source.members[number], number, pixel_aspect)
+                    frame = StillFrame(source.path / source.members[number], number)
                     # A large picture is decoded on demand, and its damage must show here to spare the rest.
                     frame.grey()
                 else:
-                    frame = StillFrame(source.path, number, pixel_aspect, pages)
+                    frame = StillFrame(source.path, number, pages)
             except InputError as error:
                 if source.kind == "image" and number == 0:
                     raise
@@ -107,9 +104,7 @@ def _read_stills(
                 yield frame
 
 
-def _read_video(
-    source: Source, start: int, stop: int, pixel_aspect: float | None, lost: list[Loss]
-) -> Iterator[Frame]:
+def _read_video(source: Source, start: int, stop: int, lost: list[Loss]) -> Generator[Frame, None, None]:
     from qualipred.media.index import UNREADABLE
     from qualipred.media.video import VideoDecoder
 
@@ -118,13 +113,14 @@ def _read_video(
     cause = "the data is damaged and does not decode"
     known = {loss.span.start for loss in index.losses}
     expected, damaged = start, False
-    with closing(VideoDecoder(source.path, source.stream, index, pixel_aspect)) as decoder:
+    with closing(VideoDecoder(source.path, source.stream, index)) as decoder:
         for frame in decoder.frames(start, stop):
             if frame.index > expected:
                 lost.append(Loss(index.span(expected, frame.index), cause))
             elif damaged and frame.index in index.jumps and frame.index not in known:
                 gap = index.span(frame.index - 1, frame.index + 1)
-                lost.append(Loss(Span(frame.index, frame.index, gap.start_s, gap.end_s), UNREADABLE))
+                if not gap.runs_backwards:
+                    lost.append(Loss(Span(frame.index, frame.index, gap.start_s, gap.end_s), UNREADABLE))
             expected, damaged = frame.index + 1, frame.damaged
             yield frame
     if expected == 0 and stop == len(index):

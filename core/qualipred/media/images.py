@@ -10,7 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from qualipred.errors import InputError
-from qualipred.media.frame import Frame, Pixels, as_pixels, displayed_size, resized
+from qualipred.media.frame import Frame, Pixels, as_pixels, resized
 from qualipred.media.signatures import identify, open_evidence
 
 MAX_PIXELS = 120_000_000
@@ -62,9 +62,7 @@ def _tiff_pages(image: Image.Image) -> int:
 class StillFrame(Frame):
     """A large JPEG is decoded only when asked, and only as far as asked: reduced, or without colour."""
 
-    def __init__(
-        self, path: Path, index: int = 0, pixel_aspect: float | None = None, pages: Image.Image | None = None
-    ) -> None:
+    def __init__(self, path: Path, index: int = 0, pages: Image.Image | None = None) -> None:
         """Given the file's opened ``pages``, the frame is page ``index`` of them."""
         self._path = path
         self._stored: Pixels | None = None
@@ -82,7 +80,7 @@ class StillFrame(Frame):
                 height, width = self._stored.shape[:2]
             elif image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8):
                 width, height = height, width
-        super().__init__(*displayed_size(width, height, pixel_aspect or 1), index)
+        super().__init__(width, height, index)
 
     def stored(self) -> Pixels:
         if self._stored is None:

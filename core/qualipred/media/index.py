@@ -9,36 +9,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
-import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
-from qualipred.media.containers import (
-    MAX_VIDEO_PIXELS,
-    UNTIMED_FORMATS,
-    open_container,
-    video_streams,
-)
-from qualipred.media.packets import (
-    MISSING,
-    Flags,
-    Integers,
-    Packets,
-    list_packets,
-    order_by_decoding,
-    order_by_time,
-)
-from qualipred.media.signatures import EXPORT_ADVICE, open_evidence
+from qualipred.media.containers import UNTIMED_FORMATS, open_container, select_stream
+from qualipred.media.dahua import counted_stamps
+from qualipred.media.ordering import presentation_order, stamps_in_order
+from qualipred.media.packets import MISSING, Flags, Integers, Packets, list_packets
+from qualipred.media.signatures import open_evidence
 from qualipred.media.spans import Loss, Span
-from qualipred.media.truncation import holes, missing_end
-from qualipred.media.video_frame import Orientation
+from qualipred.media.truncation import holes, missing_end, truly_corrupt
+from qualipred.media.video_frame import Geometry
 
 UNREADABLE = "part of the file is unreadable"
-
-# These store a presentation time for every frame. In the others only the decoder knows the order.
-_ORDERED_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")
 
 
 @dataclass(frozen=True)
@@ -49,7 +33,8 @@ class VideoIndex:
     codec: str
     width: int
     height: int
-    orientation: Orientation
+    geometry: Geometry
+    """The flags for turning and mirroring. The pixel aspect may change from group to group."""
     interlaced: bool
     size: Integers
     position: Integers
@@ -81,6 +66,17 @@ class VideoIndex:
         limit = 1.75 * usual if steady else max(1.0, 5 * usual)
         return frozenset((np.flatnonzero((steps > limit) | (steps < -limit)) + 1).tolist())
 
+    @property
+    def duration_s(self) -> float | None:
+        """How long it plays: where the clock restarts, the recordings are added up."""
+        if self.times is None:
+            return None
+        steps = np.diff(self.times)
+        usual = float(np.median(steps)) if len(steps) else 0
+        restarts = [frame - 1 for frame in self.jumps if steps[frame - 1] < 0]
+        steps[restarts] = usual
+        return round(float(steps.sum() + usual), 6)
+
     def span(self, start: int, stop: int) -> Span:
         if self.times is None or stop <= start:
             return Span(start, stop)
@@ -95,18 +91,6 @@ def index_video(path: Path, stream: int) -> VideoIndex:
     )
 
 
-def select_stream(path: Path, container: InputContainer, number: int) -> av.VideoStream:
-    streams = video_streams(container)
-    if number >= len(streams):
-        raise InputError(f"Cannot read {path}: no video was found in it. {EXPORT_ADVICE}")
-    codec = streams[number].codec_context
-    if codec is None:
-        raise InputError(f"Cannot read {path}: its video is encrypted or in a maker's codec. {EXPORT_ADVICE}")
-    if codec.width * codec.height > MAX_VIDEO_PIXELS:
-        raise InputError(f"Cannot read {path}: its frames exceed {MAX_VIDEO_PIXELS // 10**6} megapixels.")
-    return streams[number]
-
-
 @lru_cache(maxsize=16)
 def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> VideoIndex:
     no_frames = InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
@@ -117,8 +101,12 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
         packets = list_packets(container, stream)
         if not len(packets.size):
             raise no_frames
-        packets = replace(packets, breaks=packets.breaks + holes(path, name, packets.position, packets.dts))
-        order, shown, key = _presentation(path, stream_number, name, packets, reorders or codec.has_b_frames)
+        if name == "dhav" and (packets.pts != MISSING).all():
+            counted = counted_stamps(path, packets.position, packets.pts)
+            packets = replace(packets, pts=counted, dts=counted)
+        packets = replace(packets, breaks=packets.breaks + holes(path, name, packets))
+        reorders = reorders or codec.has_b_frames
+        order, shown, key = presentation_order(path, stream_number, name, packets, reorders)
         number, entries, entry_frames = _number_frames(order, shown, key)
         if not entry_frames[-1]:
             raise no_frames
@@ -128,19 +116,19 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
             times = _seconds(stamps, float(stream.time_base), float(stream.guessed_rate or 25))
             first_stamp_s = None if stamps[0] == MISSING else float(int(stamps[0]) * stream.time_base)
         after_break = np.isin(np.arange(len(key)), packets.breaks)
-        cut = missing_end(path, name, stream, len(packets.size))
+        cut = missing_end(path, name, stream, packets)
         first, metadata = packets.first_frame, container.metadata | stream.metadata
         return VideoIndex(
             container=name,
             codec=codec.name,
             width=width,
             height=height,
-            orientation=Orientation.of(first) if first else Orientation(),
+            geometry=Geometry.flagged_in(first) if first else Geometry(),
             interlaced=bool(first and first.interlaced_frame),
             size=packets.size,
             position=packets.position,
             seek_time=np.where((name == "avi") & (packets.dts != MISSING), packets.dts, packets.pts),
-            corrupt=packets.corrupt | (after_break & ~key),
+            corrupt=truly_corrupt(path, name, packets) | (after_break & ~key),
             number=number,
             entries=entries,
             entry_frames=entry_frames,
@@ -151,29 +139,10 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
         )
 
 
-def _presentation(
-    path: Path, stream_number: int, container: str, packets: Packets, reorders: bool
-) -> tuple[Integers, Flags, Flags]:
-    """The packets in the order of their frames, which of them hold a frame, and which a key frame."""
-    key, shown, order = packets.key, ~packets.hidden, np.arange(len(packets.size))
-    stamped = container in _ORDERED_FORMATS and (packets.pts != MISSING).all()
-    if packets.may_hold_fields or (reorders and not stamped):
-        with open_container(path) as again:
-            order, second_field = order_by_decoding(again, select_stream(path, again, stream_number), key)
-        key, shown = key & ~second_field, shown & ~second_field
-    elif reorders:
-        order = order_by_time(packets)
-    # Frames that are stored or shown before the first key frame lean on footage that the file lacks.
-    first_key = int(key.argmax())
-    shown[:first_key] = False
-    shown[order[: int(np.flatnonzero(order == first_key)[0])]] = False
-    return order, shown, key
-
-
 def _stamps(container: str, packets: Packets, order: Integers, shown: Flags, delay: int) -> Integers:
     """By frame, in the stream's time base."""
     if container not in ("avi", "asf"):
-        return packets.pts[order[shown[order]]]
+        return stamps_in_order(container, packets, order)[shown[order]]
     # These store only decoding times. A frame is shown when the decoder gives it out, a few packets later.
     stamps = packets.dts[shown]
     if packets.breaks or not shown.all() or (np.diff(order) > 0).all():
@@ -191,9 +160,9 @@ def _losses(
         frame = int(shown[:packet].sum())
         between = [None] if times is None else times[max(0, frame - 1) : frame + 1].tolist() or [None]
         yield Loss(Span(frame, frame, between[0], between[-1]), UNREADABLE)
-    if cut is not None or len(shown) in packets.breaks:
+    if cut is not None:
         end, end_s = int(shown.sum()), None if times is None else float(times[-1])
-        yield Loss(Span(end, end + (cut or 0), end_s), "the file is cut short or unreadable from there")
+        yield Loss(Span(end, end + cut, end_s), "the file is cut short or unreadable from there")
 
 
 def _printable(text: str) -> str:

@@ -1,9 +1,7 @@
-"""One pass over a stream's packets, and the order in which their frames are shown."""
+"""One pass over a stream's packets."""
 
 from array import array
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
 
 import av
 import numpy as np
@@ -12,9 +10,8 @@ from numpy.typing import NDArray
 
 from qualipred.media.containers import (
     MAX_VIDEO_PIXELS,
-    START_CODE,
+    decoded,
     demux,
-    has_start_codes,
     logged_errors,
     new_decoder,
 )
@@ -25,7 +22,6 @@ Flags = NDArray[np.bool_]
 
 _MAX_PACKETS_TO_FIRST_FRAME = 500
 _KEYS_TRIED = 3
-_SLICE_HEADER_BYTES = 256
 
 
 @dataclass(frozen=True)
@@ -75,9 +71,9 @@ def list_packets(container: InputContainer, stream: av.VideoStream) -> Packets:
                 keys.append(packet)
             if not frames and count < _MAX_PACKETS_TO_FIRST_FRAME:
                 # PyAV shows the rotation flag only on frames from the stream's own decoder.
-                frames = _decoded(stream.codec_context, packet)
+                frames = decoded(stream.codec_context, packet)
         breaks += [count] if demuxer_complained() else []
-    frames = frames or _decoded(stream.codec_context, None)
+    frames = frames or decoded(stream.codec_context, None)
     size, position_of, pts_of, dts_of, *flags = np.array(rows, np.int64).reshape(-1, 7).T.copy()
     is_key, corrupt, hidden = (flag > 0 for flag in flags)
     if (
@@ -98,60 +94,10 @@ def list_packets(container: InputContainer, stream: av.VideoStream) -> Packets:
     return Packets(size, position_of, pts_of, dts_of, is_key, corrupt, hidden, breaks, first, fields)
 
 
-def order_by_time(packets: Packets) -> Integers:
-    """Sort only between key frames and resets of the clock, so that a jump back reorders nothing."""
-    dts = packets.dts
-    reset = np.r_[False, (dts[1:] < dts[:-1]) & (dts[1:] != MISSING)]
-    return np.lexsort((packets.pts, np.cumsum(packets.key | reset)))
-
-
-def order_by_decoding(
-    container: InputContainer, stream: av.VideoStream, key: Flags
-) -> tuple[Integers, Flags]:
-    """The order, and which packets hold only the second field of an interlaced frame."""
-    decoder = new_decoder(stream)
-    # The pixels are not used.
-    decoder.options |= {"skip_loop_filter": "all", "skip_idct": "all", "ec": "0"}
-    shortens = has_start_codes(decoder)
-    rank, interlaced, shown = np.full(len(key), -1), np.zeros(len(key), bool), 0
-    for place, packet in enumerate(chain(filter(None, demux(container, stream)), [None])):
-        if packet is not None:
-            packet = _slice_headers(packet, decoder.name) if shortens else packet
-            packet.pts = packet.dts = place
-        for frame in _decoded(decoder, packet):
-            if frame.pts is not None and frame.pts < len(key):
-                rank[frame.pts], interlaced[frame.pts] = shown, frame.interlaced_frame
-                shown += 1
-    second_field = np.r_[False, interlaced[:-1]] & (rank < 0)
-    # In a stream of whole frames, such a packet is a lost frame.
-    second_field &= second_field.mean() > 0.05
-    # A packet that gave no frame is taken to be shown after all those before it.
-    rank = np.where(rank >= 0, rank, np.maximum.accumulate(rank))
-    return np.lexsort((rank, np.cumsum(key & ~second_field))), second_field
-
-
-def _slice_headers(packet: av.Packet, codec: str) -> av.Packet:
-    """The start of each slice says where its frame belongs, and decodes in a fraction of the time."""
-
-    def is_slice(header: int) -> bool:
-        return header & 31 in (1, 5) if codec == "h264" else header >> 1 < 32
-
-    units = bytes(packet).split(START_CODE)
-    return av.Packet(
-        START_CODE.join(unit[:_SLICE_HEADER_BYTES] if unit and is_slice(unit[0]) else unit for unit in units)
-    )
-
-
-def _decoded(decoder: av.VideoCodecContext, packet: av.Packet | None) -> list[av.VideoFrame]:
-    with suppress(av.FFmpegError):
-        return decoder.decode(packet)
-    return []
-
-
 def _stands_alone(stream: av.VideoStream, packet: av.Packet) -> bool:
     decoder = new_decoder(stream)
     decoder.options |= {"flags2": "showall"}
-    frames = _decoded(decoder, packet) + _decoded(decoder, None)
+    frames = decoded(decoder, packet) + decoded(decoder, None)
     return not frames or frames[0].pict_type == av.video.frame.PictureType.I
 
 

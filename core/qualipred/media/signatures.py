@@ -19,13 +19,19 @@ _IMAGE = re.compile(
     rb"|\x00\x00\x00\x0cjP  |\xff\x4f\xff\x51|....ftyp(heic|heix|heim|heis|mif1|avif)",
     re.DOTALL,
 )
+_DOCUMENT_ADVICE = (
+    "Any pictures in it were not examined. Ask for the originals, since a document often holds reduced "
+    "copies; failing that, save each picture as a file and add those"
+)
+_OFFICE_SUFFIX = re.compile(r"\.(doc[xm]?|ppt[xm]?|pps[xm]?|xls[xm]?|od[tpgs]|pages|msg)", re.IGNORECASE)
 _NOT_FOOTAGE = {
     b"MZ": "it is a Windows program, perhaps a recorder's self-playing export. Run it on an isolated "
     "computer and export the footage as MP4 or AVI without re-encoding",
-    b"PK\x03\x04": "it is a ZIP archive or an office document. Unpack the pictures or footage first",
+    b"PK\x03\x04": "it is a ZIP archive. Unpack it first",
     b"Rar!": "it is a RAR archive. Unpack it first",
     b"7z\xbc\xaf": "it is a 7-Zip archive. Unpack it first",
-    b"%PDF": "it is a PDF document. Ask for the original pictures",
+    b"%PDF": f"it is a PDF document. {_DOCUMENT_ADVICE}",
+    b"{\\rtf": f"it is a word processor's document. {_DOCUMENT_ADVICE}",
     b"SQLite format 3": "it is a database or a case, not footage",
     b"#EXTM3U": "it is a playlist, and playlists are never followed. Give the video files themselves",
     b"ffconcat": "it is a playlist, and playlists are never followed. Give the video files themselves",
@@ -67,6 +73,8 @@ def identify(path: Path) -> Signature:
         return Signature(demuxer="mpeg")
     if head.startswith((b"DHAV", b"DAHUA")):
         return Signature(demuxer="dhav")
+    if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and _OFFICE_SUFFIX.fullmatch(path.suffix):
+        raise InputError(f"Cannot read {path}: it is an office document. {_DOCUMENT_ADVICE}.")
     for magic, cause in _NOT_FOOTAGE.items():
         if head.startswith(magic):
             raise InputError(f"Cannot read {path}: {cause}.")

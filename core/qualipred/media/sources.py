@@ -10,11 +10,12 @@ from typing import Literal
 from qualipred.errors import InputError
 from qualipred.media.signatures import identify, is_database
 
-# Inside a folder, such files are passed over unless their content is a picture or footage.
-_COMPANION_SUFFIX = re.compile(
-    r"\.(txt|[ct]sv|json|xml|md|log|ini|inf|cfg|toml|ya?ml|html?|pdf|docx?|xlsx?|rtf|md5|sha\d+|srt|smi|xmp"
-    r"|aae|lnk|url|dll|py|db|qcase)",
-    re.IGNORECASE,
+# Inside a folder, such files are passed over unless their content is a picture or footage. PDF and Word files
+# are not among them, since stills are often handed over in one.
+_COMPANION_NAME = re.compile(
+    r".*\.(txt|[ct]sv|json|xml|md|log|ini|inf|cfg|toml|ya?ml|html?|xlsx?|md5|sha\d+|srt|smi|xmp|aae|lnk|url|dll"
+    r"|py|db|qcase)|(md5|sha\d+)sums?|readme|licen[cs]e|\..*|~\$.*|.*-journal",
+    re.IGNORECASE | re.DOTALL,
 )
 _FOLDERS_OF_THE_SYSTEM = ("__MACOSX", "$RECYCLE.BIN", "System Volume Information", ".git", ".Trashes")
 
@@ -82,8 +83,7 @@ def _sources_in(path: Path, named: bool) -> list[Source]:
         with open_container(path, decode=False) as container:
             return [Source(path, "video", stream) for stream in range(len(video_streams(container)) or 1)]
     except InputError:
-        companion = _COMPANION_SUFFIX.fullmatch(path.suffix) or path.name.startswith(".")
-        companion = companion or path.name.endswith("-journal") or is_database(path)
+        companion = _COMPANION_NAME.fullmatch(path.name) or is_database(path)
         return [] if companion and not named else [Source(path, "video")]
 
 

@@ -15,6 +15,11 @@ class Span:
     def __len__(self) -> int:
         return self.stop - self.start
 
+    @property
+    def runs_backwards(self) -> bool:
+        """Whether the clock restarts within it."""
+        return self.start_s is not None and self.end_s is not None and self.end_s < self.start_s
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -30,6 +35,8 @@ class Loss:
         else:
             where = f"frame {span.start}" if len(span) == 1 else f"frames {span.start} to {span.stop - 1}"
         if span.start_s is not None:
-            end = "" if span.end_s in (None, span.start_s) else f" to {span.end_s:.2f} s"
+            end = (
+                "" if span.end_s in (None, span.start_s) or span.runs_backwards else f" to {span.end_s:.2f} s"
+            )
             where += f" (from {span.start_s:.2f} s{end})"
         return f"Lost {where}: {self.cause}."

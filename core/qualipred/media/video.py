@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 import av
@@ -10,8 +11,8 @@ import numpy as np
 
 from qualipred.errors import InputError
 from qualipred.media.concealment import GroupDecoder
-from qualipred.media.containers import demux, open_container
-from qualipred.media.index import VideoIndex, select_stream
+from qualipred.media.containers import demux, open_container, select_stream
+from qualipred.media.index import VideoIndex
 from qualipred.media.packets import MISSING
 from qualipred.media.video_frame import Geometry, VideoFrame
 
@@ -21,9 +22,8 @@ _SEEK_BEYOND_PACKETS = 50
 class VideoDecoder:
     """Each group of pictures gets a fresh decoder, so that no state, and no concealed error, outlives it."""
 
-    def __init__(self, path: Path, stream: int, index: VideoIndex, pixel_aspect: float | None = None) -> None:
+    def __init__(self, path: Path, stream: int, index: VideoIndex) -> None:
         self._path, self._stream_number, self._index = path, stream, index
-        self._pixel_aspect = pixel_aspect
         self._resources = ExitStack()
         self._rewind()
 
@@ -79,7 +79,7 @@ class VideoDecoder:
         resized_midway = (picture.width, picture.height) != (header.width, header.height)
         declared = decoder.sample_aspect_ratio if resized_midway else self._stream.sample_aspect_ratio
         aspect = float(declared) if declared and 0.25 <= declared <= 4 else 1.0
-        return Geometry(self._pixel_aspect or aspect, self._index.orientation)
+        return replace(self._index.geometry, pixel_aspect=aspect)
 
     def _rewind(self) -> None:
         self._resources.close()

@@ -1,0 +1,70 @@
+"""Video's colour to BGR, with the same values on every processor, so that any machine can verify a frame."""
+
+from functools import cache
+
+import av
+import cv2
+import numpy as np
+from av.video.reformatter import ColorRange, Interpolation
+from numpy.typing import NDArray
+
+from qualipred.media.frame import Pixels, resized
+
+PLANAR_FORMATS = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)}
+# The weights of red and blue in luma, by FFmpeg's number for the colour space. Any other is BT.601.
+_LUMA_WEIGHTS = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+_BT601 = (0.299, 0.114)
+_EXACT_SCALER = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.BITEXACT
+
+
+def plane_pixels(picture: av.VideoFrame, number: int) -> np.ndarray:
+    plane = picture.planes[number]
+    depth = np.uint8 if picture.format.components[0].bits <= 8 else np.uint16
+    return np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+
+
+def has_full_range(picture: av.VideoFrame) -> bool:
+    """Whether black is 0 and white 255, and not 16 and 235."""
+    return picture.format.name.startswith(("yuvj", "gray")) or picture.color_range == ColorRange.JPEG
+
+
+def to_bgr(picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
+    """The whole picture at (width, height), which is at most its own."""
+    if picture.format.name not in PLANAR_FORMATS:
+        converted = picture.reformat(*size, "bgr24", interpolation=_EXACT_SCALER, threads=1)
+        return np.asarray(converted.to_ndarray(), np.uint8)
+    if size == (picture.width, picture.height):
+        return part_to_bgr(picture, 0, 0, *size)
+    return _mixed(picture, [resized(plane_pixels(picture, number), size) for number in range(3)])
+
+
+def part_to_bgr(picture: av.VideoFrame, left: int, top: int, right: int, bottom: int) -> Pixels:
+    """A rectangle within a picture of a planar format. Each sample of colour covers all of its pixels."""
+    planes = [plane_pixels(picture, number) for number in range(3)]
+    down, across = (round(whole / part) for whole, part in zip(planes[0].shape, planes[1].shape, strict=True))
+    planes[0] = planes[0][top:bottom, left:right]
+    for number in (1, 2):
+        samples = planes[number][top // down : -(-bottom // down), left // across : -(-right // across)]
+        spread = cv2.resize(samples, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
+        planes[number] = spread[top % down :, left % across :][: bottom - top, : right - left]
+    return _mixed(picture, planes)
+
+
+def _mixed(picture: av.VideoFrame, planes: list[np.ndarray]) -> Pixels:
+    matrix = colour_matrix(int(picture.colorspace), has_full_range(picture))
+    return np.asarray(cv2.transform(cv2.merge(planes), matrix), np.uint8)
+
+
+@cache
+def colour_matrix(colour_space: int, full_range: bool) -> NDArray[np.float64]:
+    """From Y, U, V and 1 to B, G and R: (3, 4).
+
+    The entries are 512ths, and the offset an odd number of 1024ths. Every sum is then exact and never half
+    way between two levels, so fixed point, floating point and every way of rounding agree.
+    """
+    red, blue = _LUMA_WEIGHTS.get(colour_space, _BT601)
+    green, u, v = 1 - red - blue, 2 - 2 * blue, 2 - 2 * red
+    gains = np.array([[1, u, 0], [1, -u * blue / green, -v * red / green], [1, 0, v]])
+    gains *= 1 if full_range else 255 / np.array([219, 224, 224])
+    gains = np.round(gains * 512) / 512
+    return np.c_[gains, 1 / 1024 - gains @ (0 if full_range else 16, 128, 128)]

@@ -1,0 +1,28 @@
+"""How a source's pictures are turned and stretched, beyond what its file declares."""
+
+from dataclasses import dataclass
+
+from qualipred.errors import InputError
+
+ROTATIONS = (0, 90, 180, 270)
+PIXEL_ASPECT_RANGE = (0.25, 4.0)
+
+
+@dataclass(frozen=True)
+class Correction:
+    """First the stretch, then the turn. Whoever reads a frame of a scanned source passes the scan's."""
+
+    rotation: int = 0
+    """Clockwise, in degrees."""
+    pixel_aspect: float | None = None
+    """A stored pixel's width over its height, in place of the file's."""
+
+    def __post_init__(self) -> None:
+        if self.rotation not in ROTATIONS:
+            raise InputError("The rotation must be 0, 90, 180 or 270 degrees.")
+        low, high = PIXEL_ASPECT_RANGE
+        if self.pixel_aspect is not None and not low <= self.pixel_aspect <= high:
+            raise InputError(f"The pixel aspect must be between {low:g} and {high:g}.")
+
+
+AS_DECLARED = Correction()
