@@ -1,4 +1,5 @@
 import numpy as np
+import onnx
 import pytest
 from onnx.helper import make_node
 
@@ -52,7 +53,28 @@ def test_a_named_model_is_found_in_its_unzipped_pack(tmp_path):
     (tmp_path / "buffalo_s").mkdir()
     write_model(tmp_path / "buffalo_s" / "w600k_mbf.onnx", POOL, {}, ["n", 3, 112, 112], ["n", 3])
     recognizer = load_recognizer("buffalo_s", tmp_path)
-    assert (recognizer.name, recognizer.preprocessing) == ("buffalo_s", "RGB, (pixel − 127.5) / 127.5")
+    assert (recognizer.name, str(recognizer.preprocessing)) == ("buffalo_s", "RGB, (pixel − 127.5) / 127.5")
+
+
+def test_inputs_that_nothing_uses_are_passed_over(model, tmp_path):
+    stale = onnx.load(model)
+    stale.graph.input.append(onnx.helper.make_tensor_value_info("old_weight", onnx.TensorProto.FLOAT, [8]))
+    onnx.save(stale, tmp_path / "stale.onnx")
+    np.testing.assert_array_equal(
+        *map(flat_embedding, map(load_recognizer, [model, tmp_path / "stale.onnx"]))
+    )
+
+
+def test_opencvs_sface_gives_the_embedding_of_the_graph_as_it_is(shared):
+    import onnxruntime
+
+    path = shared / "models" / "face_recognition_sface_2021dec_int8bq.onnx"
+    recognizer, session = load_recognizer(path), onnxruntime.InferenceSession(path)
+    crop = recognizer.crop(picture(0, 0), LANDMARKS)
+    feed = {each.name: np.zeros(each.shape, np.float32) for each in session.get_inputs()}
+    feed["data"] = crop[None, ..., ::-1].transpose(0, 3, 1, 2).astype(np.float32)
+    expected = session.run(None, feed)[0][0]
+    assert recognizer.embed(crop[None])[0] @ expected / np.linalg.norm(expected) > 0.9999
 
 
 def test_other_files_are_refused(tmp_path):

@@ -9,15 +9,33 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, align
 from qualipred.faces.models import SFACE
+from qualipred.recognizers.onnx_graph import Graph, read_graph
 from qualipred.recognizers.parts import find_model_file, make_identity, one_of, open_session, unit_length
 
-PRESETS = {
-    "raw": (0.0, 1.0),
-    "sface": (0.0, 1.0),
-    "insightface": (127.5, 127.5),
-    "unit": (0.0, 255.0),
+PRESETS: dict[str, tuple[tuple[float, ...], tuple[float, ...]]] = {
+    "raw": ((0,), (1,)),
+    "sface": ((0,), (1,)),
+    "insightface": ((127.5,), (127.5,)),
+    "unit": ((0,), (255,)),
+    "centred": ((127.5,), (1,)),
+    "imagenet": ((123.675, 116.28, 103.53), (58.395, 57.12, 57.375)),
 }
-"""(mean, std): the model is given (pixel − mean) / std."""
+"""(mean, std), for all channels or for each: the model is given (pixel − mean) / std."""
+
+
+@dataclass(frozen=True)
+class Preprocessing:
+    channels: str
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+    def __str__(self) -> str:
+        mean, std = ("|".join(f"{value:g}" for value in values) for values in (self.mean, self.std))
+        return f"{self.channels.upper()}, (pixel − {mean}) / {std}"
+
+    def apply(self, bgr: NDArray) -> NDArray[np.float32]:
+        pixels = bgr[..., ::-1] if self.channels == "rgb" else bgr
+        return (pixels - np.array(self.mean, np.float32)) / np.array(self.std, np.float32)
 
 
 @dataclass(frozen=True)
@@ -28,7 +46,7 @@ class NamedModel:
 
 
 NAMED_MODELS = {
-    "mobilefacenet": NamedModel("mobilefacenet.onnx", "auto", "InsightFace's model zoo"),
+    "mobilefacenet": NamedModel("mobilefacenet.onnx", "raw", "InsightFace's model zoo"),
     "sface": NamedModel(SFACE.file, "sface", "'qualipred models fetch sface'"),
     "buffalo_l": NamedModel("w600k_r50.onnx", "insightface", "InsightFace's buffalo_l pack"),
     "buffalo_s": NamedModel("w600k_mbf.onnx", "insightface", "InsightFace's buffalo_s pack"),
@@ -42,48 +60,50 @@ def find_named_model(name: str, models_dir: Path | None) -> Path:
     return find_model_file(NAMED_MODELS[name].file, models_dir, NAMED_MODELS[name].source)
 
 
-def _scales_its_input(path: Path) -> bool:
-    """Whether the graph does arithmetic on the pixels before its first layer, as MXNet exports do."""
-    import onnx
-
-    for node in onnx.load(path, load_external_data=False).graph.node:
-        if node.op_type in ("Sub", "Mul", "Div"):
-            return True
-        if node.op_type in ("Conv", "Gemm", "MatMul", "QLinearConv", "ConvInteger"):
-            break
-    return False
-
-
 class OnnxEmbedding:
     def __init__(
         self,
         path: Path,
         name: str = "",
         preset: str = "auto",
-        channels: str = "rgb",
+        channels: str = "auto",
         mean: float = np.nan,
         std: float = np.nan,
         size: int = 112,
     ) -> None:
         """``mean`` and ``std`` override the preset's. ``size`` serves a model that declares none."""
         self.path, self.name = path, name or path.stem
-        self._channels = one_of("channels", channels, ("rgb", "bgr"))
-        self._open(size)
+        channels = one_of("channels", channels, ("auto", "rgb", "bgr"))
         preset = one_of("preset", preset, ["auto", *PRESETS])
-        if preset == "auto":
-            preset = "raw" if self._type is np.uint8 or _scales_its_input(path) else "insightface"
-        self._mean = PRESETS[preset][0] if np.isnan(mean) else mean
-        self._std = PRESETS[preset][1] if np.isnan(std) else std
-        if not (self._std > 0 and np.isfinite([self._mean, self._std]).all()):
+        if not (np.isnan(std) or 0 < std < np.inf) or np.isinf(mean):
             raise InputError("The option std must be above 0, and both mean and std must be finite.")
-        self.preprocessing = f"{self._channels.upper()}, (pixel − {self._mean:g}) / {self._std:g}"
-        self.identity = make_identity(self.name, path, self.preprocessing, self._size)
+        graph = self._open(size)
+        bytes_only = self._type is np.uint8
+        guess = "raw" if bytes_only or graph.scales_its_input else "insightface"
+        usual = PRESETS[guess if preset == "auto" else preset]
+        scaling = (usual[0] if np.isnan(mean) else (mean,), usual[1] if np.isnan(std) else (std,))
+        told = preset != "auto" or bytes_only or not (np.isnan(mean) and np.isnan(std))
+        self.candidates = [
+            Preprocessing(order, *each)
+            for order in (("rgb", "bgr") if channels == "auto" else (channels,))
+            for each in dict.fromkeys([scaling, *(() if told else PRESETS.values())])
+        ]
+        """Each preprocessing that the options leave open, the likeliest first."""
+        self.preprocessing = self.candidates[0]
+        self._file_identity = make_identity(self.name, path, self._size)
 
-    def _open(self, size: int) -> None:
+    @property
+    def identity(self) -> str:
+        return f"{self._file_identity} {self.preprocessing}"
+
+    def _open(self, size: int) -> Graph:
         if not self.path.is_file():
             raise InputError(f"The recognizer {self.path} does not exist.")
         try:
-            self._session = open_session(self.path)
+            graph = read_graph(self.path)
+            self._session = open_session(graph.model, unpack_weights=graph.packed_weights)
+        except ImportError:
+            raise
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise InputError(f"{self.path} is not an ONNX model that can be run: {error}") from error
         inputs = self._session.get_inputs()
@@ -115,6 +135,7 @@ class OnnxEmbedding:
                 f"{self.path} is not a face embedding model: it gives {outputs[0].shape}, not a vector."
             )
         self._output = vectors[0].name
+        return graph
 
     def crop(self, image: NDArray[np.uint8], landmarks: NDArray) -> NDArray[np.uint8]:
         width, height = self._size
@@ -123,8 +144,7 @@ class OnnxEmbedding:
         )
 
     def embed(self, crops: NDArray) -> NDArray[np.float32]:
-        pixels = crops[..., ::-1] if self._channels == "rgb" else crops
-        pixels = (pixels.astype(np.float32) - self._mean) / self._std
+        pixels = self.preprocessing.apply(crops)
         tensor = np.ascontiguousarray(pixels.transpose(0, 3, 1, 2) if self._planar else pixels, self._type)
         # Small batches stay in the processor's cache. A fixed batch size is filled by repeating faces.
         step = self._batch or 4

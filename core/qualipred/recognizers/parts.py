@@ -54,7 +54,7 @@ def find_model_file(name: str, models_dir: Path | None, source: str) -> Path:
     )
 
 
-def open_session(model: Path | bytes) -> Any:
+def open_session(model: bytes, unpack_weights: bool = False) -> Any:
     """An ONNX model on the processor. Its idle threads sleep, for others are reading images meanwhile."""
     import onnxruntime
 
@@ -62,4 +62,5 @@ def open_session(model: Path | bytes) -> Any:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.add_session_config_entry("session.disable_quant_qdq", str(int(unpack_weights)))
     return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])

@@ -15,8 +15,11 @@ from qualipred.recognizers.onnx_embedding import NAMED_MODELS, OnnxEmbedding, fi
 
 class Recognizer(Protocol):
     name: str
-    identity: str
-    """Changes whenever the same faces would get other templates or scores."""
+
+    @property
+    def identity(self) -> str:
+        """Changes whenever the same faces would get other templates or scores."""
+        ...
 
     def crop(self, image: NDArray[np.uint8], landmarks: NDArray) -> NDArray:
         """Align one face of a BGR image by its landmarks (5, 2), always to the same shape.
@@ -55,7 +58,7 @@ def load_recognizer(
         )
     name = known[name.lower()]
     if name in NAMED_MODELS:
-        preset: dict[str, Any] = {"name": name, "preset": NAMED_MODELS[name].preset}
+        preset: dict[str, Any] = {"name": name, "preset": NAMED_MODELS[name].preset, "channels": "rgb"}
         return OnnxEmbedding(
             find_named_model(name, models_dir), **preset | _typed(OnnxEmbedding, name, options)
         )
