@@ -29,15 +29,10 @@ def measure_quality(parent: QWidget, session: Session) -> Form:
         source, path = pictures.existing(), out.checked(session.evidence())
 
         def write(job: Job) -> list[str]:
-            from qualipred.faces.table import face_table
             from qualipred.faces.units import ScanSettings
-            from qualipred.workflows.assess import quality_table
-            from qualipred.workflows.scan import list_problems, list_sources, scan_sources
+            from qualipred.workflows.assess import assess
 
-            sources = list_sources([source], ScanSettings())
-            results = list(scan_sources(sources, ScanSettings(), progress=job.progress))
-            write_table(quality_table(face_table(results)), path)
-            return list_problems(results)
+            return assess([source], ScanSettings(), path, job.progress)[1]
 
         session.save(path, write)
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from qualipred.case.store import SUFFIX, Case, Mark
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import counted
-from qualipred.workflows.rank import is_foreign
+from qualipred.ranking import is_foreign
 from qualipred_gui.investigate import footage_forms, intake, outputs, people
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranked_list import RankedList

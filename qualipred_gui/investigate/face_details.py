@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QLineEdit, QTabWidget
 
 from qualipred.case.store import MAX_NOTE_CHARACTERS, Case, Mark
 from qualipred.errors import QualipredError
+from qualipred.faces.status import Status
 from qualipred.performance.counts import percent
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import Prediction, Profile
@@ -102,7 +103,7 @@ class FaceDetails(Panel):
         self._show_marks()
         self.headline.setText(face.verdict if face else "No face is selected")
         self.headline.explanation = ""
-        if face and ranking and face["status"] == "ok":
+        if face and ranking and face["status"] == Status.OK:
             rates = "\n".join(
                 f"{rate.upper()} {percent(face[rate])}, with a 95% interval of "
                 f"{percent(face[rate + '_low'])} to {percent(face[rate + '_high'])}"
@@ -143,7 +144,7 @@ class FaceDetails(Panel):
 
 
 def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
-    if face["status"] != "ok":
+    if face["status"] != Status.OK:
         return [], _OUTSIDE
     rows: list[tuple[str, ...]] = [
         (
@@ -164,7 +165,7 @@ def _verdicts(
     case: Case, face: Row, fmr: float, profiles: list[tuple[str, Profile]]
 ) -> list[tuple[str, str]]:
     faces = case.faces()
-    own = faces[faces.index == face.id]
+    own = faces[faces.rows.index == face.id]
 
     def verdict(profile: Profile) -> str:
         if fmr not in profile.points.fmrs:
@@ -173,13 +174,13 @@ def _verdicts(
             ranked = rank_faces(own, profile, fmr).iloc[0]
         except QualipredError:
             return "Needs other measurements"
-        return missed(ranked["fnmr"], ranked["fnmr_low"], ranked["fnmr_high"], ranked["status"] != "ok")
+        return missed(ranked["fnmr"], ranked["fnmr_low"], ranked["fnmr_high"], ranked["status"] != Status.OK)
 
     return [(name, verdict(profile)) for name, profile in profiles] if len(own) else []
 
 
 def _roc(ranking: Ranking, face: Row) -> list[Series]:
-    if face["status"] != "ok":
+    if face["status"] != Status.OK:
         return []
     curve: Prediction = ranking.profile.roc(face.quality(ranking.profile))[0]
     return [

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QLabel, QWidget
 
+from qualipred.faces.status import Status
 from qualipred.performance.surface import Surface, surface
 from qualipred.performance.wording import caveat
 from qualipred_gui.investigate.describing import track_name
@@ -31,7 +32,11 @@ def _reach(ranking: Ranking, name: str) -> Reach:
         float(ends[ranking.profile.feature_names.index(name)]) for ends in ranking.profile.support.limits()
     )
     quarter = (high - low) / 4 or 1
-    values = ranking.column(name)[:: 1 + len(ranking.ids) // 5000] if name in ranking.table else np.empty(0)
+    values = (
+        ranking.column(name)[:: 1 + len(ranking.ids) // 5000]
+        if name in ranking.faces.columns
+        else np.empty(0)
+    )
     values = np.append(values[np.isfinite(values)], (low + high) / 2)
     # The tenth leaves room for the ring round a face at the very end.
     below, above = np.ceil(np.array([low - values.min(), values.max() - high]) / quarter + 0.1).clip(0, 4)
@@ -150,7 +155,7 @@ class Heatmap(Panel):
             self.plot.show_selection(here[:, 0], path[:, np.isfinite(path).all(axis=0)])
         else:
             self.plot.show_selection(None, np.empty((2, 0)))
-        if rest == _SLICE and not (face and face["status"] == "ok"):
+        if rest == _SLICE and not (face and face["status"] == Status.OK):
             rest = _TYPICAL
         through = {_TYPICAL: profile.support.typical, _SLICE: quality, _AVERAGE: None}[rest]
         (x, y), reaches, rate = self._names, self._reaches, self.rate.value

@@ -12,6 +12,7 @@ from PySide6.QtGui import QImage
 
 from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
+from qualipred.faces.status import Status
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.workflows.casework import keep_ranking
 from qualipred_gui.footage import Place, Thumbnails
@@ -216,7 +217,7 @@ class Investigation(QObject):
         previews, self._previews_due, self._keep_from = self._previews_due, False, 0
 
         def write() -> list[Row]:
-            keep_ranking(case, ranking.table, ranking.profile, ranking.fmr)
+            keep_ranking(case, ranking.faces)
             best = (
                 Listing.build(ranking, ranking.is_face, "tracks", None).rows[:_PREVIEWS] if previews else ()
             )
@@ -300,7 +301,7 @@ class Investigation(QObject):
         )
 
     def thumbnail(self, row: Row) -> QImage | None:
-        if self.case is None or row["status"] == "unreadable":
+        if self.case is None or row["status"] == Status.UNREADABLE:
             return None
         return self.thumbnails.get(
             self.place_of(row), row.box if row.is_face else None, partial(self.case.thumbnail, row.id)

@@ -40,7 +40,7 @@ def export_table(parent: QWidget, model: Investigation) -> None:
             model,
             "Writing the ranking",
             lambda case, job: run_rank_job(RankJob((), case=case.path, out=path), job.progress),
-            lambda ranked: model.session.saved(path, what=counted(len(ranked.table), "row")),
+            lambda ranked: model.session.saved(path, what=counted(len(ranked.faces), "row")),
         )
 
 

@@ -31,7 +31,9 @@ def name_person(parent: QWidget, model: Investigation, faces: list[Row]) -> None
     ranking, ids = model.listing.ranking, one_of_each_track(faces)
     if model.listing.grouped and model.listing.mode == "people" and faces[0]["person"]:
         # A person's card stands for all their tracks.
-        theirs = ranking.table[ranking.table["person"].isin([face["person"] for face in faces])]
+        theirs = ranking.faces.table(
+            ranking.faces.column("person").isin([face["person"] for face in faces]), ["track"]
+        )
         ids = theirs.drop_duplicates("track").index.tolist()
     name = QComboBox(editable=True)
     name.addItems(sorted(ranking.people))
@@ -69,7 +71,7 @@ def ask_similar(parent: QWidget, model: Investigation) -> None:
             from qualipred.workflows.similar import similar_tracks
 
             return similar_tracks(
-                case, ranking.table, face.id, load_recognizer(file), templates, job.progress
+                case, ranking.faces, face.id, load_recognizer(file), templates, job.progress
             )
 
         session.jobs.start(

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QTabBar
 
 from qualipred.case.store import Mark
+from qualipred.faces.status import Status
 from qualipred.performance.wording import counted
 from qualipred_gui.investigate.describing import remarks, track_name, whereabouts
 from qualipred_gui.investigate.filter_form import edit_filters
@@ -141,7 +142,7 @@ class RankedList(Panel):
         listing, face = self._listing, self._row(number)
         ranking, picture = listing.ranking, self._model.thumbnail(face)
         if not face.is_face:
-            colour = theme.colours.bad if face["status"] == "unreadable" else theme.colours.muted
+            colour = theme.colours.bad if face["status"] == Status.UNREADABLE else theme.colours.muted
             lines = (
                 whereabouts(ranking, face),
                 face["message"].removeprefix(f"Cannot read {face['source']}: "),
@@ -171,7 +172,7 @@ class RankedList(Panel):
             picture,
             str(number + 1),
             tuple(glyph for glyph, present in shown.items() if present),
-            None if face["status"] == "ok" else theme.colours.muted,
+            None if face["status"] == Status.OK else theme.colours.muted,
             opens,
             f"{face.verdict}\n{face['source']}, frame {face['frame']}"
             + "\nDouble-click for all its frames" * opens,

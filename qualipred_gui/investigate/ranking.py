@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from qualipred.case.store import Case, CaseSource
 from qualipred.faces.alignment import LANDMARK_COLUMNS
+from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import missed
 from qualipred.quality.features import BUILTIN_FEATURES, Feature
-from qualipred.workflows.rank import rank_faces
+from qualipred.ranking import RankedFaces
 from qualipred_gui.footage import Box
 
 Positions = NDArray[np.intp]
@@ -35,7 +36,7 @@ class Row:
 
     @property
     def is_face(self) -> bool:
-        return self["status"] in ("ok", "outside_range")
+        return self["status"] in FACE_STATUSES
 
     @cached_property
     def box(self) -> Box:
@@ -49,47 +50,49 @@ class Row:
     @property
     def verdict(self) -> str:
         if not self.is_face:
-            return "No face found" if self["status"] == "no_face" else "Could not be read in full"
-        return missed(self["fnmr"], self["fnmr_low"], self["fnmr_high"], self["status"] != "ok")
+            return "No face found" if self["status"] == Status.NO_FACE else "Could not be read in full"
+        return missed(self["fnmr"], self["fnmr_low"], self["fnmr_high"], self["status"] != Status.OK)
 
     def quality(self, profile: Profile) -> NDArray[np.float64]:
         return np.array([self[name] for name in profile.feature_names], float)
 
 
 class Ranking:
-    def __init__(self, table: pd.DataFrame, profile: Profile, fmr: float, sources: list[CaseSource]) -> None:
-        self.table, self.profile, self.fmr = table, profile, fmr
+    def __init__(self, faces: RankedFaces, sources: list[CaseSource]) -> None:
+        assert faces.fmr is not None
+        self.faces, self.profile, self.fmr = faces, faces.profile, faces.fmr
         self.sources = {source.id: source for source in sources}
-        self.ids = table.index.to_numpy()
-        self.track, self.frame = (table[name].to_numpy(np.int64, na_value=-1) for name in ("track", "frame"))
-        self.source_id = table["source_id"].to_numpy(np.int64)
+        self.ids = faces.ids
+        self.track, self.frame = (
+            faces.column(name).to_numpy(np.int32, na_value=-1) for name in ("track", "frame")
+        )
+        self.source_id = faces.column("source_id")
         self.is_face = self.track >= 0
-        self.in_range = table["status"].eq("ok").to_numpy()
-        self.person, names = pd.factorize(table["person"].where(table["person"].ne("")))
+        self.in_range = faces.column("status") == Status.OK
+        person = pd.Series(faces.column("person"))
+        self.person, names = pd.factorize(person.where(person.ne("")))
         self.people: list[str] = list(names)
         self.track_sizes = np.bincount(self.track[self.is_face])
-        known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *profile.features)}
-        self.features = [known.get(name, Feature(name)) for name in table.attrs.get("features", ())]
-        self._columns = {name: table[name].array for name in table.columns}
+        known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *self.profile.features)}
+        self.features = [known.get(name, Feature(name)) for name in faces.features]
         self._by_id = np.argsort(self.ids)
-        faces = np.flatnonzero(self.is_face)
-        self.by_track = faces[np.lexsort((self.frame[faces], self.source_id[faces], self.track[faces]))]
+        some = slice(faces.face_count)
+        self.by_track = np.lexsort((self.frame[some], self.source_id[some], self.track[some]))
         self._track_ends = np.append(0, self.track_sizes.cumsum())
 
     @staticmethod
     def of_case(case: Case, profile: Profile, fmr: float) -> "Ranking":
         faces, sources = case.faces(), case.sources()
         # Another thread may have removed a source between the two calls.
-        if not (present := faces["source_id"].isin([source.id for source in sources])).all():
-            faces = faces[present]
-        return Ranking(rank_faces(faces, profile, fmr), profile, fmr, sources)
+        if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
+            faces = faces[present.to_numpy()]
+        return Ranking(RankedFaces(faces, profile, fmr), sources)
 
     def column(self, name: str) -> NDArray[np.float64]:
-        return np.asarray(self._columns[name])
+        return np.asarray(self.faces.column(name))
 
     def row(self, position: int) -> Row:
-        values = {name: column[position] for name, column in self._columns.items()}
-        return Row(int(self.ids[position]), int(position), values)
+        return Row(int(self.ids[position]), int(position), self.faces.row(position))
 
     def find(self, face_id: int | None) -> Row | None:
         if face_id is None or not len(self.ids):
@@ -125,7 +128,7 @@ class Filters:
         if self.source_id is not None:
             keep &= ranking.source_id == self.source_id
         for name, (low, high) in self.ranges.items():
-            if name in ranking.table:
+            if name in ranking.faces.columns:
                 values = ranking.column(name)
                 keep &= (values >= (-np.inf if low is None else low)) & (
                     values <= (np.inf if high is None else high)

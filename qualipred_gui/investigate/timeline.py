@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainterPath
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
 
 from qualipred.case.coverage import Coverage
+from qualipred.faces.status import Status
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Positions, Ranking
 from qualipred_gui.investigate.viewer import Viewer
@@ -78,7 +79,7 @@ class Timeline(Plot):
         here = face.is_face and face["source_id"] == source.id
         self.dot.setData(
             [face["frame"]] if here else [],
-            [self._height(face["fnmr"], face["status"] == "ok")] if here else [],
+            [self._height(face["fnmr"], face["status"] == Status.OK)] if here else [],
         )
         self._draw(self.own, self._track == (face["track"] if here else -1))
 
@@ -182,4 +183,4 @@ class Timeline(Plot):
     def _table(self) -> pd.DataFrame:
         ranking = self._shown[0]
         columns = ["source", "track", "frame", "time_s", "fnmr", "fnmr_low", "fnmr_high", "status"]
-        return ranking.table[columns].iloc[self._faces] if ranking else pd.DataFrame()
+        return ranking.faces.table(self._faces, columns) if ranking else pd.DataFrame()

@@ -43,7 +43,7 @@ def test_an_anchor_with_offset_and_zone_reaches_the_ranking(case, cli, clip):
     time = ("--time", "2024-03-09 21:45:00", "--frame", 50, "--offset", -90, "--zone", "Asia/Tokyo")
     assert cli("case", "clock", case.path, clip.name, *time).status == 0
     case.refresh()
-    faces = case.with_clock(case.faces())
+    faces = case.with_clock(case.faces().rows)
     assert faces.loc[faces["frame"] == 25, "clock"].item() == "2024-03-09 21:43:29.000+09:00"
     assert case.entries()[-1].details["clock"]["offset_s"] == -90
 

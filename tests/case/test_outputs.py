@@ -49,7 +49,7 @@ def test_an_export_holds_the_very_frames_that_were_scored(case, clip, cli, tmp_p
 
 def test_non_square_pixels_are_also_exported_as_stored(case, clip, examine, tmp_path):
     examine(case, clip, pixel_aspect=1.25, end_s=1)
-    exported = export_faces(case, tmp_path / "out", [case.faces().index[0]])
+    exported = export_faces(case, tmp_path / "out", [case.faces().rows.index[0]])
     shapes = [pixels(tmp_path / "out" / name).shape[:2] for name in exported.files if name.endswith(".png")]
     assert {(176, 300), (176, 240)} < set(shapes)
 

@@ -106,7 +106,7 @@ def test_damage_that_no_hash_covers_is_found(case, exported):
 def test_an_altered_case_can_be_looked_at_but_not_added_to(case, exported):
     flip(case.path, case.path.read_bytes().index(b"wears a cap"))
     with Case.open(case.path) as altered:
-        assert altered.faces().loc[5, ["selected", "note"]].tolist() == [True, ""]
+        assert altered.faces().rows.loc[5, ["selected", "note"]].tolist() == [True, ""]
         with pytest.raises(InputError, match="altered"):
             altered.select([6])
 

@@ -30,7 +30,7 @@ def film(tmp_path):
 
 
 def faces_in(path, **settings):
-    return face_table(scan([path], ScanSettings(workers=0, **settings))).dropna(subset="x")
+    return face_table(scan([path], ScanSettings(workers=0, **settings))).rows.dropna(subset="x")
 
 
 def sightings_of(visit, faces):
@@ -54,7 +54,7 @@ def test_someone_who_stands_still_is_in_every_frame_across_units(film):
     clip = film(visits, 170)
     results = list(scan([clip], ScanSettings(workers=0)))
     assert len(results) > 1
-    assert_followed_throughout(visits, face_table(results))
+    assert_followed_throughout(visits, face_table(results).rows)
 
 
 @pytest.mark.parametrize("rate", [12, 25, 60])

@@ -25,7 +25,7 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
     assert "Drop CCTV video" in user.reads()
     user.click("Open footage", [clip])
     model, cards = desk.model, desk.ranked.cards
-    table = model.ranking.table
+    table = model.ranking.faces.table()
     assert cards.count == table["track"].nunique() >= 3
     assert cards_of(cards)[0].startswith("1. Risk of ") and model.selected.position == 0
     assert "Not evidence of identity" in user.reads()
@@ -91,7 +91,7 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
 
 
 def test_a_track_opens_to_its_frames_and_the_flat_list_has_every_face(user, desk):
-    model, cards, table = desk.model, desk.ranked.cards, desk.model.ranking.table
+    model, cards, table = desk.model, desk.ranked.cards, desk.model.ranking.faces.table()
     tracks = cards.count
     user.press("Down")
     track = model.selected["track"]
@@ -107,7 +107,7 @@ def test_a_track_opens_to_its_frames_and_the_flat_list_has_every_face(user, desk
 
 
 def test_filters_combine_and_a_typing_error_is_explained(user, desk):
-    table = desk.model.ranking.table
+    table = desk.model.ranking.faces.table()
     user.tab("All faces")
     user.click("Filter")
     user.fill("Time from", "0:01")
@@ -127,7 +127,7 @@ def test_filters_combine_and_a_typing_error_is_explained(user, desk):
 
 def test_tracks_are_split_merged_and_named_and_each_step_is_undone(user, desk):
     model, cards = desk.model, desk.ranked.cards
-    before = model.ranking.table["track"].sort_index()
+    before = model.ranking.faces.table()["track"].sort_index()
     user.press(",")
     user.press("S")
     assert cards.count == before.nunique() + 1
@@ -145,9 +145,9 @@ def test_tracks_are_split_merged_and_named_and_each_step_is_undone(user, desk):
     assert len(cards_of(cards)) == 1 and "Person A · 2 tracks" in cards_of(cards)[0]
     for _ in range(3):
         user.press("Ctrl+Z")
-    assert cards.count == 0 and model.ranking.table["track"].sort_index().equals(before)
+    assert cards.count == 0 and model.ranking.faces.table()["track"].sort_index().equals(before)
     user.press("Ctrl+Y")
-    assert model.ranking.table["track"].nunique() == before.nunique() + 1
+    assert model.ranking.faces.table()["track"].nunique() == before.nunique() + 1
 
 
 def test_naming_from_the_empty_list_of_people_names_only_the_selected_track(user, desk):
@@ -165,7 +165,7 @@ def test_a_suggested_track_counts_only_once_confirmed_and_that_is_logged(user, d
     assert user.form.cards.count == desk.ranked.cards.count - 1 and desk.model.ranking.people == []
     user.click("This is the same person")
     user.click("Close")
-    named = desk.model.ranking.table.query("person == 'Person 1'")
+    named = desk.model.ranking.faces.table().query("person == 'Person 1'")
     assert named["track"].nunique() == 2
     assert "markings.onnx" in desk.model.case.entries("person")[0].details["basis"]
 
@@ -240,7 +240,7 @@ def test_the_camera_and_its_clock_label_the_faces(user, desk):
 
 
 def test_imported_quality_values_are_filtered_on_and_ranked_by(user, desk, tmp_path):
-    table = desk.model.ranking.table
+    table = desk.model.ranking.faces.table()
     values = table[["source", "frame", "x", "y", "w", "h"]].assign(Vendor=table["frame"] % 2)
     values.rename(columns={"source": "image"}).to_csv(tmp_path / "vendor.csv", sep=";", index=False)
     user.menu("File > Attach quality values", tmp_path / "vendor.csv")
@@ -257,7 +257,7 @@ def test_imported_quality_values_are_filtered_on_and_ranked_by(user, desk, tmp_p
     values = values.rename(columns={"source": "image"}).assign(**dict.fromkeys(names, table["frame"] / 10))
     values.to_csv(tmp_path / "vendor.csv", index=False)
     user.click("Attach the table", tmp_path / "vendor.csv")
-    ranked, profile = desk.model.ranking.table, desk.profiles.value
+    ranked, profile = desk.model.ranking.faces.table(), desk.profiles.value
     assert profile.feature_names == names
     expected = profile.predict(np.outer(ranked["frame"].to_numpy(float) / 10, np.ones(len(names)))).fnmr
     assert ranked["fnmr"].to_numpy() == pytest.approx(expected)

@@ -26,7 +26,7 @@ def test_in_a_slice_the_colour_under_the_face_is_its_own_rate(user, desk):
         column, line = plot.image.mapFromView(plot.ring.pos()).toTuple()
         assert "a slice" in user.reads()
         assert 10 ** plot.image.image[int(line), int(column)] == pytest.approx(face["fnmr"], rel=0.15)
-        assert len(plot.path.xData) == desk.model.ranking.table["track"].eq(face["track"]).sum()
+        assert len(plot.path.xData) == desk.model.ranking.faces.table()["track"].eq(face["track"]).sum()
     user.choose("The other features", "averaged")
     user.choose("What the colours show", "False match")
     assert "averages over the other features" in user.reads()
@@ -56,7 +56,7 @@ def test_hovering_reads_out_the_map_and_the_nearest_face(user, desk):
 def test_a_lasso_filters_the_list_even_where_dots_are_thinned(user, case_file, monkeypatch, most_dots):
     monkeypatch.setattr(face_map, "_MOST_DOTS", most_dots)
     desk = user.launch(case_file)
-    plot, table = desk.heatmap.plot, desk.model.ranking.table
+    plot, table = desk.heatmap.plot, desk.model.ranking.faces.table()
     user.tab("All faces")
     values = np.sort(table[desk.heatmap.up.value].to_numpy())[20:-20]
     cut = values[(widest := np.diff(values).argmax()) : widest + 2].mean()
@@ -92,7 +92,7 @@ def test_another_profile_ranks_again_without_the_footage_and_is_kept(user, desk,
     monkeypatch.setattr("qualipred.workflows.scan._Scan.run", None)
     user.choose("Recognizer profile", "lgbphs")
     user.choose("How strict the recognizer is", "1 false match in 100")
-    table = desk.model.ranking.table
+    table = desk.model.ranking.faces.table()
     expected = other.predict(table[other.feature_names].to_numpy(float), 0.01).fnmr
     assert table["fnmr"].to_numpy() == pytest.approx(expected) and "lgbphs" in user.reads()
     user.quit()
@@ -127,7 +127,7 @@ def test_the_viewer_steps_zooms_compares_and_plays(user, desk, clip):
 
 
 def test_a_click_on_the_timeline_or_on_a_box_selects_that_face(user, desk):
-    table, timeline = desk.model.ranking.table, desk.timeline
+    table, timeline = desk.model.ranking.faces.table(), desk.timeline
     first = table.sort_values("frame").iloc[0]
     user.click_at(timeline, on_plot(timeline, first["frame"], np.log10(first["fnmr"])))
     assert desk.model.selected["track"] == first["track"]

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -31,9 +32,9 @@ def in_this_process(monkeypatch):
 @pytest.fixture
 def table_of(cli, tmp_path):
     def run(*arguments, status=0):
-        outcome = cli(*arguments, "--out", tmp_path / "table.csv")
+        outcome = cli(*arguments, "--out", tmp_path / f"{arguments[0]}.csv")
         assert outcome.status == status, outcome.err
-        table = pd.read_csv(tmp_path / "table.csv")
+        table = pd.read_csv(tmp_path / f"{arguments[0]}.csv")
         return table.set_index(table.get("source", table.get("image")).map(lambda path: Path(path).name))
 
     return run
@@ -152,8 +153,8 @@ def test_predicting_from_the_assessed_table_gives_the_ranking(cli, table_of, evi
 
 def test_another_tools_column_never_stands_in_for_ours_of_the_same_name(evidence):
     faces, profile = face_table(scan([evidence / "photos"], ScanSettings(workers=0))), load_profile()
-    mixed = faces.assign(utility=0.0, measured_utility=faces["utility"])
-    mixed.attrs["imported"] = ["utility"]
+    mixed = replace(faces, imported=faces.rows[["utility"]] * 0)
+    assert rank_faces(mixed, profile)["imported_utility"].max() == 0
     pd.testing.assert_frame_equal(rank_faces(mixed, profile)[RATES], rank_faces(faces, profile)[RATES])
 
 

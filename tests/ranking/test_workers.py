@@ -95,7 +95,7 @@ def test_a_file_that_always_crashes_keeps_its_row_and_spares_its_batch(evidence)
 
     sources = list_sources([evidence / "photos"], ScanSettings())
     table = face_table(scan_sources(sources, ScanSettings(), executor=Crashing()))
-    statuses = {Path(row.source).name: row.status for row in table.itertuples()}
+    statuses = {Path(row.source).name: row.status for row in table.rows.itertuples()}
     assert statuses == {"sharp.jpg": "ok", "nobody.jpg": "no_face", "blurred.png": "unreadable"}
 
 

@@ -14,8 +14,8 @@ def test_the_same_person_is_suggested_first(tmp_path):
     with Case.open(tmp_path / "case.qcase", create=True) as case:
         list(scan([photos], ScanSettings(workers=0), case))
         ranking = kept_ranking(case)
-        person = ranking["source"].map(lambda source: Path(source).parent.name)
-        face = ranking.index[0]
+        person = ranking.table()["source"].astype(str).map(lambda source: Path(source).parent.name)
+        face = ranking.ids[0]
         suggested = list(similar_tracks(case, ranking, face, load_recognizer("lgbphs")).scores)
     assert len(suggested) == 7 and face not in suggested
     assert person[suggested[0]] == person[face]

@@ -4,7 +4,7 @@ import pytest
 
 from qualipred.errors import InputError
 from qualipred.quality.imported import read_quality
-from qualipred.quality.joining import attach_quality, join_pictures
+from qualipred.quality.joining import imported_values, join_pictures
 from qualipred.quality.unbiased import UnbiasedAssessor
 
 
@@ -88,8 +88,8 @@ def test_faces_take_the_row_that_they_overlap_or_the_largest_takes_the_only_one(
         }
     )
     boxed = table("image,frame,x,y,w,h,yaw\nclip.mp4,2,98,2,50,50,30\nclip.mp4,2,1,1,20,20,-5\n")
-    assert attach_quality(faces, boxed)[0]["yaw"].tolist() == [-5, 30]
-    attached, notes = attach_quality(faces, table("image,frame,yaw\nclip.mp4,2,30\n"))
+    assert imported_values(faces, boxed)[0]["yaw"].tolist() == [-5, 30]
+    attached, notes = imported_values(faces, table("image,frame,yaw\nclip.mp4,2,30\n"))
     np.testing.assert_array_equal(attached["yaw"], [np.nan, 30])
     assert "ambiguous" in notes[0]
 

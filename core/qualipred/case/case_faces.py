@@ -10,37 +10,36 @@ from numpy.typing import NDArray
 from qualipred.case.history import Decisions, Face
 from qualipred.case.packing import StoredUnit
 from qualipred.faces.boxes import Rectangle, overlaps
-from qualipred.faces.table import BOX_COLUMNS, face_table, rows_table
+from qualipred.faces.status import Status
+from qualipred.faces.table import BOX_COLUMNS, FaceGatherer, face_columns, text_column
 from qualipred.faces.units import FaceRows
 from qualipred.media.sources import Source
 
-MAX_FACES = 2**24
-"""Ids pass through ``face_table`` as a float32 feature, which counts exactly this far."""
-_CARRIED = ("face_id", "pixel_aspect")
 _SAME_FACE_OVERLAP = 0.4
 
 
 def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, Source]) -> pd.DataFrame:
-    """The table of ``face_table``, indexed by face id. A source's own row has a negative id."""
-    results = []
+    """The rows of ``face_table``, by the case's face ids. A source's own row has a negative id."""
+    gathered, added, ids = FaceGatherer(), [], [np.empty(0, np.int64)]
     for source_id, ranked in units.items():
         for unit, shown in zip(ranked, _not_superseded(ranked), strict=True):
             if shown is not None:
-                faces, ids = _remaining(unit.faces, shown), np.flatnonzero(shown)
-                aspect = np.full(len(ids), unit.record.pixel_aspect or np.nan)
-                features = np.column_stack([faces.features, unit.first_id + ids, aspect]).astype(np.float32)
                 result = unit.result(unit.unit(sources[source_id]))
-                names = (*result.feature_names, *_CARRIED)
-                results.append(replace(result, faces=replace(faces, features=features), feature_names=names))
-    table = face_table(results)
-    table.attrs["features"] = tuple(name for name in table.attrs["features"] if name not in _CARRIED)
+                gathered.add(replace(result, faces=_remaining(result.faces, shown)))
+                added.append(unit.record)
+                ids.append(unit.first_id + np.flatnonzero(shown))
+    faces, origins = gathered.table_and_origins()
+    unit_of = np.arange(len(added), dtype=np.int32).repeat(list(map(len, ids[1:])))[origins]
     ids_of = {(str(source.path), source.stream): source_id for source_id, source in sources.items()}
-    starts = np.flatnonzero(table["source"].ne(table["source"].shift()) | table["stream"].diff().ne(0))
-    keys = zip(table["source"].iloc[starts], table["stream"].iloc[starts], strict=True)
-    source_ids = np.array([ids_of[key] for key in keys], int)
-    table["source_id"] = source_ids.repeat(np.diff(starts, append=len(table)))
-    table = table.assign(**{name: np.nan for name in _CARRIED if name not in table})
-    return table.set_index(table.pop("face_id").fillna(-1 - table["source_id"]).astype(np.int64))
+    remarks = faces.rows.iloc[len(origins) :]
+    remarked = np.int32([ids_of[key] for key in zip(remarks["source"], remarks["stream"], strict=True)])
+    aspects = np.float32([record.pixel_aspect or np.nan for record in added])
+    table = faces.rows.assign(
+        pixel_aspect=np.append(aspects[unit_of], np.full(len(remarks), np.nan, np.float32)),
+        source_id=np.append(np.int32([record.source_id for record in added])[unit_of], remarked),
+    )
+    table.index = pd.Index(np.append(np.concatenate(ids)[origins], -1 - remarked), name="face_id")
+    return table
 
 
 def _remaining(faces: FaceRows, shown: NDArray[np.bool_]) -> FaceRows:
@@ -93,7 +92,9 @@ def with_kept_faces(
         return table
     records = [face.unit.record for face in kept.values()]
     rows = FaceRows.concatenate([face.rows for face in kept.values()])
-    added = rows_table(rows, next(iter(kept.values())).unit.measurer.features).assign(
+    features = next(iter(kept.values())).unit.measurer.features
+    added = pd.DataFrame(face_columns(rows, features, np.full(len(rows), Status.OK.code, np.int8))).assign(
+        message="",
         source=[str(sources[record.source_id].path) for record in records],
         stream=[sources[record.source_id].stream for record in records],
         source_id=[record.source_id for record in records],
@@ -115,19 +116,22 @@ def with_kept_faces(
         else:
             tracks.append(next_track)
             next_track += 1
-    added["track"] = pd.array(tracks, "Int64")
+    added["track"] = pd.array(tracks, "Int32")
     obsolete = table.index.isin(replaced) | (
-        table["status"].eq("no_face") & table["source_id"].isin(added["source_id"])
+        table["status"].eq(Status.NO_FACE) & table["source_id"].isin(added["source_id"])
     )
-    joined = pd.concat([table[~obsolete], added])
-    joined.attrs = table.attrs
-    return joined
+    table["source"] = table["source"].cat.set_categories(
+        table["source"].cat.categories.union(added["source"].unique())
+    )
+    return pd.concat(
+        [table[~obsolete], added.astype({name: kind for name, kind in table.dtypes.items() if name in added})]
+    )
 
 
 def with_tracks_edited(table: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
     """Apply splits and merges in order. A name then goes to the track that holds the face that was named."""
-    track = table["track"].to_numpy(np.int64, na_value=0).copy()
-    frame, source_id = table["frame"].to_numpy(np.int64, na_value=-1), table["source_id"].to_numpy()
+    track = table["track"].to_numpy(np.int32, na_value=0).copy()
+    frame, source_id = table["frame"].to_numpy(np.int32, na_value=-1), table["source_id"].to_numpy()
     for action, faces in decisions.track_edits:
         rows = table.index.get_indexer(faces)
         if not len(rows := rows[rows >= 0]):
@@ -144,4 +148,6 @@ def with_tracks_edited(table: pd.DataFrame, decisions: Decisions) -> pd.DataFram
     ):
         if row >= 0:
             names[track[row]] = name
-    return table.assign(track=pd.arrays.IntegerArray(track, track == 0), person=pd.array(names[track], str))
+    return table.assign(
+        track=pd.arrays.IntegerArray(track, track == 0), person=text_column(names.tolist(), track)
+    )

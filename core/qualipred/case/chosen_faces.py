@@ -14,8 +14,10 @@ from qualipred.errors import InputError
 from qualipred.media.frame import Frame, Pixels
 from qualipred.media.frames import FrameReader
 from qualipred.progress import Progress
+from qualipred.ranking import RankedFaces
 
 _CROP_MARGIN = 0.4
+_CHOSEN_BY = ("source_id", "frame", "track", "person", "selected", "damaged", "repeated")
 
 
 @dataclass(frozen=True)
@@ -28,27 +30,31 @@ class Choice:
 
 
 def choose_faces(
-    ranking: pd.DataFrame,
+    ranking: RankedFaces,
     face_ids: Iterable[int] | None = None,
     best: int | None = None,
     person: str | None = None,
 ) -> Choice:
     """The given faces, or each track's ``best`` few, or the selected ones, or else each track's best."""
-    faces, of = ranking[ranking["x"].notna()], ""
+    faces, of = ranking.table(slice(ranking.face_count), _CHOSEN_BY), ""
     if person:
-        names = sorted(set(faces["person"]) - {""})
+        names = sorted(set(faces["person"].unique()) - {""})
         faces, of = faces[faces["person"] == person.strip()], f", among the tracks named {person}"
         if faces.empty:
             raise InputError(f"No track is named '{person}'. The case has: {', '.join(names) or 'no names'}.")
     if face_ids is not None:
         wanted = set(face_ids)
-        if unknown := wanted - set(faces.index):
+        if unknown := wanted - set(faces.index[faces.index.isin(wanted)]):
             raise InputError(f"The ranking has no face {min(unknown)}.")
-        return Choice(faces[faces.index.isin(wanted)], f"picked by the examiner{of}", False)
+        return Choice(ranking.rows_of(list(wanted)), f"picked by the examiner{of}", False)
     if best is None and faces["selected"].any():
-        return Choice(faces[faces["selected"]], f"selected by the examiner{of}", False)
+        return Choice(ranking.rows_of(faces.index[faces["selected"]]), f"selected by the examiner{of}", False)
     count = "best face" if (best or 1) == 1 else f"best {best} faces, spread in time"
-    return Choice(spread_best(faces, best or 1), f"chosen by the software as each track's {count}{of}", True)
+    return Choice(
+        ranking.rows_of(spread_best(faces, best or 1).index),
+        f"chosen by the software as each track's {count}{of}",
+        True,
+    )
 
 
 def spread_best(faces: pd.DataFrame, count: int) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from qualipred.errors import InputError
+from qualipred.faces.status import FACE_STATUSES
 
 
 def handles(table: pd.DataFrame) -> list[str]:
@@ -16,7 +17,7 @@ def handles(table: pd.DataFrame) -> list[str]:
     middle = table["x"] + table["w"] / 2, table["y"] + table["h"] / 2
     places = table["source_id"] + 1, table["frame"], *middle
     columns = (column.fillna(0).to_numpy(float).round().astype(int).tolist() for column in places)
-    named = zip(table["x"].notna().tolist(), *columns, strict=True)
+    named = zip(table["status"].isin(FACE_STATUSES).tolist(), *columns, strict=True)
     return [f"s{source}f{frame}x{x}y{y}" if is_face else "" for is_face, source, frame, x, y in named]
 
 

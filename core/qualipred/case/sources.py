@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from qualipred.case.case_faces import MAX_FACES
 from qualipred.case.clock import Clock, Stretch, with_gaps
 from qualipred.case.coverage import Coverage, coverage_of
 from qualipred.case.footage import (
@@ -65,8 +64,6 @@ class SourceLedger(Ledger):
         faces = FaceRows.concatenate([result.faces for result in results])
         with self._writing():
             history = self._history
-            if history.next_face_id + len(faces) > MAX_FACES:
-                raise InputError(f"A case holds at most {MAX_FACES:,} faces. Go on in a new case.")
             ids = [self._scanning[result.unit.source] for result in results]
             records = [
                 unit_record(source_id, result, describe=source_id not in history.descriptions)

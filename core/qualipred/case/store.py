@@ -21,10 +21,12 @@ from qualipred.case.source_record import CaseSource, corrected_clock
 from qualipred.case.sources import SourceLedger
 from qualipred.case.trail import SUFFIX, Trail, is_case
 from qualipred.errors import InputError
+from qualipred.faces.table import FaceTable, sparse_text_column, text_column
 from qualipred.faces.units import FaceRows
 from qualipred.media.description import ClockReading
 from qualipred.media.sources import Source
 from qualipred.performance.profile import RATE_COLUMNS, Profile, profile_from_json, profile_to_json
+from qualipred.ranking import RankedFaces
 
 __all__ = ["DETAILS", "SUFFIX", "Case", "CaseSource", "Mark", "is_case"]
 
@@ -39,15 +41,15 @@ MAX_NOTE_CHARACTERS = 20_000
 
 
 class Case(SourceLedger):
-    """Any thread may call any method. Faces are named by the index of ``faces()``."""
+    """Any thread may call any method. Faces are named by their ids in ``faces()``."""
 
     def __init__(self, trail: Trail) -> None:
         super().__init__(trail)
         self._scanned: tuple[object, pd.DataFrame] | None = None
         self._profile: tuple[str, Profile] | None = None
 
-    def faces(self) -> pd.DataFrame:
-        """``face_table`` indexed by a lasting face id, with the examiner's decisions and imported values."""
+    def faces(self) -> FaceTable:
+        """The faces, each under a lasting id, with the examiner's decisions and imported values."""
         with self._lock:
             history, decisions = self._history, self._history.decisions
             sources = self._named_sources()
@@ -61,22 +63,20 @@ class Case(SourceLedger):
         if self._scanned is None or self._scanned[0] != version:
             self._scanned = version, scanned_faces(units, sources)
         table = with_tracks_edited(with_kept_faces(self._scanned[1], kept, sources), decisions)
-        table["camera"] = table["source_id"].map(cameras).astype(str)
-        notes = {face_id: mark.note for face_id, mark in decisions.marks.items()}
+        source_ids = table["source_id"].to_numpy()
+        table["camera"] = text_column(
+            [cameras.get(n, "") for n in range(max(cameras, default=0) + 1)], source_ids
+        )
         table["selected"] = table.index.isin([key for key, mark in decisions.marks.items() if mark.selected])
-        table["note"] = pd.Series(notes, dtype=str).reindex(table.index, fill_value="")
-        table.attrs = {"assessor": "", "features": ()}
-        if measurer:
-            table.attrs = {"assessor": measurer.identity, "features": measurer.features}
-        if imported:
-            values = self._stored_table(imported.details["data"]).reindex(table.index)
-            # Another tool's "yaw" takes the name, and ours stays for the profiles that were calibrated on it.
-            for name in values.columns.intersection(table.attrs["features"]):
-                table[f"measured_{name}"] = table[name]
-            table[list(values.columns)] = values
-            table.attrs["features"] = tuple(dict.fromkeys([*table.attrs["features"], *values.columns]))
-            table.attrs["imported"] = tuple(values.columns)
-        return table
+        notes = {face_id: mark.note for face_id, mark in decisions.marks.items() if mark.note}
+        noted = np.flatnonzero(table.index.isin(list(notes)))
+        table["note"] = sparse_text_column(len(table), {row: notes[table.index[row]] for row in noted})
+        return FaceTable(
+            table,
+            measurer.identity if measurer else "",
+            measurer.features if measurer else (),
+            self._stored_table(imported.details["data"]).reindex(table.index) if imported else None,
+        )
 
     def with_clock(self, table: pd.DataFrame) -> pd.DataFrame:
         """Add each face's clock time as text, where one is known."""
@@ -92,12 +92,11 @@ class Case(SourceLedger):
 
     def for_table(self, table: pd.DataFrame) -> pd.DataFrame:
         """As users get it: with clock times and handles, and without the case's own ids."""
-        unused = ["source_id"] if table["pixel_aspect"].notna().any() else ["source_id", "pixel_aspect"]
-        return self.with_clock(table).assign(face=handles(table)).drop(columns=unused)
+        return self.with_clock(table).assign(face=handles(table)).drop(columns="source_id")
 
     def face_ids(self, names: Iterable[str]) -> list[int]:
         """From handles."""
-        faces = self.faces()
+        faces = self.faces().rows
         return [face_at(faces, name) for name in names]
 
     def face(self, face_id: int) -> Face:
@@ -141,9 +140,10 @@ class Case(SourceLedger):
             current = stored and profile and stored.details["profile"] == profile.details
             return self._stored_table(stored.details["data"]) if stored and current else None
 
-    def store_predictions(self, ranking: pd.DataFrame) -> None:
+    def store_predictions(self, ranking: RankedFaces) -> None:
         """Keep the present profile's rates in place of the last ones, whose hash stays in the trail."""
-        data = _packed_table(ranking.loc[ranking["fnmr"].notna(), list(RATE_COLUMNS)].sort_index())
+        rates = ranking.table(columns=RATE_COLUMNS)
+        data = _packed_table(rates[rates["fnmr"].notna()].sort_index())
         with self._writing():
             latest = self._history.latest
             details = {"profile": latest["profile"].details, "data": self._trail.put(data)}

@@ -6,27 +6,28 @@ from pathlib import Path
 import pandas as pd
 
 from qualipred.cli.console import say, show_table
-from qualipred.performance.profile import Profile
-from qualipred.performance.wording import caveat, missed
+from qualipred.faces.status import Status
+from qualipred.faces.table import FaceTable
+from qualipred.performance.wording import caveat, counted, missed
 from qualipred.workflows.rank import best_of_tracks
+from qualipred.workflows.rank_job import Ranked
 
 _SHOWN = 20
 
 
-def show_ranking(
-    ranking: pd.DataFrame, profile: Profile, fmr: float | None, out: Path | None, per_track: int
-) -> None:
-    say(_counts(ranking))
-    best = best_of_tracks(ranking, per_track)
-    if len(best) and not out:
-        say("\nThe best face of each appearance:" if per_track == 1 else "\nEach appearance's best faces:")
-        _show_faces(best.head(_SHOWN))
+def show_ranking(ranked: Ranked, out: Path | None, per_track: int) -> None:
+    ranking = ranked.faces
+    say(_counts(ranking.faces, ranking.column("status")))
+    if ranking.face_count and not out:
+        best = best_of_tracks(ranking.table(columns=["track", "repeated"]), per_track)
+        say("\nThe best face of each track:" if per_track == 1 else "\nEach track's best faces:")
+        _show_faces(ranked.for_users(ranking.rows_of(best.index[:_SHOWN])))
         if len(best) > _SHOWN:
             say(f"...and {len(best) - _SHOWN:,} more. Add --out for every face.")
     if not out:
-        _show_faceless(ranking)
-    if len(best):
-        say("\n" + textwrap.fill(caveat(profile, fmr), 100))
+        _show_faceless(ranking.faces)
+    if ranking.face_count:
+        say("\n" + textwrap.fill(caveat(ranking.profile, ranking.fmr), 100))
     if out:
         say(f"Wrote {out}.")
 
@@ -41,48 +42,43 @@ def _show_faces(faces: pd.DataFrame) -> None:
         "Time": faces["time_s"].map(_clock),
         "Width": faces["w"].map("{:.0f} px".format),
         "Prediction": map(
-            missed, faces["fnmr"], faces["fnmr_low"], faces["fnmr_high"], faces["status"] != "ok"
+            missed, faces["fnmr"], faces["fnmr_low"], faces["fnmr_high"], faces["status"] != Status.OK
         ),
     }
     show_table(list(columns), zip(*columns.values(), strict=True))
 
 
-def show_quality(faces: pd.DataFrame, out: Path | None) -> None:
-    say(_counts(faces))
+def show_quality(faces: FaceTable, out: Path | None) -> None:
+    say(_counts(faces, faces.rows["status"].array))
     if out:
         say(f"Wrote {out}.")
         return
-    if faces["x"].notna().any():
-        spread = faces[list(faces.attrs["features"])].quantile([0, 0.5, 1]).T
+    if faces.is_face.any():
+        spread = faces.rows[list(faces.features)].quantile([0, 0.5, 1]).T
         rows = [(name, *(f"{value:.2f}" for value in values)) for name, *values in spread.itertuples()]
         show_table(("Feature", "Lowest", "Median", "Highest"), rows)
     _show_faceless(faces)
 
 
-def _counts(table: pd.DataFrame) -> str:
-    faces, tracks = int(table["x"].notna().sum()), table["track"].nunique()
-    statuses = table["status"].value_counts()
-    text = f"{_many(faces, 'face')} in {_many(tracks, 'appearance')}, "
-    text += f"from {_many(table['source'].nunique(), 'source')}."
+def _counts(faces: FaceTable, status: pd.Categorical) -> str:
+    table, statuses = faces.rows, status.value_counts()
+    text = f"{counted(int(faces.is_face.sum()), 'face')} in {counted(table['track'].nunique(), 'track')}, "
+    text += f"from {counted(table['source'].nunique(), 'source')}."
     remarks = {
         "Repeats of an earlier frame": table["repeated"].sum(),
-        "Outside the profile's range": statuses.get("outside_range", 0),
-        "Sources with no face": statuses.get("no_face", 0),
-        "Sources not read in full": statuses.get("unreadable", 0),
+        "Outside the profile's range": statuses[Status.OUTSIDE_RANGE],
+        "Sources with no face": statuses[Status.NO_FACE],
+        "Sources not read in full": statuses[Status.UNREADABLE],
     }
     return text + "".join(f" {label}: {count:,}." for label, count in remarks.items() if count)
 
 
-def _show_faceless(table: pd.DataFrame) -> None:
-    faceless = table[table["status"] == "no_face"]
+def _show_faceless(faces: FaceTable) -> None:
+    faceless = faces.rows[faces.rows["status"] == Status.NO_FACE]
     for row in faceless.head(_SHOWN).itertuples():
         say(f"{row.source}: {row.message}")
     if len(faceless) > _SHOWN:
         say(f"...and {len(faceless) - _SHOWN:,} more with no face.")
-
-
-def _many(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _clock(time_s: float) -> str:

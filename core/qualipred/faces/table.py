@@ -1,110 +1,226 @@
-"""The results of a scan as one table, which is the same in whatever order they came."""
+"""The table of faces: all results of a scan, which is the same in whatever order they came."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.linking import link_tracks
+from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.units import FaceRows, UnitResult
 from qualipred.media.sources import Source, natural_key
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 BOX_COLUMNS = ("x", "y", "w", "h")
+_PICTURE_TYPES = ["", *map(chr, range(1, 128))]
 
 
-def face_table(results: Iterable[UnitResult]) -> "pd.DataFrame":
-    """A row for each face, for each source without one, and for each source that could not be read in full.
+@dataclass(frozen=True, eq=False)
+class FaceTable:
+    """A row for each face, for each source without one, and for each source that was not read in full."""
 
-    ``status`` is ``ok``, ``no_face`` or ``unreadable``. Tracks count from 1 through all sources.
-    ``attrs`` holds the ``assessor``'s identity and the names of its ``features``.
-    """
-    import pandas as pd
+    rows: pd.DataFrame
+    """By face id: the place, the status, the measured features and the landmarks. Text is categorical."""
+    assessor: str
+    """The identity of the assessor that measured the features."""
+    features: tuple[str, ...]
+    imported: pd.DataFrame | None = None
+    """Another tool's values, row for row. Its ``yaw`` is not the measured one."""
 
-    by_source: dict[Source, list[UnitResult]] = {}
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, which: NDArray | slice) -> "FaceTable":
+        """The rows at some positions, or under a mask."""
+        imported = None if self.imported is None else self.imported.iloc[which]
+        return replace(self, rows=self.rows.iloc[which], imported=imported)
+
+    @property
+    def is_face(self) -> NDArray[np.bool_]:
+        return self.rows["status"].array.codes < len(FACE_STATUSES)
+
+    @property
+    def imported_features(self) -> tuple[str, ...]:
+        return () if self.imported is None else tuple(self.imported.columns)
+
+    def assign(self, **columns: Any) -> "FaceTable":
+        """The table with more columns. The others are shared, not copied."""
+        return replace(self, rows=self.rows.assign(**columns))
+
+
+def status_column(codes: NDArray[np.int8]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, [status.value for status in Status], validate=False)
+
+
+def text_column(texts: Sequence[str], codes: ArrayLike) -> pd.Categorical:
+    """``texts[code]`` for each code, at a byte or two a row. The texts may repeat."""
+    return pd.Categorical(pd.array(texts, str)).take(codes)
+
+
+def sparse_text_column(length: int, texts: Mapping[int, str]) -> pd.Categorical:
+    """A column that is empty but for the given positions."""
+    codes = np.zeros(length, np.int32)
+    codes[list(texts)] = np.arange(1, len(texts) + 1)
+    return text_column(["", *texts.values()], codes)
+
+
+def face_table(results: Iterable[UnitResult]) -> FaceTable:
+    """Gather a scan's results. Ids count from 0, and tracks from 1 through all sources."""
+    gathered = FaceGatherer()
     for result in results:
-        by_source.setdefault(result.unit.source, []).append(result)
-    measured = {(r.assessor_identity, r.feature_names) for rs in by_source.values() for r in rs if r.examined}
-    if len(measured) > 1:
-        raise InputError("These faces were measured by different assessors. Measure them all again with one.")
-    identity, names = measured.pop() if measured else ("", ())
-
-    sources = sorted(by_source, key=lambda source: (natural_key(str(source.path)), source.stream))
-    parts, tracks, faceless = [FaceRows.empty(len(names))], [np.empty(0, np.int64)], []
-    next_track = 1
-    for source in sources:
-        faces, track = _source_faces(source, by_source[source])
-        parts.append(faces)
-        tracks.append(track + next_track)
-        next_track += track.max(initial=-1) + 1
-        if remark := _remark(by_source[source], len(faces)):
-            faceless.append((str(source.path), source.stream, *remark))
-
-    counts = [len(part) for part in parts[1:]]
-    table = rows_table(FaceRows.concatenate(parts), names)
-    table["track"] = pd.array(np.concatenate(tracks), "Int64")
-    paths = np.array([str(source.path) for source in sources], object)
-    table.insert(0, "source", pd.Series(paths.repeat(counts), dtype=str))
-    table.insert(1, "stream", np.array([source.stream for source in sources], int).repeat(counts))
-    if faceless:
-        others = pd.DataFrame(faceless, columns=["source", "stream", "status", "message"])
-        others = others.assign(picture_type="", damaged=False, repeated=False)
-        table = pd.concat([table, others], ignore_index=True)
-    table.attrs = {"assessor": identity, "features": names}
-    return table
+        gathered.add(result)
+    return gathered.table()
 
 
-def rows_table(faces: FaceRows, feature_names: tuple[str, ...]) -> "pd.DataFrame":
-    """The columns of ``face_table`` but for ``source`` and ``stream``."""
-    import pandas as pd
+class FaceGatherer:
+    """Builds a table from results as they come, so that no face is in memory twice."""
 
-    return pd.DataFrame(
-        {
-            "frame": pd.array(faces.frame, "Int64"),
-            "time_s": faces.time_s,
-            "track": pd.array(faces.track, "Int64"),
-            **dict(zip(BOX_COLUMNS, faces.boxes.T, strict=True)),
-            "status": "ok",
-            **dict(zip(feature_names, faces.features.T, strict=True)),
-            **dict(zip(LANDMARK_COLUMNS, faces.landmarks.reshape(-1, 10).T, strict=True)),
-            "confidence": faces.confidence,
-            "detector_score": faces.detector_score,
-            "picture_type": faces.picture_type,
-            "damaged": faces.damaged,
-            "repeated": faces.repeated,
-            "message": "",
-        },
-        copy=False,
-    )
+    def __init__(self) -> None:
+        self._parts: dict[Source, list[_Part]] = {}
+        self._measured: set[tuple[str, tuple[str, ...]]] = set()
+        self._buffers = {field.name: bytearray() for field in fields(FaceRows)}
+        self._like = FaceRows.empty()
+        self._count = 0
+
+    def add(self, result: UnitResult) -> None:
+        faces = result.faces
+        if result.examined:
+            self._measured.add((result.assessor_identity, result.feature_names))
+        if len(self._measured) > 1:
+            raise InputError(
+                "These faces were measured by different assessors. Measure them all again with one."
+            )
+        part = _Part(replace(result, faces=self._like), self._count, len(faces), faces.frame[:1].tolist())
+        self._parts.setdefault(result.unit.source, []).append(part)
+        if len(faces):
+            self._append(faces)
+
+    def _append(self, faces: FaceRows) -> None:
+        if not self._count:
+            self._like = faces[np.arange(0)]
+        for name, buffer in self._buffers.items():
+            buffer += np.asarray(getattr(faces, name), getattr(self._like, name).dtype).tobytes()
+        self._count += len(faces)
+
+    def table(self) -> FaceTable:
+        return self.table_and_origins()[0]
+
+    def table_and_origins(self) -> tuple[FaceTable, NDArray[np.intp]]:
+        """The table, and for each of its faces how many were added before it. Remarks follow the faces."""
+        identity, names = next(iter(self._measured), ("", ()))
+        sources = sorted(self._parts, key=lambda source: (natural_key(str(source.path)), source.stream))
+        counts = [sum(part.count for part in self._parts[source]) for source in sources]
+        remarks = {
+            number: remark
+            for number, source in enumerate(sources)
+            if (remark := _remark([part.result for part in self._parts[source]], counts[number]))
+        }
+        count = self._count
+        self._append(_blank_rows(self._like if count else FaceRows.empty(len(names)), len(remarks)))
+        faces = FaceRows(**{name: self._array(name) for name in list(self._buffers)})
+        origins = _order_and_link(faces, [(source, self._parts[source]) for source in sources])
+
+        status = np.zeros(len(faces), np.int8)
+        status[count:] = [kind.code for kind, _ in remarks.values()]
+        source = np.append(np.arange(len(sources), dtype=np.int32).repeat(counts), np.int32(list(remarks)))
+        columns = {
+            "source": text_column([str(each.path) for each in sources], source),
+            "stream": np.array([each.stream for each in sources], np.int16)[source],
+            **face_columns(faces, names, status),
+            "message": sparse_text_column(
+                len(faces), {count + row: text for row, (_, text) in enumerate(remarks.values())}
+            ),
+        }
+        index = pd.RangeIndex(len(faces), name="face_id")
+        return FaceTable(pd.DataFrame(columns, index, copy=False), identity, names), origins
+
+    def _array(self, name: str) -> NDArray:
+        like = getattr(self._like, name)
+        return np.frombuffer(self._buffers.pop(name), like.dtype).reshape(self._count, *like.shape[1:])
 
 
-def _source_faces(source: Source, results: list[UnitResult]) -> tuple[FaceRows, np.ndarray]:
-    if len(results) == 1 and source.kind == "image":
-        return results[0].faces, np.arange(len(results[0].faces))
-    results = sorted(results, key=lambda result: (result.faces.frame[:1].tolist(), result.unit.key))
-    faces = FaceRows.concatenate([result.faces for result in results])
-    piece = np.concatenate([(number << 32) + result.faces.track for number, result in enumerate(results)])
-    order = np.argsort(faces.frame, kind="stable")
-    faces = faces[order]
-    if source.kind == "image":
-        return faces, np.arange(len(faces))
-    return faces, link_tracks(faces.frame, faces.time_s, faces.boxes, piece[order])
+@dataclass(frozen=True)
+class _Part:
+    """A unit's result without its faces, and where those lie among the gathered ones."""
+
+    result: UnitResult
+    start: int
+    count: int
+    first_frame: list[int]
 
 
-def _remark(results: list[UnitResult], faces: int) -> tuple[str, str] | None:
+def face_columns(faces: FaceRows, features: Sequence[str], status: NDArray[np.int8]) -> dict[str, Any]:
+    """The columns of a table that come from the faces' own arrays, which they share."""
+    remark = status >= len(FACE_STATUSES)
+    return {
+        "frame": pd.arrays.IntegerArray(faces.frame.astype(np.int32), remark),
+        "time_s": faces.time_s,
+        "track": pd.arrays.IntegerArray(faces.track.astype(np.int32), remark),
+        **dict(zip(BOX_COLUMNS, faces.boxes.T, strict=True)),
+        "status": status_column(status),
+        **dict(zip(features, faces.features.T, strict=True)),
+        **dict(zip(LANDMARK_COLUMNS, faces.landmarks.reshape(-1, 10).T, strict=True)),
+        "confidence": faces.confidence,
+        "detector_score": faces.detector_score,
+        "picture_type": text_column(_PICTURE_TYPES, faces.picture_type.astype("U1").view(np.int32)),
+        "damaged": faces.damaged,
+        "repeated": faces.repeated,
+    }
+
+
+def _blank_rows(like: FaceRows, count: int) -> FaceRows:
+    arrays = (getattr(like, field.name) for field in fields(like))
+    blanks = (np.zeros((count, *array.shape[1:]), array.dtype) for array in arrays)
+    return FaceRows(*(blank + np.nan if blank.dtype.kind == "f" else blank for blank in blanks))
+
+
+def _order_and_link(faces: FaceRows, sources: list[tuple[Source, list[_Part]]]) -> NDArray[np.intp]:
+    """Sort the faces in place by source and frame, number their tracks, and say where each had been."""
+    orders, pieces = [np.empty(0, np.intp)], []
+    for source, parts in sources:
+        if len(parts) > 1:
+            parts = sorted(parts, key=lambda part: (part.first_frame, part.result.unit.key))
+        rows = np.concatenate([np.arange(part.start, part.start + part.count) for part in parts])
+        if len(parts) > 1:
+            for number, part in enumerate(parts):
+                faces.track[part.start : part.start + part.count] += number << 32
+            rows = rows[np.argsort(faces.frame[rows], kind="stable")]
+        orders.append(rows)
+        pieces.append((source, len(rows)))
+    origins = np.concatenate(orders)
+    if (np.diff(origins) < 0).any():
+        for field in fields(faces):
+            # A column at a time, which needs little memory.
+            for column in getattr(faces, field.name).reshape(len(faces), -1).T:
+                column[: len(origins)] = column[origins]
+    start, next_track = 0, 1
+    for source, count in pieces:
+        rows_of = slice(start, start + count)
+        track = np.arange(count) if source.kind == "image" else _linked(faces[rows_of])
+        faces.track[rows_of] = track + next_track
+        start, next_track = start + count, next_track + track.max(initial=-1) + 1
+    return origins
+
+
+def _linked(faces: FaceRows) -> NDArray[np.int64]:
+    return link_tracks(faces.frame, faces.time_s, faces.boxes, faces.track)
+
+
+def _remark(results: list[UnitResult], faces: int) -> tuple[Status, str] | None:
     """The status and message of a source's own row, if it needs one."""
     results = sorted(results, key=lambda result: result.unit.span.start if result.unit.span else 0)
     lost = [str(loss) for result in results for loss in result.losses]
     errors = list(dict.fromkeys(result.error for result in results if result.error))
     if errors or lost:
-        return "unreadable", " ".join(errors + lost[:5]) + (f" And {len(lost) - 5} more." if lost[5:] else "")
+        more = f" And {len(lost) - 5} more." if lost[5:] else ""
+        return Status.UNREADABLE, " ".join(errors + lost[:5]) + more
     if faces:
         return None
     examined = sum(len(span) for result in results for span in result.examined)
     if not examined:
-        return "no_face", "Not examined: it has no frames in the chosen range of time."
-    return "no_face", "No face was found" + (f" in {examined} frames." if examined > 1 else ".")
+        return Status.NO_FACE, "Not examined: it has no frames in the chosen range of time."
+    return Status.NO_FACE, "No face was found" + (f" in {examined} frames." if examined > 1 else ".")

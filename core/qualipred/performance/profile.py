@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -137,6 +138,12 @@ class Profile:
         values, known = self.prepare(quality)
         return np.where(known, self.estimate(values, rate, [self.point(fmr)], False)[0, 0].clip(0, 1), np.nan)
 
+    def fnmr_and_range(self, quality: ArrayLike, fmr: float | None = None) -> tuple[Array, NDArray[np.bool_]]:
+        """The ``fnmr`` and the ``outside_range`` of ``predict``, all that a ranking's order needs."""
+        values, known = self.prepare(quality)
+        fnmr = self.estimate(values, "fnmr", [self.point(fmr)], False)[0, 0].clip(0, 1)
+        return np.where(known, fnmr, np.nan), self._outside(values) | ~known
+
     def prepare(self, quality: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
         """Saturated values (n, features), with typical ones in any gaps, and which rows had no gap."""
         values = np.atleast_2d(np.asarray(quality, dtype=np.float64))
@@ -159,8 +166,10 @@ class Profile:
         values, known = self.prepare(quality)
         rates = np.array([self.estimate(values, rate, points) for rate in RATES])
         rates[..., ~known] = np.nan
-        outside = np.concatenate([self.support.outside(block) for block in _blocks(values)])
-        return Prediction.from_rates(rates, outside | ~known)
+        return Prediction.from_rates(rates, self._outside(values) | ~known)
+
+    def _outside(self, values: Array) -> NDArray[np.bool_]:
+        return np.concatenate([self.support.outside(block) for block in _blocks(values)])
 
     def _rates(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool) -> Array:
         """(points, 3 or 1, n). Going out from the profile's own operating point, no rate may turn back."""
@@ -241,6 +250,11 @@ def profile_path(name_or_path: str | Path) -> Path:
             f"There is no profile '{name_or_path}'. Give a profile's file, or one of: {shipped}."
         )
     return Path(name_or_path)
+
+
+def as_profile(given: "str | PathLike[str] | Profile | None") -> Profile:
+    """The profile itself, the one that is named, or the default."""
+    return given if isinstance(given, Profile) else load_profile(fspath(given or DEFAULT_PROFILE))
 
 
 def load_profile(name_or_path: str | Path = DEFAULT_PROFILE) -> Profile:

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.faces.boxes import overlaps
+from qualipred.faces.status import Status
 from qualipred.quality.imported import BOX, QualityTable
 from qualipred.tables.names import AMBIGUOUS, UNMATCHED, match_names
 from qualipred.tables.reading import listed
@@ -79,20 +80,19 @@ def join_faces(table: QualityTable, faces: pd.DataFrame) -> Joined:
     return Joined(np.where(is_face, rows, UNMATCHED), notes + unused_rows(table, rows))
 
 
-def attach_quality(
+def imported_values(
     faces: pd.DataFrame, table: QualityTable, columns: Sequence[str] = ()
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The faces with ``columns`` of the table, or all of its numeric ones, replacing any of the same name."""
+    """For each face the ``columns`` of the table, or all of its numeric ones, and notes on the join."""
     columns = list(columns) or table.numeric_columns()
     joined = join_faces(table, faces)
-    values = joined.take(table.values(columns))
-    return faces.assign(**dict(zip(columns, values.T, strict=True))), joined.notes
+    return pd.DataFrame(joined.take(table.values(columns)), faces.index, columns), joined.notes
 
 
 def unused_rows(table: QualityTable, rows: NDArray[np.intp]) -> list[str]:
     """Notes on the table's images that nothing was joined to, if there are any."""
     images = table.rows["image"]
-    unused, measured = ~images.isin(images.iloc[rows[rows >= 0]]), table.rows["status"] == "ok"
+    unused, measured = ~images.isin(images.iloc[rows[rows >= 0]]), table.rows["status"] == Status.OK
     kinds = {"were not used": unused & measured, "have no face or could not be read": unused & ~measured}
     return [
         f"{len(names):,} images in {table.path.name} {words}: {listed(names)}."

@@ -12,9 +12,11 @@ from qualipred.case.footage import file_sha256
 from qualipred.case.software import software_versions
 from qualipred.case.store import DETAILS, Case, CaseSource
 from qualipred.errors import InputError
+from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.output_kinds import REPORT
 from qualipred.performance.wording import counted, missed
 from qualipred.progress import Progress, silent
+from qualipred.ranking import RankedFaces
 from qualipred.reporting.export import output_details
 from qualipred.reporting.pages import Hash, Pages
 from qualipred.reporting.report_face import face_pictures, origin_facts, rate_facts
@@ -22,11 +24,12 @@ from qualipred.reporting.report_method import add_heatmap, add_meaning, add_meth
 
 MAX_FACES = 1000
 MOST_SOURCES_LISTED = 200
+_COUNTED_BY = ("source_id", "track", "status")
 
 
 def write_pdf(
     case: Case,
-    ranking: pd.DataFrame,
+    ranking: RankedFaces,
     choice: Choice,
     path: Path,
     show_fmr: bool = False,
@@ -40,7 +43,7 @@ def write_pdf(
     stored = case.profile()
     assert stored
     profile, fmr = stored
-    chosen, faces = case.with_clock(choice.faces), ranking[ranking["x"].notna()]
+    chosen, faces = case.with_clock(choice.faces), ranking.table(slice(ranking.face_count), _COUNTED_BY)
     chosen["face"] = handles(chosen)
     problems: list[str] = []
     pictures, evidence = {}, {}
@@ -60,7 +63,7 @@ def write_pdf(
     for number, row in enumerate(chosen.itertuples(), 1):
         quality = chosen.loc[row.Index, profile.feature_names].to_numpy(float)
         with pages.together():
-            verdict = missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != "ok")
+            verdict = missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != Status.OK)
             pages.text(f"Face {number}: {verdict}", "heading")
             if row.Index in pictures:
                 pages.pictures(pictures[row.Index], 46)
@@ -73,8 +76,8 @@ def write_pdf(
                     ("SHA-256 of pixels", Hash(evidence.get(row.Index, {}).get("pixels", ""))),
                 ]
             )
-    add_heatmap(pages, profile, fmr, faces, chosen, show_fmr)
-    _add_sources(pages, case, ranking, set(chosen["source_id"]))
+    add_heatmap(pages, ranking, chosen, show_fmr)
+    _add_sources(pages, case, faces, set(chosen["source_id"]))
     add_method(pages, profile, fmr, case.entries("profile")[-1].details["data"])
     _add_checking(pages, case)
 
@@ -90,7 +93,7 @@ def write_pdf(
 def _add_summary(pages: Pages, case: Case, faces: pd.DataFrame, choice: Choice, problems: list[str]) -> None:
     pages.text("Face quality report", "title")
     details, last, sources = case.details(), case.entries()[-1], case.sources()
-    outside = int((faces["status"] != "ok").sum())
+    outside = int((faces["status"] != Status.OK).sum())
     incomplete = sum(not case.coverage(source.id).complete for source in sources)
     tracks = counted(faces["track"].nunique(), "track")
     found = (
@@ -122,7 +125,7 @@ def _add_summary(pages: Pages, case: Case, faces: pd.DataFrame, choice: Choice, 
     )
 
 
-def _add_sources(pages: Pages, case: Case, ranking: pd.DataFrame, shown: set[int]) -> None:
+def _add_sources(pages: Pages, case: Case, faces: pd.DataFrame, shown: set[int]) -> None:
     pages.heading("Sources", "section", 90)
     sources: Sequence[CaseSource] = case.sources()
     if len(sources) > MOST_SOURCES_LISTED:
@@ -131,9 +134,9 @@ def _add_sources(pages: Pages, case: Case, ranking: pd.DataFrame, shown: set[int
             "Listed here are the sources of the chosen frames, and those not examined in full. The command "
             "'qualipred case sources' writes the whole list, with hashes."
         )
-    counts = ranking[ranking["x"].notna()].groupby(["source_id", "status"]).size().to_dict()
+    counts = faces.groupby(["source_id", "status"]).size().to_dict()
     for source in sources:
-        within, outside = (counts.get((source.id, status), 0) for status in ("ok", "outside_range"))
+        within, outside = (counts.get((source.id, status), 0) for status in FACE_STATUSES)
         found = f"{within + outside:,}" + (f", of which {outside:,} outside the range" if outside else "")
         coverage = case.coverage(source.id)
         with pages.together():

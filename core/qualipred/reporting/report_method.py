@@ -8,8 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qualipred.evaluation.figures import heatmap_figure, main_axes, reliability_figure
+from qualipred.faces.status import Status
 from qualipred.performance.counts import RATES, percent
 from qualipred.performance.profile import Profile
+from qualipred.ranking import RankedFaces
 from qualipred.reporting.pages import Hash, Pages
 
 _MOST_POINTS = 3000
@@ -45,18 +47,17 @@ def add_meaning(pages: Pages, profile: Profile, fmr: float) -> None:
         pages.text(text)
 
 
-def add_heatmap(
-    pages: Pages, profile: Profile, fmr: float, faces: pd.DataFrame, chosen: pd.DataFrame, show_fmr: bool
-) -> None:
+def add_heatmap(pages: Pages, ranking: RankedFaces, chosen: pd.DataFrame, show_fmr: bool) -> None:
     pages.heading("Quality and predicted error", "section", 125)
+    profile, fmr, count = ranking.profile, ranking.fmr, ranking.face_count
     across, up = main_axes(profile)
-    shown = faces.iloc[:: len(faces) // _MOST_POINTS + 1]
+    shown = ranking.table(slice(0, count, count // _MOST_POINTS + 1), profile.feature_names)
     # An average over all calibration faces would colour the chosen ones far worse than their own rates.
-    held = len(chosen) > 0 and chosen["status"].iloc[0] == "ok"
+    held = len(chosen) > 0 and chosen["status"].iloc[0] == Status.OK
     through = chosen[profile.feature_names].to_numpy(float)[0] if held else None
     for rate in RATES[: 1 + show_fmr]:
         figure = heatmap_figure(profile, fmr, (rate,), through)
-        if across != up and len(faces):
+        if across != up and count:
             points = (
                 part[profile.feature_names].to_numpy(float)[:, [across, up]] for part in (shown, chosen)
             )

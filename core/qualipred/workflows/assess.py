@@ -1,24 +1,43 @@
 """Quality without a profile: the table that ``train`` and ``predict`` read, and faces placed by hand."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from qualipred.errors import InputError
-from qualipred.faces.table import BOX_COLUMNS
+from qualipred.faces.table import BOX_COLUMNS, FaceTable
 from qualipred.faces.units import FaceRows, ScanSettings
 from qualipred.media.frame import Frame
+from qualipred.output_kinds import QUALITY
+from qualipred.progress import Progress, silent
+from qualipred.scanning.executors import Executor
+from qualipred.tables.writing import write_table
+from qualipred.workflows.scan import list_sources, scan_faces
 
-if TYPE_CHECKING:
-    import pandas as pd
+
+def assess(
+    inputs: Sequence[Path],
+    settings: ScanSettings,
+    out: Path | None = None,
+    progress: Progress = silent,
+    executor: Executor | None = None,
+) -> tuple[FaceTable, list[str]]:
+    """Measure every face, and write the quality table if asked. Also returns what could not be read."""
+    QUALITY.check(out, inputs)
+    faces, problems = scan_faces(list_sources(inputs, settings), settings, progress, executor)
+    if out:
+        write_table(_quality_table(faces), out)
+    return faces, problems
 
 
-def quality_table(faces: "pd.DataFrame") -> "pd.DataFrame":
-    """From a face table. Its only numeric columns are the keys and the features."""
-    table = faces.rename(columns={"source": "image"}).assign(assessor=faces.attrs["assessor"])
-    table = table.sort_values("image", key=lambda names: names.factorize()[0], kind="stable")
-    return table[["image", "frame", *BOX_COLUMNS, *faces.attrs["features"], "status", "assessor", "message"]]
+def _quality_table(faces: FaceTable) -> pd.DataFrame:
+    """The table of ``assess``. Its only numeric columns are the keys and the features."""
+    table = faces.rows.rename(columns={"source": "image"}).assign(assessor=faces.assessor)
+    table = table[["image", "frame", *BOX_COLUMNS, *faces.features, "status", "assessor", "message"]]
+    return table.sort_values("image", key=lambda names: names.factorize()[0], kind="stable")
 
 
 def measure_face(

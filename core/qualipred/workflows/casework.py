@@ -18,9 +18,10 @@ from qualipred.media.sources import Source
 from qualipred.performance.profile import Profile, load_profile, shipped_profiles
 from qualipred.progress import Progress, silent
 from qualipred.quality.imported import read_quality
-from qualipred.quality.joining import attach_quality
+from qualipred.quality.joining import imported_values
+from qualipred.ranking import RankedFaces
 from qualipred.workflows.assess import measure_face
-from qualipred.workflows.rank import rank_faces
+from qualipred.workflows.rank import plain_table
 from qualipred.workflows.scan import scan_sources
 
 
@@ -30,35 +31,38 @@ def case_profile(case: Case) -> tuple[Profile, float | None]:
 
 
 def case_ranking(case: Case) -> pd.DataFrame:
-    """The whole case under its own profile. Nothing is written."""
-    return rank_faces(case.faces(), *case_profile(case))
+    """The whole case under its own profile, as one table. Nothing is written."""
+    return plain_table(ranked_case(case).table())
 
 
-def keep_ranking(case: Case, ranking: pd.DataFrame, profile: Profile, fmr: float | None = None) -> None:
+def ranked_case(case: Case) -> RankedFaces:
+    """The case under its own profile. Nothing is written."""
+    return RankedFaces(case.faces(), *case_profile(case))
+
+
+def keep_ranking(case: Case, ranking: RankedFaces) -> None:
     """Store the profile itself, and what it predicted."""
-    case.set_profile(profile, fmr)
+    case.set_profile(ranking.profile, ranking.fmr)
     case.store_predictions(ranking)
 
 
-def kept_ranking(case: Case) -> pd.DataFrame:
+def kept_ranking(case: Case) -> RankedFaces:
     """The case's ranking, stored first, so that the trail vouches for whatever is made from it."""
     case.refresh()
     case.check_sound()
-    ranking = case_ranking(case)
-    keep_ranking(case, ranking, *case_profile(case))
+    ranking = ranked_case(case)
+    keep_ranking(case, ranking)
     return ranking
 
 
 def attach_quality_file(case: Case, path: Path, columns: Sequence[str] = ()) -> list[str]:
     """Join another tool's values to the case's faces and keep them. Returns notes on what did not join."""
     imported, faces = read_quality(path), case.faces()
-    measured = case.measurer.features if case.measurer else ()
-    fixed = set(faces.columns) - set(faces.attrs.get("imported", ())) | set(measured)
-    columns = list(columns) or [name for name in imported.numeric_columns() if name not in fixed]
+    columns = list(columns) or [name for name in imported.numeric_columns() if name not in faces.rows]
     if not columns:
         raise InputError(f"{path} has no numeric column that the case lacks.")
-    joined, notes = attach_quality(faces, imported, columns)
-    case.store_quality(joined[columns], path, file_sha256(path), imported.assessor_identity)
+    values, notes = imported_values(faces.rows, imported, columns)
+    case.store_quality(values, path, file_sha256(path), imported.assessor_identity)
     return notes
 
 

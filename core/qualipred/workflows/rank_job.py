@@ -1,26 +1,27 @@
 """All of ``rank``: from inputs, a case or both, with any imported quality, to the ranking and its file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from qualipred.errors import InputError
-from qualipred.faces.table import face_table
+from qualipred.faces.table import FaceTable
 from qualipred.faces.units import ScanSettings
-from qualipred.output import check_output
-from qualipred.performance.profile import DEFAULT_PROFILE, Profile, load_profile, profile_path
+from qualipred.output_kinds import RANKING
+from qualipred.performance.profile import Profile, as_profile
 from qualipred.progress import Progress, silent
 from qualipred.quality.assessor import load_assessor
 from qualipred.quality.imported import QualityTable, read_quality
-from qualipred.quality.joining import attach_quality
+from qualipred.quality.joining import imported_values
+from qualipred.ranking import LEADING_COLUMNS, RankedFaces, is_foreign, require_features
 from qualipred.scanning.executors import Executor
 from qualipred.tables.writing import write_table
-from qualipred.workflows.rank import LEADING_COLUMNS, is_foreign, rank_faces, require_features, shortlist
-from qualipred.workflows.scan import list_problems, list_sources, scan_sources
+from qualipred.workflows.rank import plain_table, shortlist
+from qualipred.workflows.scan import list_problems, list_sources, scan_faces, scan_sources
 
 if TYPE_CHECKING:
     from qualipred.case.store import Case
@@ -31,7 +32,7 @@ class RankJob:
     inputs: Sequence[Path]
     settings: ScanSettings = field(default_factory=ScanSettings)
     """The assessor is the profile's, whichever is named here."""
-    profile: str | None = None
+    profile: str | PathLike[str] | Profile | None = None
     fmr: float | None = None
     quality: Path | None = None
     case: Path | None = None
@@ -42,12 +43,16 @@ class RankJob:
 
 @dataclass(frozen=True)
 class Ranked:
-    table: pd.DataFrame
-    profile: Profile
-    fmr: float | None
+    faces: RankedFaces
+    for_users: Callable[[pd.DataFrame], pd.DataFrame]
+    """Turns rows of the ranking into those of its file."""
     problems: list[str]
     """What could not be read."""
     notes: list[str]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return plain_table(self.for_users(self.faces.table()))
 
 
 def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor | None = None) -> Ranked:
@@ -64,28 +69,25 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
 
         protected = [file for source in sources for file in source.files]
         protected += [path for path in (job.quality, job.case) if path]
-        protected += [profile_path(job.profile)] if job.profile else []
-        protected += case.protected_files() if case is not None else []
-        if job.out:
-            check_output(job.out, protected)
-            if job.case and job.out.resolve() == job.case.resolve():
-                raise InputError(f"{job.out} cannot be both the case and the table. Choose another name.")
+        RANKING.check(job.out, protected + (case.protected_files() if case is not None else []))
         if job.case and case is None:
             case = stack.enter_context(_open_case(job.case))
 
-        results = list(scan_sources(sources, settings, case, progress, executor)) if sources else []
-        faces, problems = face_table(results) if case is None else case.faces(), list_problems(results)
-        # Hours of a crowd are hundreds of megabytes.
-        del results
+        if case is None:
+            faces, problems = scan_faces(sources, settings, progress, executor)
+        else:
+            problems = (
+                list_problems(scan_sources(sources, settings, case, progress, executor)) if sources else []
+            )
+            faces = case.faces()
         notes: list[str] = []
         if imported:
             faces, notes = _with_quality(faces, imported, supplied, case)
-        ranking = rank_faces(faces, profile, fmr)
-        if case is not None:
-            ranking = _kept_in_case(case, ranking, profile, fmr)
+        ranking = RankedFaces(faces, profile, fmr)
+        for_users = _kept_in_case(case, ranking) if case is not None else lambda rows: rows
     if job.out:
-        write_table(shortlist(ranking, job.best) if job.best else ranking, job.out, protected)
-    return Ranked(ranking, profile, fmr, problems, notes)
+        write_table(for_users(shortlist(ranking, job.best) if job.best else ranking.table()), job.out)
+    return Ranked(ranking, for_users, problems, notes)
 
 
 def _open_case(path: Path) -> "Case":
@@ -96,7 +98,7 @@ def _open_case(path: Path) -> "Case":
 
 def _chosen_profile(job: RankJob, case: "Case | None") -> tuple[Profile, float | None]:
     stored = case.profile() if case is not None and not job.profile else None
-    profile, fmr = stored or (load_profile(job.profile or DEFAULT_PROFILE), None)
+    profile, fmr = stored or (as_profile(job.profile), None)
     fmr = fmr if job.fmr is None else job.fmr
     profile.point(fmr)
     return profile, fmr
@@ -116,16 +118,16 @@ def _check_features(
         supplied = [name for name in supplied if name not in measured]
     if imported and supplied:
         profile.check_assessor(imported.assessor_identity)
-    earlier = case.faces().attrs.get("imported", ()) if case is not None else ()
+    earlier = case.faces().imported_features if case is not None else ()
     require_features(profile, measured, [*supplied, *earlier], assessor.identity)
     return supplied
 
 
 def _with_quality(
-    faces: pd.DataFrame, imported: QualityTable, supplied: list[str], case: "Case | None"
-) -> tuple[pd.DataFrame, list[str]]:
+    faces: FaceTable, imported: QualityTable, supplied: list[str], case: "Case | None"
+) -> tuple[FaceTable, list[str]]:
     notes = [] if supplied else [f"The profile uses no column of {imported.path}, so the order ignores it."]
-    others = [name for name in imported.numeric_columns() if name not in (*faces, *LEADING_COLUMNS)]
+    others = [name for name in imported.numeric_columns() if name not in (*faces.rows, *LEADING_COLUMNS)]
     if not (columns := list(dict.fromkeys(supplied + others))):
         return faces, notes
     if case is not None:
@@ -133,13 +135,13 @@ def _with_quality(
 
         notes += attach_quality_file(case, imported.path, columns)
         return case.faces(), notes
-    faces, remarks = attach_quality(faces, imported, columns)
-    faces.attrs["imported"] = columns
-    return faces, notes + remarks
+    values, remarks = imported_values(faces.rows, imported, columns)
+    return replace(faces, imported=values), notes + remarks
 
 
-def _kept_in_case(case: "Case", ranking: pd.DataFrame, profile: Profile, fmr: float | None) -> pd.DataFrame:
+def _kept_in_case(case: "Case", ranking: RankedFaces) -> Callable[[pd.DataFrame], pd.DataFrame]:
     from qualipred.workflows.casework import keep_ranking
 
-    keep_ranking(case, ranking, profile, fmr)
-    return case.for_table(ranking)
+    keep_ranking(case, ranking)
+    unused = ["pixel_aspect"] if ranking.faces.rows["pixel_aspect"].isna().all() else []
+    return lambda rows: case.for_table(rows).drop(columns=unused)

@@ -35,7 +35,7 @@ class Recomputation:
     ) -> None:
         self._models_dir = models_dir
         self._case, self._sources, self._progress = case, sources, progress
-        self._table = case.faces()
+        faces = case.faces()
         self._handed_out = [
             (entry.seq, face)
             for entry in case.entries()
@@ -43,10 +43,9 @@ class Recomputation:
             for face in entry.details["faces"]
             if face["source_id"] in sources
         ]
-        self._chosen = self._table[
-            (self._table["selected"] | self._table.index.isin([face["id"] for _, face in self._handed_out]))
-            & self._table["source_id"].isin(list(sources))
-        ]
+        rows = faces.rows
+        wanted = rows["selected"] | rows.index.isin([face["id"] for _, face in self._handed_out])
+        self._chosen = faces[(wanted & rows["source_id"].isin(list(sources))).to_numpy()]
 
     def findings(self) -> list[Finding]:
         differences = [*self._pixels(), *self._measurements(), *self._predictions()]
@@ -85,7 +84,7 @@ class Recomputation:
         from qualipred.scanning.worker import load_networks
 
         by_unit: dict[StoredUnit, list[Face]] = {}
-        for face in map(self._case.face, self._chosen.index):
+        for face in map(self._case.face, self._chosen.rows.index):
             by_unit.setdefault(face.unit, []).append(face)
         changes, usable = {stored: self._changes(stored.seq) for stored in by_unit}, []
         for stored in by_unit:
@@ -142,7 +141,7 @@ class Recomputation:
         later = [each for each in self._case.entries() if each.seq > entry.seq]
         if any(each.action in ("manual", "undo", "redo", "quality", "measure-again") for each in later):
             return
-        now = rank_faces(self._chosen[self._chosen.index.isin(stored.index)], *profile)
+        now = rank_faces(self._chosen[self._chosen.rows.index.isin(stored.index)], *profile)
         for row in now.itertuples():
             before = stored.loc[row.Index]
             if not np.allclose([getattr(row, name) for name in RATE_COLUMNS], before, rtol=1e-4, atol=1e-9):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from qualipred.errors import InputError
+from qualipred.faces.table import FaceGatherer, FaceTable
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult, UnitStore
 from qualipred.media.sources import Source, find_sources, natural_key
 from qualipred.progress import Progress, silent
@@ -59,6 +60,21 @@ def scan_sources(
         if store is not None:
             store.begin(sources, settings, progress)
         yield from _Scan(sources, settings, workers, store).run(progress)
+
+
+def scan_faces(
+    sources: Sequence[Source],
+    settings: ScanSettings,
+    progress: Progress = silent,
+    executor: Executor | None = None,
+) -> tuple[FaceTable, list[str]]:
+    """The table of the sources' faces, and what could not be read."""
+    gathered, troubled = FaceGatherer(), []
+    with closing(scan_sources(sources, settings, None, progress, executor)) as results:
+        for result in results:
+            gathered.add(result)
+            troubled += [replace(result, faces=FaceRows.empty())] if result.problems else []
+    return gathered.table(), list_problems(troubled)
 
 
 class _Scan:

@@ -11,6 +11,7 @@ from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.progress import Progress, silent
+from qualipred.ranking import RankedFaces
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.workflows.rank import best_of_tracks
 
@@ -29,7 +30,7 @@ class Suggestions:
 
 def similar_tracks(
     case: Case,
-    ranking: pd.DataFrame,
+    ranked: RankedFaces,
     face_id: int,
     recognizer: Recognizer,
     templates: Templates | None = None,
@@ -37,10 +38,11 @@ def similar_tracks(
 ) -> Suggestions:
     """Compare the face's track, or all those of its named person, with every other. The search is logged."""
     templates = {} if templates is None else templates
+    ranking = ranked.table(columns=["person", "track", "repeated"])
     face = ranking.loc[face_id]
     own = ranking["person"].eq(face["person"]) if face["person"] else ranking["track"].eq(face["track"])
     own = own.fillna(False).astype(bool)
-    best = best_of_tracks(ranking)
+    best = ranked.rows_of(best_of_tracks(ranking).index)
     points = best[list(LANDMARK_COLUMNS)].to_numpy(float).reshape(-1, 5, 2)
     landmarks = dict(zip(best.index, points, strict=True))
     keys = {number: (recognizer.identity, number, each.tobytes()) for number, each in landmarks.items()}

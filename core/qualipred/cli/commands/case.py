@@ -52,23 +52,28 @@ def show(case: CaseFile) -> None:
     """The case's details, and its selected and annotated faces."""
     from qualipred.case.face_labels import handles
     from qualipred.case.store import DETAILS
+    from qualipred.faces.status import Status
     from qualipred.performance.wording import missed
-    from qualipred.workflows.casework import case_ranking
+    from qualipred.workflows.casework import ranked_case
 
     with _open(case) as opened:
         for name, value in opened.details().items():
             if value:
                 say(f"{DETAILS[name]}: {value}")
-        ranking = case_ranking(opened)
-        say(f"Sources: {len(opened.sources()):,}. Faces: {ranking['x'].count():,}.")
+        ranking = ranked_case(opened)
+        say(f"Sources: {len(opened.sources()):,}. Faces: {ranking.face_count:,}.")
         say(f"Audit hash: {opened.last_hash}")
         for source in opened.unfinished():
             warn(f"The examination of {source.footage.name} was stopped. Run the same command to go on.")
-    marked = ranking[ranking["selected"] | (ranking["note"] != "")]
+    marked = ranking.table(ranking.column("selected") | (ranking.column("note") != ""))
     rows = [
         (
             *(face.face, "yes" if face.selected else "no", face.source, face.frame),
-            *(missed(face.fnmr, face.fnmr_low, face.fnmr_high, face.status != "ok"), face.person, face.note),
+            *(
+                missed(face.fnmr, face.fnmr_low, face.fnmr_high, face.status != Status.OK),
+                face.person,
+                face.note,
+            ),
         )
         for face in marked.assign(face=handles(marked)).itertuples()
     ]

@@ -10,9 +10,11 @@ import typer
 from qualipred.cli import scan_options as options
 from qualipred.cli.console import progress_bar, say, warn
 from qualipred.cli.option_groups import with_option_groups
-from qualipred.output_kinds import QUALITY, RANKING
+from qualipred.faces.status import Status
+from qualipred.output_kinds import RANKING
 
 if TYPE_CHECKING:
+    from qualipred.faces.table import FaceTable
     from qualipred.scanning.executors import Executor
 
 app = typer.Typer()
@@ -51,8 +53,8 @@ def rank(
     with progress_bar() as progress:
         job = RankJob(inputs or [], scan.settings(), profile, fmr, quality, case, out, best)
         ranked = run_rank_job(job, progress, executor)
-    show_ranking(ranked.table, ranked.profile, ranked.fmr, out, best or 1)
-    _finish(ranked.notes, ranked.problems, (ranked.table["status"] != "unreadable").any())
+    show_ranking(ranked, out, best or 1)
+    _finish(ranked.notes, ranked.problems, ranked.faces.faces)
 
 
 @app.command()
@@ -65,23 +67,14 @@ def assess(
     assessor: Annotated[str, typer.Option(help="An assessor plug-in's name.")] = "builtin",
 ) -> None:
     """Measure the quality of every face, and write the table that train and predict read."""
-    QUALITY.check(out, inputs or [])
     executor = _started(context, scan)
     from qualipred.cli.ranking_summary import show_quality
-    from qualipred.faces.table import face_table
-    from qualipred.tables.writing import write_table
-    from qualipred.workflows.assess import quality_table
-    from qualipred.workflows.scan import list_problems, list_sources, scan_sources
+    from qualipred.workflows import assess as workflow
 
-    settings = scan.settings(assessor)
-    sources = list_sources(inputs or [], settings)
     with progress_bar() as progress:
-        results = list(scan_sources(sources, settings, progress=progress, executor=executor))
-    faces = face_table(results)
-    if out:
-        write_table(quality_table(faces), out)
+        faces, problems = workflow.assess(inputs or [], scan.settings(assessor), out, progress, executor)
     show_quality(faces, out)
-    _finish([], list_problems(results), (faces["status"] != "unreadable").any())
+    _finish([], problems, faces)
 
 
 @app.command()
@@ -106,8 +99,8 @@ def _started(context: typer.Context, scan: options.ScanOptions) -> "Executor":
     return context.with_resource(closing(open_executor(scan.workers, scan.scheduler)))
 
 
-def _finish(notes: list[str], problems: list[str], anything_read: bool) -> None:
+def _finish(notes: list[str], problems: list[str], faces: "FaceTable") -> None:
     for message in notes + problems:
         warn(message)
     if problems:
-        raise typer.Exit(1 if anything_read else 2)
+        raise typer.Exit(2 if (faces.rows["status"] == Status.UNREADABLE).all() else 1)

@@ -1,0 +1,149 @@
+"""Faces in the order of a profile's predicted FNMR. Another profile ranks them again with no new scan."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from qualipred.errors import InputError
+from qualipred.faces.status import FACE_STATUSES, Status
+from qualipred.faces.table import BOX_COLUMNS, FaceTable, status_column, text_column
+from qualipred.performance.profile import RATE_COLUMNS, Profile
+from qualipred.plugins import plugin_names
+
+LEADING_COLUMNS = (
+    *("rank", "source", "frame", "time_s", "track", *BOX_COLUMNS),
+    *(*RATE_COLUMNS, "status", "profile", "threshold"),
+)
+_LAST_COLUMNS = ("stream", "message")
+_FACES_AT_ONCE = 1 << 15
+
+
+class RankedFaces:
+    """An order over a table of faces, which is not copied. A *position* counts from 0 at the best face.
+
+    Only the FNMR is predicted for every face. Intervals and the FMR are predicted for the rows asked for.
+    Equal rates keep the table's order, and remarks on sources come last.
+    """
+
+    def __init__(self, faces: FaceTable, profile: Profile, fmr: float | None = None) -> None:
+        self.faces, self.profile, self.fmr = faces, profile, fmr
+        self.face_count = int(faces.is_face.sum())
+        if self.face_count:
+            require_features(profile, faces.features, faces.imported_features, faces.assessor)
+        self._columns = _columns_for(faces, profile)
+        fnmr, status = np.full(len(faces), np.nan), faces.rows["status"].array.codes.copy()
+        for start in range(0, len(faces) if self.face_count else 0, _FACES_AT_ONCE):
+            rows = slice(start, start + _FACES_AT_ONCE)
+            is_face = status[rows] < len(FACE_STATUSES)
+            rates, outside = profile.fnmr_and_range(self._quality(rows), fmr)
+            fnmr[rows] = np.where(is_face, rates, np.nan)
+            status[rows] = np.where(is_face, outside * Status.OUTSIDE_RANGE.code, status[rows])
+        self.order: NDArray[np.intp] = np.lexsort((fnmr, status))
+        """For each position, its row of ``faces``."""
+        self._ranks = np.arange(1, len(faces) + 1, dtype=np.int32)
+        self._columns |= {"fnmr": fnmr, "status": status_column(status)}
+        others = [name for name in self._columns if name not in (*LEADING_COLUMNS, *_LAST_COLUMNS)]
+        self.columns = [*LEADING_COLUMNS, *others, *_LAST_COLUMNS]
+
+    def __len__(self) -> int:
+        return len(self.order)
+
+    @property
+    def features(self) -> list[str]:
+        """The names of the quality columns: measured, then imported."""
+        faces = self.faces
+        names = (*faces.features, *faces.imported_features, *(f"imported_{name}" for name in faces.features))
+        return [name for name in dict.fromkeys(names) if name in self._columns]
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        return self.faces.rows.index.to_numpy()[self.order]
+
+    def column(self, name: str, positions: ArrayLike | slice = slice(None)) -> Any:
+        """One column, best first: a NumPy array, or pandas' own for text and for numbers with gaps."""
+        return self._values(positions, [name])[name]
+
+    def row(self, position: int) -> dict[str, Any]:
+        return {name: values[0] for name, values in self._values([position], self.columns).items()}
+
+    def table(
+        self, positions: ArrayLike | slice = slice(None), columns: Sequence[str] | None = None
+    ) -> pd.DataFrame:
+        """Rows of the ranking, by face id. ``positions`` may be a mask. Ask only for what is needed."""
+        index = self.faces.rows.index[self.order[positions]]  # type: ignore[index]
+        return pd.DataFrame(self._values(positions, columns or self.columns), index, copy=False)
+
+    def rows_of(self, face_ids: ArrayLike) -> pd.DataFrame:
+        """The rows of those of the faces that the ranking has, best first."""
+        return self.table(self.faces.rows.index.isin(face_ids)[self.order])
+
+    def tables(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
+        """The whole ranking, in one part or more that each take little memory."""
+        for start in range(0, max(len(self), 1), _FACES_AT_ONCE):
+            yield self.table(slice(start, start + _FACES_AT_ONCE), columns)
+
+    def _values(self, positions: Any, names: Sequence[str]) -> dict[str, Any]:
+        rows = self.order[positions]
+        made: dict[str, Any] = {}
+        if "rank" in names:
+            made["rank"] = self._ranks[positions].astype(np.int64)
+        if "profile" in names:
+            made["profile"] = text_column([self.profile.name], np.zeros(len(rows), np.int8))
+        if "threshold" in names:
+            made["threshold"] = np.full(len(rows), self.profile.threshold(self.fmr))
+        if set(names) & set(RATE_COLUMNS[1:]):
+            made |= self._rates(rows)
+        return {name: made[name] if name in made else self._columns[name][rows] for name in names}
+
+    def _rates(self, rows: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
+        rates = {name: np.full(len(rows), np.nan) for name in RATE_COLUMNS[1:]}
+        faces = np.flatnonzero(self._columns["status"].codes[rows] < len(FACE_STATUSES))
+        for start in range(0, len(faces), _FACES_AT_ONCE):
+            some = faces[start : start + _FACES_AT_ONCE]
+            prediction = self.profile.predict(self._quality(rows[some]), self.fmr)
+            for name, values in rates.items():
+                values[some] = getattr(prediction, name)
+        # The order's own FNMR may differ from this prediction's in the last bit.
+        fnmr = self._columns["fnmr"][rows]
+        np.minimum(rates["fnmr_low"], fnmr, out=rates["fnmr_low"])
+        np.maximum(rates["fnmr_high"], fnmr, out=rates["fnmr_high"])
+        return rates
+
+    def _quality(self, rows: NDArray[np.intp] | slice) -> NDArray[np.float64]:
+        return np.array([self._columns[name][rows] for name in self.profile.feature_names], float).T
+
+
+def _columns_for(faces: FaceTable, profile: Profile) -> dict[str, Any]:
+    """Where both tools have a feature, the name goes to the values that the profile was trained on."""
+    columns = {
+        name: column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+        for name, column in faces.rows.items()
+    }
+    theirs = is_foreign(profile) or set(profile.feature_names) <= set(faces.imported_features)
+    for name, column in () if faces.imported is None else faces.imported.items():
+        taken = name in columns and not (theirs and name in profile.feature_names)
+        columns[f"imported_{name}" if taken else name] = column.to_numpy()
+    return columns
+
+
+def require_features(
+    profile: Profile, measured: Sequence[str], imported: Sequence[str], identity: str
+) -> None:
+    """Refuse a profile that needs values that were neither imported nor measured by ``identity``."""
+    # Another tool's "yaw" is not ours.
+    available = {*imported} if is_foreign(profile) else {*imported, *measured}
+    if missing := [name for name in profile.feature_names if name not in available]:
+        raise InputError(
+            f"The profile '{profile.name}' needs quality values that these faces lack: {', '.join(missing)}. "
+            "Import them from a quality table (--quality), or choose another profile."
+        )
+    if not set(profile.feature_names) <= set(imported):
+        profile.check_assessor(identity)
+
+
+def is_foreign(profile: Profile) -> bool:
+    """Whether the profile was trained on values from a tool that is not one of our assessors."""
+    return not profile.assessor_identity and profile.assessor not in plugin_names("assessor")
