@@ -19,10 +19,10 @@ from qualipred.performance.profile import Profile, load_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.degradation import head_region, rescale
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.study.comparisons import Comparisons, add_views, compare, enrol, probes_of, references_of
-from qualipred.study.degraded_copies import View, cctv_views
+from qualipred.study.calibration import fit, modelled_features
+from qualipred.study.comparisons import Comparisons, add_copies, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor, landmarks_of
-from qualipred.workflows.calibrate import fit, modelled_features
 from training.profiles import study
 from training.samples import labelled, open_extractor, open_recognizer
 
@@ -49,7 +49,7 @@ def outcomes(comparisons: Comparisons, profile: Profile) -> pd.DataFrame:
     """The probes, with whether each was missed and what was predicted."""
     prediction = profile.predict(comparisons.probes[profile.feature_names].to_numpy(float))
     counts = comparisons.counts(profile.points)
-    kind = comparisons.probes["view"].str.rstrip("0123456789").replace("", "undegraded")
+    kind = comparisons.probes["alteration"].str.rstrip("0123456789").replace("", "undegraded")
     return comparisons.probes.assign(
         kind=kind,
         missed=counts.false_non_matches[:, profile.point()] / counts.mated,
@@ -169,12 +169,19 @@ def main() -> None:
     with open_extractor() as extractor:
         calibration = study(extractor, recognizer, "calibration")
         samples = enrol(extractor, labelled("test"), [recognizer])
-        samples = add_views(extractor, samples, [*cctv_views(2), View("rain", _rain)], [recognizer])
-        found = (samples["status"] != "no_face").groupby([samples["set"], samples["view"].str.rstrip("12")])
+        samples = add_copies(
+            extractor, samples, [*cctv_alterations(2), Alteration("rain", _rain)], [recognizer]
+        )
+        found = (samples["status"] != "no_face").groupby(
+            [samples["set"], samples["alteration"].str.rstrip("12")]
+        )
         show("Share of faces found", found.mean().unstack())
         show(
             "In all",
-            (samples["status"] != "no_face").groupby(samples["view"].str.rstrip("12")).mean().to_frame(),
+            (samples["status"] != "no_face")
+            .groupby(samples["alteration"].str.rstrip("12"))
+            .mean()
+            .to_frame(),
         )
         test = compare(extractor, recognizer, probes_of(samples), references_of(samples))
 

@@ -11,19 +11,20 @@ import pandas as pd
 from sklearn.metrics import roc_auc_score
 
 from qualipred.faces.alignment import LANDMARK_COLUMNS, similarity, transform
+from qualipred.gallery.adjustment import adjust_eyes
 from qualipred.gallery.identification import Identification
+from qualipred.gallery.images import identify
 from qualipred.gallery.intrinsic import intrinsic_performance
+from qualipred.gallery.matches import predict_success
 from qualipred.gallery.metric import log_f
 from qualipred.gallery.predictor import PredictorSettings
 from qualipred.gallery.trial import Trial
+from qualipred.gallery.tuning import settings_to_try, tune
 from qualipred.performance.profile import Profile, load_profile
-from qualipred.study.comparisons import add_views, enrol, probes_of, references_of, score_matrix
-from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.comparisons import add_copies, enrol, probes_of, references_of, score_matrix
+from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor
 from qualipred.study.references import landmarks_of
-from qualipred.workflows.gallery import identify, predict_success
-from qualipred.workflows.gallery_eyes import adjust_eyes
-from qualipred.workflows.gallery_tuning import settings_to_try, tune
 from training.samples import labelled, open_extractor, open_recognizer
 
 _UNDEGRADED = ("ORL", "Yale B", "CFP frontal", "LFW")
@@ -45,8 +46,8 @@ _SPLITS = 5
 @cache
 def query_sets(extractor: Extractor) -> dict[str, pd.DataFrame]:
     """One gallery of all the test subjects, with each set of queries in turn."""
-    samples = add_views(extractor, enrol(extractor, labelled("test")), cctv_views(1))
-    plain = samples["view"] == ""
+    samples = add_copies(extractor, enrol(extractor, labelled("test")), cctv_alterations(1))
+    plain = samples["alteration"] == ""
     chosen = {
         "ORL": plain & (samples["set"] == "orl"),
         "Yale B": plain & samples["set"].isin(["yaleb", "yaleb-full"]),

@@ -19,8 +19,8 @@ from qualipred.evaluation.tables import adaptive_table
 from qualipred.performance.profile import DEFAULT_PROFILE, Profile, Provenance, load_profile
 from qualipred.performance.training import TrainingData, TrainSettings, fit_profile
 from qualipred.quality.features import Feature
+from qualipred.study.calibration import PAPER_FEATURES
 from qualipred.study.comparisons import Comparisons
-from qualipred.workflows.calibrate import PAPER_FEATURES
 from training.profiles import study
 from training.samples import open_extractor, open_recognizer
 

@@ -16,9 +16,10 @@ from pathlib import Path
 import pandas as pd
 
 from benchmarks.simulation import simulate
+from qualipred.evaluation.lab_tables import LabTables
+from qualipred.evaluation.model_choices import ModelChoices, prepare_training
 from qualipred.performance.profile import save_profile
-from qualipred.workflows.lab_tables import LabTables
-from qualipred.workflows.train import ModelChoices, prepare_training, train_from_tables
+from qualipred.workflows.train import train_from_tables
 
 SCORES = 5_000_000
 

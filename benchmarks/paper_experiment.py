@@ -14,22 +14,23 @@ import pandas as pd
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from qualipred.evaluation.files import write_evaluation
+from qualipred.evaluation.lab_tables import LabTables
 from qualipred.evaluation.metrics import eer, fnmr_at
+from qualipred.evaluation.model_choices import ModelChoices
 from qualipred.evaluation.pools import agrees
 from qualipred.performance.fusion import fuse, normalised_scores
 from qualipred.performance.profile import load_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.degradation import head_region
 from qualipred.quality.scene import relight
-from qualipred.study.comparisons import add_views, compare, enrol, probes_of, references_of
-from qualipred.study.degraded_copies import View, cctv_views
+from qualipred.study.calibration import PAPER_FEATURES
+from qualipred.study.comparisons import add_copies, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor
+from qualipred.study.thresholds import set_thresholds
 from qualipred.tables.writing import write_table
-from qualipred.workflows.calibrate import PAPER_FEATURES, set_thresholds
 from qualipred.workflows.evaluate import cross_validate_tables
-from qualipred.workflows.evaluation_files import write_evaluation
-from qualipred.workflows.lab_tables import LabTables
-from qualipred.workflows.train import ModelChoices
 from training.samples import CLASSICAL, RECOGNIZERS, labelled, open_extractor, open_recognizer
 
 LAMPS = (-60, -30, 30, 60)
@@ -61,9 +62,11 @@ def pose_and_light(extractor: Extractor, names: list[str]) -> pd.DataFrame:
     lit = (images["light_azimuth"].abs() <= 70) & (images["light_elevation"].abs() <= 20)
     recognizers = list(map(open_recognizer, names))
     samples = enrol(extractor, images[posed | lit], recognizers)
-    views = {View(f"lamp{azimuth:+}", partial(_lit_from, azimuth)): azimuth for azimuth in LAMPS}
-    relit = extractor.views(probes_of(samples).dropna(subset="true_yaw"), list(views), recognizers)
-    relit["true_light_azimuth"] = relit["view"].map({view.name: azimuth for view, azimuth in views.items()})
+    lamps = {Alteration(f"lamp{azimuth:+}", partial(_lit_from, azimuth)): azimuth for azimuth in LAMPS}
+    relit = extractor.copies(probes_of(samples).dropna(subset="true_yaw"), list(lamps), recognizers)
+    relit["true_light_azimuth"] = relit["alteration"].map(
+        {lamp.name: azimuth for lamp, azimuth in lamps.items()}
+    )
     samples = pd.concat([samples, relit], ignore_index=True).fillna(dict.fromkeys(TRUE_ANGLES, 0))
     return samples.assign(
         pose=45 * np.round(samples["true_yaw"] / 45).astype(int),
@@ -102,7 +105,7 @@ def experiment(extractor: Extractor, name: str, samples: pd.DataFrame, folder: P
 
 def fusion(extractor: Extractor, names: list[str]) -> pd.DataFrame:
     """The shipped profiles weigh their recognizers on the test part, as it is and degraded."""
-    samples = add_views(extractor, enrol(extractor, labelled("test")), cctv_views(1))
+    samples = add_copies(extractor, enrol(extractor, labelled("test")), cctv_alterations(1))
     probes, references = probes_of(samples), references_of(samples)
     compared = {name: compare(extractor, open_recognizer(name), probes, references) for name in names}
     layout = compared[names[0]]

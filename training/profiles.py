@@ -18,10 +18,11 @@ from qualipred.performance.profile import DEFAULT_PROFILE, Profile, save_profile
 from qualipred.performance.training import TrainSettings
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.shipped import resource
-from qualipred.study.comparisons import Comparisons, add_views, compare, enrol, probes_of, references_of
-from qualipred.study.degraded_copies import View, cctv_views
+from qualipred.study.calibration import describe_data, fit, modelled_features
+from qualipred.study.comparisons import Comparisons, add_copies, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor
-from qualipred.workflows.calibrate import describe_data, fit, modelled_features, set_thresholds
+from qualipred.study.thresholds import set_thresholds
 from training.samples import RECOGNIZERS, labelled, open_extractor, open_recognizer
 
 PARTS = ("calibration", "test")
@@ -32,16 +33,20 @@ def _mirror(image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray
     return np.ascontiguousarray(image[:, ::-1]), (image.shape[1] - 1, 0) + landmarks * (-1, 1)
 
 
-def views_for(name: str, part: str) -> list[View]:
+def alterations_for(name: str, part: str) -> list[Alteration]:
     """The default profile gets most. Mirror images even out the sides, and keep the good faces' share up."""
     if part == "calibration":
-        return [View("mirror", _mirror), *cctv_views(4)] if name == DEFAULT_PROFILE else cctv_views(2)
-    return cctv_views(2 if name == DEFAULT_PROFILE else 1)
+        return (
+            [Alteration("mirror", _mirror), *cctv_alterations(4)]
+            if name == DEFAULT_PROFILE
+            else cctv_alterations(2)
+        )
+    return cctv_alterations(2 if name == DEFAULT_PROFILE else 1)
 
 
 def samples_for(extractor: Extractor, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
     samples = enrol(extractor, labelled(part), recognizers)
-    return add_views(extractor, samples, views_for(recognizers[0].name, part), recognizers)
+    return add_copies(extractor, samples, alterations_for(recognizers[0].name, part), recognizers)
 
 
 def study(extractor: Extractor, recognizer: Recognizer, part: str) -> Comparisons:
@@ -91,7 +96,7 @@ def build_profiles(names: list[str], workers: int = 1) -> None:
     with open_extractor(workers) as extractor:
         for name in names:
             if others and name == others[0]:
-                # They have the same views, so each image is read and degraded once for all.
+                # They have the same alterations, so each image is read and degraded once for all.
                 for part in PARTS:
                     samples_for(extractor, list(map(open_recognizer, others)), part)
             print(build(extractor, name).round(4).to_string(index=False), flush=True)

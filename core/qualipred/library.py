@@ -91,9 +91,10 @@ def train(
     progress: Progress = silent,
 ) -> "Profile":
     """Make a profile from a table of scores and a table of quality values."""
+    from qualipred.evaluation.lab_tables import LabTables
+    from qualipred.evaluation.model_choices import ModelChoices
     from qualipred.performance.training import TrainSettings
-    from qualipred.workflows.lab_tables import LabTables
-    from qualipred.workflows.train import ModelChoices, train_from_tables
+    from qualipred.workflows.train import train_from_tables
 
     _check(out)
     choices = ModelChoices(TrainSettings(method, fmr), tuple(features))

@@ -67,7 +67,7 @@ def from_photos(parent: QWidget, session: Session, made: Made) -> Form:
             result = calibrate(
                 folder, recognizer, training=settings, copies=count, name=name, progress=job.progress
             )
-            return result.profile, (), result.notes
+            return result.profile, result.summary, result.notes
 
         outcome.start([folder, Path(recognizer)], train)
 
@@ -109,8 +109,9 @@ def from_tables(parent: QWidget, session: Session, made: Made) -> Form:
         method, fmr = outcome.method.value, outcome.fmr.value
 
         def train(name: str, job: Job) -> tuple[Profile, Sequence[str], Sequence[str]]:
+            from qualipred.evaluation.model_choices import ModelChoices
             from qualipred.performance.training import TrainSettings
-            from qualipred.workflows.train import ModelChoices, train_from_tables
+            from qualipred.workflows.train import train_from_tables
 
             thresholds = () if given is None else ((fmr, given),)
             choices = ModelChoices(TrainSettings(method, fmr), features, thresholds=thresholds)

@@ -61,7 +61,8 @@ class Identification(Page):
             profile = chosen if combined.isChecked() else None
 
             def work(job: Job) -> tuple["Trial", int, list[str]]:
-                from qualipred.workflows.gallery import identify_images, predict_success
+                from qualipred.gallery.matches import predict_success
+                from qualipred.workflows.gallery import identify_images
 
                 found = identify_images(folder, recognizer, copies=count, progress=job.progress)
                 return predict_success(found, profile).trial, len(found.entries), list(found.notes)

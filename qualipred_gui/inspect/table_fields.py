@@ -14,7 +14,7 @@ from qualipred_gui.widgets.numbers import NumberField
 from qualipred_gui.widgets.table import Table
 
 if TYPE_CHECKING:
-    from qualipred.workflows.lab_tables import LabTables
+    from qualipred.evaluation.lab_tables import LabTables
     from qualipred.workflows.train import Preview
 
 _PARTS = {
@@ -140,8 +140,8 @@ class TableFields:
         return () if not items or set(ticked) == set(self._suggested) else tuple(ticked)
 
     def tables(self) -> "LabTables":
+        from qualipred.evaluation.lab_tables import LabTables
         from qualipred.tables.scores import ScoreOptions
-        from qualipred.workflows.lab_tables import LabTables
 
         options = ScoreOptions(
             columns={part: choice.value for part, choice in self.parts.items() if choice.value},

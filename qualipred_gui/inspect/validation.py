@@ -19,7 +19,7 @@ from qualipred_gui.widgets.chart import Chart, Series
 from qualipred_gui.widgets.controls import Action, Choice, button, column, label, row
 
 if TYPE_CHECKING:
-    from qualipred.workflows.evaluate import Evaluation
+    from qualipred.evaluation.results import Evaluation
 
 _MOST_POOLS = 8
 """More than this cannot be told apart in one chart."""
@@ -95,7 +95,7 @@ class Validation(Page):
             folder = dialogs.new_name(place, "Test")
 
             def write(job: Job) -> None:
-                from qualipred.workflows.evaluation_files import write_evaluation
+                from qualipred.evaluation.files import write_evaluation
 
                 write_evaluation(evaluation, folder, inputs)
 

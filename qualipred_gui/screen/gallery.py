@@ -18,7 +18,7 @@ from qualipred_gui.widgets.labelled import LabelledFields
 from qualipred_gui.widgets.pair import PicturePair, Side
 
 if TYPE_CHECKING:
-    from qualipred.workflows.gallery import GalleryCheck
+    from qualipred.gallery.check import GalleryCheck
 
 _WEAK_SHARE = 0.1
 
@@ -30,7 +30,8 @@ def ask_gallery(parent: QWidget, session: Session) -> None:
         folder, recognizer = fields.values()
 
         def work(job: Job) -> tuple["GalleryCheck", list[str]]:
-            from qualipred.workflows.gallery import check_gallery, gallery_of_images
+            from qualipred.gallery.check import check_gallery
+            from qualipred.workflows.gallery import gallery_of_images
 
             gallery = gallery_of_images(folder, recognizer, progress=job.progress)
             return check_gallery(gallery), list(gallery.notes)

@@ -9,10 +9,11 @@ from PIL import Image
 from scipy.special import ndtr, ndtri
 
 from benchmarks.simulation import SURFACES, simulate
+from qualipred.evaluation.lab_tables import LabTables
+from qualipred.evaluation.model_choices import ModelChoices
 from qualipred.performance.profile import load_profile, save_profile
 from qualipred.performance.training import TrainSettings
-from qualipred.workflows.lab_tables import LabTables
-from qualipred.workflows.train import ModelChoices, train_from_tables
+from qualipred.workflows.train import train_from_tables
 
 QUICK_PAPER = ("--method", "paper", "--form", "VVI", "--components")
 

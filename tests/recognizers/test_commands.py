@@ -13,7 +13,7 @@ from qualipred.performance.profile import load_profile, shipped_profiles
 from qualipred.quality.assessor import load_assessor
 from qualipred.recognizers.recognizer import load_recognizer
 from qualipred.study.comparisons import compare, enrol, probes_of, references_of
-from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor, StudySettings
 from qualipred.study.labelled import read_labelled
 from qualipred.study.references import choose_references
@@ -191,11 +191,11 @@ def test_exported_probes_are_those_that_calibrate_makes(cli, cache, tmp_path):
     data, out = write_people(tmp_path / "data", 3, 3), tmp_path / "probes"
     assert cli("degrade", data, "--out", out).status == 0
     listed = read(out / "images.csv")
-    degraded = listed.dropna(subset="view")
+    degraded = listed.dropna(subset="alteration")
     assert len(degraded) == degraded.path.nunique() == 12 and listed.reference.sum() == 3
     assert not set(degraded.original) & set(listed.path[listed.reference])
     with Extractor(StudySettings(cache=cache)) as extractor:
-        views = extractor.plan_views(probes_of(enrol(extractor, read_labelled(data))), cctv_views(2))
+        views = extractor.plan_copies(probes_of(enrol(extractor, read_labelled(data))), cctv_alterations(2))
         for name, row in zip(degraded.path, views.itertuples(), strict=True):
             np.testing.assert_array_equal(cv2.imread(str(out / name)), extractor.picture(row)[0])
     assert read_labelled(out / "images.csv").path.map(lambda path: Path(path).is_file()).all()

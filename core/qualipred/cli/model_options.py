@@ -8,7 +8,7 @@ from qualipred.cli.option_groups import names, option_in
 from qualipred.errors import InputError
 
 if TYPE_CHECKING:
-    from qualipred.workflows.train import ModelChoices
+    from qualipred.evaluation.model_choices import ModelChoices
 
 MODEL_PANEL, _PAPER = "The model", "The paper's method"
 
@@ -64,8 +64,8 @@ class ModelOptions:
         return replace(self, fmr=None, seed=0) != ModelOptions()
 
     def choices(self, measures: list[str] | None = None) -> "ModelChoices":
+        from qualipred.evaluation.model_choices import ModelChoices
         from qualipred.performance.training import TrainSettings
-        from qualipred.workflows.train import ModelChoices
 
         paper: dict[str, Any] = {
             "forms": tuple(form.upper() for form in names(self.forms)) or None,

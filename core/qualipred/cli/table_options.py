@@ -9,8 +9,8 @@ import typer
 from qualipred.cli.option_groups import name_value_pairs, option_in
 
 if TYPE_CHECKING:
+    from qualipred.evaluation.lab_tables import LabTables
     from qualipred.tables.scores import ScoreOptions
-    from qualipred.workflows.lab_tables import LabTables
 
 _PANEL = "Reading the tables"
 
@@ -71,7 +71,7 @@ class TableReading(ScoreReading):
         return replace(super().score_options(distances), uncut=self.uncut)
 
     def tables(self, scores: Path, quality: Path, distances: bool | None = None) -> "LabTables":
-        from qualipred.workflows.lab_tables import LabTables
+        from qualipred.evaluation.lab_tables import LabTables
 
         return LabTables(scores, quality, self.score_options(distances), self.image_column)
 

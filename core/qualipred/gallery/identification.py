@@ -1,5 +1,6 @@
 """The scores that Wang and Ji's analysis starts from: a gallery against itself, and queries against it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,6 +33,8 @@ class Identification:
     self_scores_guessed: bool = False
     sign: int = 1
     """−1 turns these similarities back into the distances that were imported."""
+    summary: Sequence[str] = ()
+    """What was decided on the user's behalf."""
 
     @property
     def mates(self) -> NDArray[np.intp]:

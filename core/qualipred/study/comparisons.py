@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.performance.counts import Counts, OperatingPoints, count_matrix
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.study.degraded_copies import View
+from qualipred.study.degraded_copies import Alteration
 from qualipred.study.extraction import Extractor
 from qualipred.study.references import choose_references
 from qualipred.tables.writing import scores_table
@@ -44,13 +44,18 @@ def enrol(
     return choose_references(samples, extractor.assessor.features)
 
 
-def add_views(
-    extractor: Extractor, samples: pd.DataFrame, views: Sequence[View], recognizers: Sequence[Recognizer] = ()
+def add_copies(
+    extractor: Extractor,
+    samples: pd.DataFrame,
+    alterations: Sequence[Alteration],
+    recognizers: Sequence[Recognizer] = (),
 ) -> pd.DataFrame:
-    """Append each view of each probe. None is made from a reference."""
-    if not views:
+    """Append a copy of each probe for each alteration. None is made from a reference."""
+    if not alterations:
         return samples
-    return pd.concat([samples, extractor.views(probes_of(samples), views, recognizers)], ignore_index=True)
+    return pd.concat(
+        [samples, extractor.copies(probes_of(samples), alterations, recognizers)], ignore_index=True
+    )
 
 
 def references_of(samples: pd.DataFrame) -> pd.DataFrame:
@@ -74,13 +79,13 @@ def require_pairs(samples: pd.DataFrame) -> None:
 
 def notes(samples: pd.DataFrame) -> list[str]:
     """What a user must know of the images that did not count."""
-    originals, views = samples[samples["view"] == ""], samples[samples["view"] != ""]
+    originals, copies = samples[samples["alteration"] == ""], samples[samples["alteration"] != ""]
     lines = list(originals.loc[originals["status"] == "unreadable", "message"])
     for message, rows in originals[originals["status"].isin(["no_face", "left_out"])].groupby("message"):
         lines.append(f"{len(rows):,} of {len(originals):,} images not used ({_first(rows)}): {message}")
-    if missed := (views["status"] != "ok").sum():
+    if missed := (copies["status"] != "ok").sum():
         lines.append(
-            f"No face was found in {missed:,} of {len(views):,} degraded probes. They are not counted."
+            f"No face was found in {missed:,} of {len(copies):,} degraded probes. They are not counted."
         )
     references = references_of(samples)
     if "yaw" in references and len(turned := references[references["yaw"].abs() > _TURNED_DEGREES]):
@@ -131,7 +136,7 @@ class Comparisons:
 
     @property
     def undegraded(self) -> NDArray[np.bool_]:
-        return (self.probes["view"] == "").to_numpy()
+        return (self.probes["alteration"] == "").to_numpy()
 
     def __getitem__(self, rows: NDArray) -> "Comparisons":
         arrays = (self.reference_index[rows], self.scores[rows], self.mated[rows])

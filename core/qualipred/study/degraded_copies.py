@@ -11,9 +11,11 @@ from qualipred.quality.degradation import degrade
 
 
 @dataclass(frozen=True)
-class View:
+class Alteration:
+    """One way to make a copy of an image."""
+
     name: str
-    """It seeds the view and names it in the cache, so one name must always mean one alteration."""
+    """It seeds the copy and names it in the cache, so one name must always mean one alteration."""
     alter: Callable[[NDArray[np.uint8], NDArray, Generator], tuple[NDArray[np.uint8], NDArray]]
     """From a BGR image and its face's landmarks to the altered two."""
 
@@ -25,5 +27,5 @@ def _like_cctv(
     return degraded.image, degraded.landmarks
 
 
-def cctv_views(copies: int) -> list[View]:
-    return [View(f"cctv{copy + 1}", _like_cctv) for copy in range(copies)]
+def cctv_alterations(copies: int) -> list[Alteration]:
+    return [Alteration(f"cctv{copy + 1}", _like_cctv) for copy in range(copies)]

@@ -1,7 +1,7 @@
 """From labelled images to their faces, quality and templates, doing only what the cache lacks.
 
-A samples table has a row an image or altered view: ``image`` (its name in tables), ``path``, ``subject``,
-``digest`` (of the file), ``view`` (empty for the image itself), ``status`` (ok, no_face, unreadable or
+A samples table has a row an image or altered copy: ``image`` (its name in tables), ``path``, ``subject``,
+``digest`` (of the file), ``alteration`` (empty for the image itself), ``status`` (ok, no_face, unreadable or
 left_out), ``message``, the box, ``confidence``, the landmarks and the assessor's features. Other columns
 are carried along, and one that has a feature's name gains the prefix ``true_``.
 """
@@ -30,7 +30,7 @@ from qualipred.progress import Progress, silent
 from qualipred.quality.assessor import load_assessor
 from qualipred.recognizers.recognizer import Recognizer, load_recognizer
 from qualipred.scanning.worker import load_networks
-from qualipred.study.degraded_copies import View
+from qualipred.study.degraded_copies import Alteration
 from qualipred.study.references import landmarks_of
 from qualipred.study.template_cache import TemplateCache
 from qualipred.user_folders import template_folder
@@ -86,7 +86,7 @@ class Extractor:
             self.assessor.identity,
         )
         self._tools = hashlib.sha256(repr(tools).encode()).hexdigest()[:16]
-        self._views: dict[str, View] = {}
+        self._alterations: dict[str, Alteration] = {}
         self._original_landmarks: dict[str, NDArray] = {}
         self._cache = TemplateCache(
             (settings.cache or template_folder()) if settings.resumable else None, kept=bool(settings.cache)
@@ -106,7 +106,7 @@ class Extractor:
         table = labelled.rename(columns={name: f"true_{name}" for name in self._columns}).reset_index(
             drop=True
         )
-        table = table.assign(image=table["path"], view="", digest="", status="ok", message="")
+        table = table.assign(image=table["path"], alteration="", digest="", status="ok", message="")
         digests = []
         for done, path in enumerate(table["path"]):
             self.progress("Reading images", done, len(table))
@@ -124,20 +124,23 @@ class Extractor:
         self._original_landmarks.update(zip(samples["digest"], landmarks_of(samples), strict=True))
         return samples
 
-    def views(
-        self, originals: pd.DataFrame, views: Sequence[View], recognizers: Sequence[Recognizer] = ()
+    def copies(
+        self,
+        originals: pd.DataFrame,
+        alterations: Sequence[Alteration],
+        recognizers: Sequence[Recognizer] = (),
     ) -> pd.DataFrame:
-        """Measure each view of each original that has a face. The face is searched for afresh."""
-        table = self.plan_views(originals, views).drop(columns=self._columns)
+        """Measure the altered copies of each original that has a face. The face is searched for afresh."""
+        table = self.plan_copies(originals, alterations).drop(columns=self._columns)
         return self._measured(table, recognizers, "Degrading probes")
 
-    def plan_views(self, originals: pd.DataFrame, views: Sequence[View]) -> pd.DataFrame:
-        """The rows that ``views`` would measure, which ``picture`` can draw."""
-        self._views.update({view.name: view for view in views})
+    def plan_copies(self, originals: pd.DataFrame, alterations: Sequence[Alteration]) -> pd.DataFrame:
+        """The rows that ``copies`` would measure, which ``picture`` can draw."""
+        self._alterations.update({each.name: each for each in alterations})
         faces = originals[originals["status"] == "ok"]
-        table = faces.loc[faces.index.repeat(len(views))].reset_index(drop=True)
-        table["view"] = pd.Series([view.name for view in views] * len(faces), dtype=str)
-        return table.assign(image=table["path"] + "#" + table["view"], reference=False)
+        table = faces.loc[faces.index.repeat(len(alterations))].reset_index(drop=True)
+        table["alteration"] = pd.Series([each.name for each in alterations] * len(faces), dtype=str)
+        return table.assign(image=table["path"] + "#" + table["alteration"], reference=False)
 
     def prepare(self, samples: pd.DataFrame, recognizers: Sequence[Recognizer]) -> None:
         """Make the templates of samples whose status is ok, reading each file once."""
@@ -149,16 +152,16 @@ class Extractor:
         return np.stack(self._cache.read(self._key(row, recognizer) for row in samples.itertuples()))
 
     def picture(self, row: Any) -> tuple[NDArray[np.uint8], NDArray | None]:
-        """A sample's BGR pixels and, for a view, where the face is known to be."""
+        """A sample's BGR pixels and, for a copy, where the face is known to be."""
         image = read_image(row.path)
-        if not row.view:
+        if not row.alteration:
             return image, None
-        rng = np.random.default_rng([self.settings.seed, int(row.digest, 16), *row.view.encode()])
-        return self._views[row.view].alter(image, self._original_landmarks[row.digest], rng)
+        rng = np.random.default_rng([self.settings.seed, int(row.digest, 16), *row.alteration.encode()])
+        return self._alterations[row.alteration].alter(image, self._original_landmarks[row.digest], rng)
 
     def _key(self, row: Any, recognizer: Recognizer | None = None) -> str:
-        view = f"{row.view} {self.settings.seed}" if row.view else ""
-        return f"{self._tools} {row.digest} {view} {recognizer.identity if recognizer else ''}"
+        alteration = f"{row.alteration} {self.settings.seed}" if row.alteration else ""
+        return f"{self._tools} {row.digest} {alteration} {recognizer.identity if recognizer else ''}"
 
     def _measured(self, table: pd.DataFrame, recognizers: Sequence[Recognizer], stage: str) -> pd.DataFrame:
         for index, problem in self._examine(table[table["status"] == "ok"], recognizers, stage).items():
@@ -198,7 +201,7 @@ class Extractor:
         return problems
 
     def _unfinished(self, table: pd.DataFrame, recognizers: Sequence[Recognizer]) -> Iterator[_Task]:
-        for row in table[["path", "digest", "view"]].itertuples():
+        for row in table[["path", "digest", "alteration"]].itertuples():
             face = self._cache.read([self._key(row)])[0] if self._key(row) in self._cache else None
             lacking = [each for each in recognizers if self._key(row, each) not in self._cache]
             if face is None or (lacking and not np.isnan(face[0])):

@@ -9,7 +9,7 @@ from qualipred.errors import InputError
 from qualipred.output import atomic_folder
 from qualipred.progress import Progress, silent
 from qualipred.study.comparisons import enrol, probes_of
-from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor, StudySettings
 from qualipred.study.labelled import read_labelled
 from qualipred.tables.writing import write_table
@@ -36,20 +36,21 @@ def export_degraded(
     with atomic_folder(folder) as partial:
         with Extractor(settings or StudySettings(), progress) as extractor:
             samples = enrol(extractor, labelled)
-            views = extractor.plan_views(probes_of(samples), cctv_views(copies))
-            if views.empty:
+            planned = extractor.plan_copies(probes_of(samples), cctv_alterations(copies))
+            if planned.empty:
                 raise InputError(
                     f"{data} has no probe: a subject needs a second image with a face, beside its reference."
                 )
             # Other tools often know an image by its file's name alone, so each name is unique.
             names = [
-                f"{Path(row.path).stem[:80]}-{row.digest[:10]}-{row.view}.png" for row in views.itertuples()
+                f"{Path(row.path).stem[:80]}-{row.digest[:10]}-{row.alteration}.png"
+                for row in planned.itertuples()
             ]
-            for done, (name, row) in enumerate(zip(names, views.itertuples(), strict=True)):
-                progress("Writing degraded probes", done, len(views))
+            for done, (name, row) in enumerate(zip(names, planned.itertuples(), strict=True)):
+                progress("Writing degraded probes", done, len(planned))
                 (partial / name).write_bytes(cv2.imencode(".png", extractor.picture(row)[0])[1].tobytes())
-        listed = pd.concat([samples[samples["status"] == "ok"], views], ignore_index=True)
+        listed = pd.concat([samples[samples["status"] == "ok"], planned], ignore_index=True)
         listed["original"] = [str(Path(path).resolve()) for path in listed["path"]]
         listed["path"] = [*listed["original"].iloc[: -len(names)], *names]
-        write_table(listed[["path", "subject", "reference", "view", "original"]], partial / LIST_NAME)
-    return pd.concat([samples, views], ignore_index=True)
+        write_table(listed[["path", "subject", "reference", "alteration", "original"]], partial / LIST_NAME)
+    return pd.concat([samples, planned], ignore_index=True)

@@ -6,17 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.evaluation.metrics import eer, fnmr_at
+from qualipred.performance.feature_source import FeatureSource
 from qualipred.performance.fusion import fuse, normalised_scores
 from qualipred.performance.profile import Profile
 from qualipred.quality.imported import read_quality
 from qualipred.quality.joining import join_pictures
-from qualipred.tables.names import match_names
-from qualipred.tables.scores import ScoreOptions, Scores, read_scores
-from qualipred.workflows.lab_tables import FeatureSource
+from qualipred.tables.pairs import same_pairs
+from qualipred.tables.scores import ScoreOptions, read_scores
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,7 @@ def fuse_tables(
         notes += joined.notes
         if unknown.any():
             notes.append(f"{unknown.sum():,} probes without quality values are weighted as typical ones.")
-        rows = _same_pairs(first, each)
+        rows = same_pairs(first, each)
         if (rows < 0).all():
             raise InputError(f"{each.path} and {first.path} have no pair in common.")
         if (lacking := (rows < 0).sum()) + (extra := len(each.score) - (rows >= 0).sum()):
@@ -98,27 +97,3 @@ def fuse_tables(
             columns=["system", "eer", "fnmr"],
         )
     return Fused(frame, comparison, list(dict.fromkeys(notes)))
-
-
-def _same_pairs(first: Scores, other: Scores) -> NDArray[np.intp]:
-    """For each comparison of ``first``, its position in ``other``, or −1."""
-    if other is first:
-        return np.arange(len(first.score))
-
-    def renamed(
-        ours: NDArray[np.object_], theirs: NDArray[np.object_]
-    ) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        (our_codes, our_names), (their_codes, their_names) = pd.factorize(ours), pd.factorize(theirs)
-        return match_names(our_names.tolist(), their_names.tolist())[our_codes], their_codes
-
-    images = renamed(first.probes, other.probes)
-    ours, theirs = (
-        pd.MultiIndex.from_arrays([image, np.nan_to_num(side.probe_frames)])
-        for image, side in zip(images, (first, other), strict=True)
-    )
-    probe = theirs.get_indexer(ours)[first.probe]
-    reference = renamed(first.references, other.references)[0][first.reference]
-    width = len(other.references)
-    keys, rows = np.unique(other.probe.astype(np.int64) * width + other.reference, return_index=True)
-    found = pd.Index(keys).get_indexer(pd.Index(probe * width + reference))
-    return np.where((probe >= 0) & (reference >= 0) & (found >= 0), rows[found], -1)

@@ -12,17 +12,18 @@ from qualipred.study.comparisons import (
     GROUP_SIZE,
     MOST_PAIRS,
     Comparisons,
-    add_views,
+    add_copies,
     compare,
     enrol,
     notes,
     references_of,
     require_pairs,
 )
-from qualipred.study.degraded_copies import cctv_views
+from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor, StudySettings
 from qualipred.study.labelled import read_labelled
-from qualipred.workflows.calibrate import poor_separation
+from qualipred.study.opening import open_study
+from qualipred.study.separation import poor_separation
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Scoring:
     quality: pd.DataFrame
     """The quality table of every image and degraded probe, under the names that the scores use."""
     notes: list[str]
+    summary: list[str]
 
 
 def score(
@@ -44,20 +46,20 @@ def score(
     progress: Progress = silent,
 ) -> Scoring:
     """An image that is unreadable or has no face keeps its comparisons, as failures."""
-    settings = settings or StudySettings()
-    labelled, system = read_labelled(data), settings.recognizer(recognizer)
+    labelled = read_labelled(data)
     subjects = labelled["subject"].nunique()
     groups = math.ceil(subjects / group_size)
     pairs = len(labelled) * (1 + copies) * (len(labelled) if all_pairs else subjects) // groups
     if pairs > MOST_PAIRS:
         raise InputError(f"That makes {pairs:,} pairs, and the limit is {MOST_PAIRS:,}. Lower --group-size.")
-    with Extractor(settings, progress) as extractor:
+    with open_study(labelled, recognizer, settings, progress) as study:
+        extractor, system = study.extractor, study.recognizer
         samples = enrol(extractor, labelled, [system])
         require_pairs(samples)
-        samples = add_views(extractor, samples, cctv_views(copies), [system])
+        samples = add_copies(extractor, samples, cctv_alterations(copies), [system])
         counted = samples[(samples["status"] != "left_out") & (samples["subject"] != "")]
         if all_pairs:
-            probes, references = counted, counted[counted["view"] == ""]
+            probes, references = counted, counted[counted["alteration"] == ""]
         else:
             probes, references = counted[~counted["reference"]], references_of(counted)
         comparisons = compare(extractor, system, probes, references, group_size)
@@ -67,6 +69,7 @@ def score(
             samples,
             quality_table(samples, extractor),
             notes(samples) + [problem] * bool(problem),
+            study.summary,
         )
 
 

@@ -1,52 +1,19 @@
 """A validated profile from a lab's tables of scores and quality values."""
 
-import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import numpy as np
-
-from qualipred.errors import InputError
-from qualipred.evaluation.validation import validated_profile
-from qualipred.performance.counts import (
-    STANDARD_FMRS,
-    OperatingPoints,
-    operating_points,
-    percent,
-    too_few_pairs,
+from qualipred.evaluation.lab_tables import LabTables
+from qualipred.evaluation.model_choices import (
+    ModelChoices,
+    prepare_training,
+    provenance,
 )
-from qualipred.performance.profile import Profile, Provenance
-from qualipred.performance.training import TrainSettings
+from qualipred.evaluation.validation import validated_profile
+from qualipred.performance.profile import Profile
 from qualipred.progress import Progress, silent
-from qualipred.quality.imported import QualityTable, read_quality
-from qualipred.quality.unbiased import UnbiasedAssessor
+from qualipred.quality.imported import read_quality
 from qualipred.tables.comparisons import guess_format, open_scores
-from qualipred.tables.scores import Scores, read_scores
-from qualipred.workflows.lab_tables import Dataset, FeatureSource, LabTables, join_tables, with_true_angles
-
-_PAPER_FEATURES = ("yaw", "light_azimuth")
-_PAPER_OFIQ_FEATURES = ("HeadPoseYaw", "IlluminationUniformity")
-
-
-@dataclass(frozen=True)
-class ModelChoices:
-    """What to model, beyond the method's own settings."""
-
-    settings: TrainSettings = field(default_factory=TrainSettings)
-    features: tuple[str, ...] = ()
-    reference: bool = False
-    regions_by: tuple[str, ...] = ()
-    """Columns of labels, for the paper's regions by label."""
-    true_angles: tuple[str, ...] = ()
-    """Columns for the unbiased assessor."""
-    thresholds: tuple[tuple[float | None, float], ...] = ()
-    """The vendor's: each a nominal FMR, or None to measure it, and a threshold."""
-    thresholds_from: Path | None = None
-    """Other scores to set the thresholds on, such as those of undegraded pictures."""
-    besides: tuple[str, ...] = ()
-    """Columns that are labels, and so not features unless named in ``features``."""
-    nearest_fmr: bool = False
-    """If the vendor has no threshold at the FMR of the settings, take the nearest."""
 
 
 @dataclass(frozen=True)
@@ -96,95 +63,3 @@ def train_from_tables(
         dataset.data, provenance(dataset, name, recognizer, calibration), settings, progress
     )
     return Training(replace(profile, unbiased=source.unbiased), dataset.scores.summary, dataset.notes)
-
-
-def provenance(dataset: Dataset, name: str = "", recognizer: str = "", calibration: str = "") -> Provenance:
-    table, scores = dataset.table, dataset.scores.path
-    subjects = len(np.unique(dataset.data.counts.subjects))
-    return Provenance(
-        name or scores.stem,
-        recognizer or name or scores.stem,
-        calibration or f"the scores of {subjects:,} subjects in {scores.name}",
-        "builtin" if table.builtin else "OFIQ" if table.ofiq else "imported",
-        table.assessor_identity,
-    )
-
-
-def prepare_training(
-    tables: LabTables, choices: ModelChoices, progress: Progress = silent
-) -> tuple[Dataset, FeatureSource, TrainSettings]:
-    settings = choices.settings
-    if choices.regions_by and settings.method != "paper":
-        raise InputError("Regions by label belong to the paper's method. Add --method paper.")
-    scores, table = tables.read(progress)
-    source, notes = _choose_source(table, choices)
-    points = _choose_points(scores, tables, choices)
-    if choices.nearest_fmr:
-        settings = replace(settings, fmr=min(points.fmrs, key=lambda fmr: abs(math.log(fmr / settings.fmr))))
-    expected = settings.fmr * np.count_nonzero(~scores.mated)
-    if expected < 30:
-        notes.append(
-            f"There are few non-mated pairs for an FMR of {percent(settings.fmr)}: they should give about "
-            f"{expected:.2g} false matches, and it takes 30 to measure that rate to within a third."
-        )
-    if not choices.thresholds and points.fmrs[0] > STANDARD_FMRS[0]:
-        notes.append(
-            f"There are too few non-mated pairs for operating points below FMR {percent(points.fmrs[0])}."
-        )
-    dataset = join_tables(scores, table, source, points)
-    dataset = replace(dataset, notes=notes + dataset.notes)
-    if choices.regions_by:
-        dataset = replace(dataset, data=replace(dataset.data, labels=dataset.labels(choices.regions_by)))
-    return dataset.with_histograms() if settings.measures else dataset, source, settings
-
-
-def _choose_source(table: QualityTable, choices: ModelChoices) -> tuple[FeatureSource, list[str]]:
-    names, notes = choices.features, []
-    if (
-        not names
-        and (table.builtin or table.ofiq)
-        and (choices.settings.method == "paper" or choices.true_angles)
-    ):
-        names = _PAPER_FEATURES if table.builtin else _PAPER_OFIQ_FEATURES
-        notes.append(f"As in the paper, the features are pose and light: {', '.join(names)}.")
-    features, skipped = table.choose_features(
-        names, besides=(*choices.besides, *choices.regions_by, *choices.true_angles)
-    )
-    unbiased = None
-    if choices.true_angles:
-        measured = [feature.name for feature in features]
-        unbiased = UnbiasedAssessor.fit(
-            measured, choices.true_angles, with_true_angles(table, measured, choices.true_angles)
-        )
-    return FeatureSource(tuple(features), choices.reference, unbiased), notes + skipped
-
-
-def _choose_points(scores: Scores, tables: LabTables, choices: ModelChoices) -> OperatingPoints:
-    if choices.thresholds and choices.thresholds_from:
-        raise InputError("Give the thresholds, or the scores to set them on, and not both.")
-    if choices.thresholds_from:
-        scores = read_scores(
-            choices.thresholds_from, replace(tables.score_options, distances=scores.distances)
-        )
-        scores.check_for_rates()
-    non_mated = scores.score[~scores.mated]
-    if not choices.thresholds:
-        if len(non_mated) * choices.settings.fmr < 1 - 1e-9:
-            raise InputError(f"{scores.path}: {too_few_pairs(len(non_mated), choices.settings.fmr)}")
-        return operating_points(non_mated, (*STANDARD_FMRS, choices.settings.fmr), scores.distances)
-    labelled: dict[float, float] = {}
-    for nominal, threshold in choices.thresholds:
-        if not np.nanmin(scores.score) <= threshold <= np.nanmax(scores.score):
-            raise InputError(
-                f"The threshold {threshold:g} is outside the scores of {scores.path}, "
-                f"which run from {np.nanmin(scores.score):g} to {np.nanmax(scores.score):g}."
-            )
-        matches = np.count_nonzero(non_mated <= threshold if scores.distances else non_mated >= threshold)
-        fmr = nominal or float(f"{max(float(matches), 0.5) / len(non_mated):.3g}")
-        if labelled.setdefault(fmr, threshold) != threshold:
-            raise InputError(
-                f"Two thresholds have the FMR {fmr:g}. Give each as FMR=THRESHOLD, with its own FMR."
-            )
-    return OperatingPoints(
-        tuple(sorted(labelled)), tuple(labelled[fmr] for fmr in sorted(labelled)), scores.distances
-    )

@@ -43,7 +43,7 @@ def calibrate(
         )
     if out:
         save_profile(result.profile, out)
-    for line in describe(result.profile):
+    for line in [*result.summary, *describe(result.profile)]:
         say(line)
     say(f"Wrote {out}." if out else "Nothing was saved. Add --out to keep the profile.")
     shared.finish(result.notes, result.samples)

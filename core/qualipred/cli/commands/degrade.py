@@ -27,6 +27,6 @@ def degrade(
         samples = export_degraded(
             data, out, copies, shared.StudyOptions(models=models, no_cache=True).settings(seed), progress
         )
-    say(f"Wrote {(samples['view'] != '').sum():,} degraded probes to {out}.")
+    say(f"Wrote {(samples['alteration'] != '').sum():,} degraded probes to {out}.")
     say(f"{out / LIST_NAME} lists them with the originals, and marks the references.")
     shared.finish(notes(samples), samples)

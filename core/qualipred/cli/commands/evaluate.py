@@ -13,7 +13,8 @@ from qualipred.cli.option_groups import names, with_option_groups
 from qualipred.errors import InputError
 
 if TYPE_CHECKING:
-    from qualipred.workflows.evaluate import Evaluation, ScoreRates
+    from qualipred.evaluation.results import Evaluation
+    from qualipred.workflows.evaluate import ScoreRates
 
 app = typer.Typer()
 
@@ -43,10 +44,10 @@ def evaluate(
         raise InputError(
             "A profile is tried as it is. Leave out the options that shape a model, or --profile."
         )
+    from qualipred.evaluation.files import check_evaluation_folder, write_evaluation, write_rates
     from qualipred.performance.profile import load_profile
     from qualipred.performance.training import FOLDS
     from qualipred.workflows.evaluate import cross_validate_tables, score_rates, try_profile
-    from qualipred.workflows.evaluation_files import check_evaluation_folder, write_evaluation, write_rates
 
     if out:
         check_evaluation_folder(out, list(filter(None, [scores, quality])))

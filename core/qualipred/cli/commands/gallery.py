@@ -29,8 +29,9 @@ def check(
     scores_out: Annotated[Path | None, typer.Option(help="The gallery's scores against itself.")] = None,
 ) -> None:
     """Measure a gallery's intrinsic performance, and list its weakest entries and likely duplicates."""
+    from qualipred.gallery.check import check_gallery
     from qualipred.tables.writing import write_tables
-    from qualipred.workflows.gallery import check_gallery, gallery_of_images, identify_scores
+    from qualipred.workflows.gallery import gallery_of_images, identify_scores
 
     inputs = source.inputs(scores)
     ENTRIES.check(out, inputs)
@@ -49,7 +50,7 @@ def check(
     say(f"\nLikely duplicates, for a person to confirm: {len(result.duplicates):,}.")
     if len(result.duplicates):
         show_frame(result.duplicates.head(50))
-    shared.finish(found.notes, found.samples)
+    shared.finish([*found.summary, *found.notes], found.samples)
 
 
 @gallery.command()
@@ -59,8 +60,8 @@ def identify(
     out: Out = None,
 ) -> None:
     """Give each query's first match in the gallery, and its metric f."""
+    from qualipred.gallery.matches import first_matches
     from qualipred.tables.writing import write_tables
-    from qualipred.workflows.gallery import first_matches
 
     MATCHES.check(out, search.inputs(search.scores))
     found = search.identification()
@@ -72,7 +73,7 @@ def identify(
     say("\nThe matches that stand out most. A first match is not evidence of identity.")
     listed = table[table["rank"].isna()] if search.queries else table
     show_frame(listed.nlargest(20, "log_f")[["image", "best_subject", "score", "log_f"]])
-    shared.finish(found.notes, found.samples)
+    shared.finish([*found.summary, *found.notes], found.samples)
 
 
 @gallery.command()
@@ -90,7 +91,7 @@ def tune(
 ) -> None:
     """Choose a recognizer's options from the gallery alone, by the largest f."""
     from qualipred.tables.writing import write_tables
-    from qualipred.workflows.gallery_tuning import tune_on_images, tune_on_scores
+    from qualipred.workflows.gallery import tune_on_images, tune_on_scores
 
     TUNING.check(out, source.inputs(*scores or []))
     if scores:
@@ -120,18 +121,18 @@ def adjust(
     """Move each probe's eyes to the alignment with the largest f, and set the threshold that this needs."""
     from qualipred.study.comparisons import notes
     from qualipred.tables.writing import write_tables
-    from qualipred.workflows.gallery_eyes import adjust_images
+    from qualipred.workflows.gallery import adjust_images
 
     ADJUSTED_EYES.check(out, [data])
     SCORES.check(scores_out, [data])
     check_distinct(out, scores_out)
     with progress_bar() as progress:
-        result, samples = adjust_images(data, recognizer, study.settings(), fmr, progress)
+        result, samples, summary = adjust_images(data, recognizer, study.settings(), fmr, progress)
     write_tables({out: lambda: result.probes, scores_out: result.adjusted.table})
     say(f"{len(result.probes):,} probes, with thresholds at FMR {fmr:g}:")
     show_frame(result.summary(fmr))
     say("The search raises strangers' scores too, so use the adjusted threshold with adjusted eyes.")
-    shared.finish(notes(samples), samples)
+    shared.finish(summary + notes(samples), samples)
 
 
 @gallery.command()
@@ -151,11 +152,11 @@ def predict(
 ) -> None:
     """Predict from the scores whether each query's first match is right."""
     from qualipred.gallery.curves import curves_kind, write_curves
+    from qualipred.gallery.matches import predict_success
     from qualipred.gallery.predictor import PredictorSettings
     from qualipred.gallery.trial import PRESERVED
     from qualipred.performance.profile import load_profile
     from qualipred.tables.writing import write_table
-    from qualipred.workflows.gallery import predict_success
 
     settings = PredictorSettings(preserve, train_share, *ranks, seed=search.seed)
     MATCHES.check(out, search.inputs(search.scores))
@@ -180,4 +181,4 @@ def predict(
     if len(unknown := result.queries[result.queries["part"] == ""]):
         say(f"\n{len(unknown):,} other queries. The figures above hold only for enrolled people.")
         show_frame(unknown.nlargest(50, "confidence")[["image", "best_subject", "confidence", "kept"]])
-    shared.finish(found.notes, found.samples)
+    shared.finish([*found.summary, *found.notes], found.samples)

@@ -39,10 +39,11 @@ def predict(
 ) -> None:
     """Predict error rates from quality values alone."""
     from qualipred.performance.profile import load_profile
+    from qualipred.performance.table_predictions import Extras
     from qualipred.performance.wording import caveat, missed
     from qualipred.quality.imported import read_quality
     from qualipred.tables.writing import write_table
-    from qualipred.workflows.predict import Extras, predict_table
+    from qualipred.workflows.predict import predict_table
 
     PREDICTIONS.check(out, filter(None, [quality, pairs, Path(profile)]))
     model, table = load_profile(profile), read_quality(quality, image_column)

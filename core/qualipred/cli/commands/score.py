@@ -47,6 +47,8 @@ def score(
     with progress_bar() as progress:
         result = workflow.score(data, recognizer, settings, copies, all_pairs, group_size, progress)
     write_tables({out: result.comparisons.table, quality_out: lambda: result.quality})
+    for line in result.summary:
+        say(line)
     mated, non_mated = result.comparisons.mated_scores(), result.comparisons.non_mated_scores()
     say(f"{len(mated):,} mated and {len(non_mated):,} non-mated pairs. EER {percent(eer(mated, non_mated))}.")
     for fmr in (0.01, 0.001):

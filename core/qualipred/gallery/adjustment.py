@@ -1,24 +1,19 @@
 """Online eye adjustment of every probe, and the thresholds that the adjusted recognizer needs."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.gallery.eyes import search_eyes
-from qualipred.gallery.identification import check_size
 from qualipred.gallery.metric import log_f, mate_ranks
-from qualipred.performance.counts import thresholds_at, too_few_pairs
-from qualipred.progress import Progress, silent
+from qualipred.performance.counts import thresholds_at
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.study.comparisons import Comparisons, enrol, probes_of, references_of, require_pairs
-from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.comparisons import Comparisons
+from qualipred.study.extraction import Extractor
 from qualipred.study.references import landmarks_of
-from qualipred.workflows.gallery import read_gallery
 
 
 @dataclass(frozen=True)
@@ -77,23 +72,3 @@ def adjust_eyes(
         **dict(zip(LANDMARK_COLUMNS[:4], landmarks[:, :2].reshape(-1, 4).T, strict=True)),
     )
     return EyeAdjustment(plain, replace(plain, scores=np.where(plain.mated, after, stranger)), table)
-
-
-def adjust_images(
-    data: Path,
-    recognizer: str | Path,
-    settings: StudySettings | None = None,
-    fmr: float = 0.01,
-    progress: Progress = silent,
-) -> tuple[EyeAdjustment, pd.DataFrame]:
-    """Returns the adjustment and the samples. There must be pairs enough for a threshold at ``fmr``."""
-    settings = settings or StudySettings()
-    labelled, system = read_gallery(data), settings.recognizer(recognizer)
-    with Extractor(settings, progress) as extractor:
-        samples = enrol(extractor, labelled)
-        require_pairs(samples)
-        entries, probes = references_of(samples), probes_of(samples)
-        check_size(len(entries), len(probes))
-        if fmr * (pairs := len(probes) * (len(entries) - 1)) < 1:
-            raise InputError(too_few_pairs(pairs, fmr))
-        return adjust_eyes(extractor, system, probes, entries, extractor.templates(entries, system)), samples

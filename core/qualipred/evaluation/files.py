@@ -1,4 +1,4 @@
-"""Writing an evaluation's tables and figures into a folder."""
+"""An evaluation's tables and figures, written into a folder."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,11 +8,11 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from qualipred.evaluation import figures, tables
+from qualipred.evaluation.results import Evaluation
 from qualipred.output import check_folder, write_each
 from qualipred.output_kinds import FIGURE, table_kind
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.tables.writing import write_table
-from qualipred.workflows.evaluate import Evaluation
 
 
 def _predictions(evaluation: Evaluation) -> pd.DataFrame:

@@ -11,12 +11,10 @@ import pandas as pd
 
 from qualipred.errors import InputError
 from qualipred.gallery.identification import Identification
+from qualipred.gallery.images import identify
 from qualipred.gallery.metric import log_f, mate_ranks
-from qualipred.progress import Progress, silent
-from qualipred.study.comparisons import enrol, notes
+from qualipred.study.comparisons import notes
 from qualipred.study.extraction import Extractor, StudySettings
-from qualipred.tables.scores import ScoreOptions
-from qualipred.workflows.gallery import identify, identify_scores, read_gallery
 
 MOST_SETTINGS = 200
 
@@ -47,13 +45,13 @@ def settings_to_try(
     return [dict(zip(choices, values, strict=True)) for values in itertools.product(*choices.values())]
 
 
-def _figures(found: Identification) -> dict[str, float]:
+def tuning_figures(found: Identification) -> dict[str, float]:
     known = found.mates >= 0
     accuracy = (mate_ranks(found.actual[known], found.mates[known]) == 1).mean() if known.any() else np.nan
     return {"mean_log_f": log_f(found.perfect).mean(), "accuracy": accuracy}
 
 
-def _best_first(rows: list[dict]) -> pd.DataFrame:
+def best_first(rows: list[dict]) -> pd.DataFrame:
     return pd.DataFrame(rows).sort_values("mean_log_f", ascending=False, kind="stable")
 
 
@@ -66,40 +64,7 @@ def tune(
     ]
     extractor.prepare(samples[samples["status"] == "ok"], systems)
     rows = [
-        {**options, **_figures(identify(extractor, system, samples))}
+        {**options, **tuning_figures(identify(extractor, system, samples))}
         for options, system in zip(tried, systems, strict=True)
     ]
-    return Tuning(_best_first(rows), notes(samples), samples)
-
-
-def tune_on_images(
-    data: Path,
-    recognizer: str | Path,
-    settings: StudySettings | None = None,
-    choices: Mapping[str, Sequence[str]] | None = None,
-    progress: Progress = silent,
-) -> Tuning:
-    settings = settings or StudySettings()
-    labelled, tried = read_gallery(data), settings_to_try(recognizer, settings, choices)
-    with Extractor(settings, progress) as extractor:
-        return tune(extractor, recognizer, enrol(extractor, labelled), tried)
-
-
-def tune_on_scores(paths: Sequence[Path], options: ScoreOptions | None = None) -> Tuning:
-    """Each file holds one setting's scores of the same gallery."""
-    if len(paths) < 2:
-        raise InputError("Give --scores once for each setting, and at least twice.")
-    rows, said, gallery = [], [], None
-    for path in paths:
-        found = identify_scores(path, options)
-        if found.self_scores_guessed:
-            raise InputError(
-                f"{path} lacks each entry's score against itself, which decides f. Add those scores, or "
-                "write the file with 'gallery check --scores-out'."
-            )
-        gallery = gallery or set(found.entries["subject"])
-        if gallery != set(found.entries["subject"]):
-            raise InputError(f"{path} and {paths[0]} hold different galleries, whose f cannot be compared.")
-        rows.append({"scores": str(path), **_figures(found)})
-        said += [f"{path}: {note}" for note in found.notes]
-    return Tuning(_best_first(rows), said)
+    return Tuning(best_first(rows), notes(samples), samples)
