@@ -14,6 +14,7 @@ from qualipred.media.frames import FrameReader
 from qualipred.media.sources import Source
 from qualipred_gui.jobs import Jobs
 from qualipred_gui.widgets.picture import thumbnail, to_image
+from qualipred_gui.widgets.tone import Tone
 
 Box = tuple[float, float, float, float]
 
@@ -57,13 +58,15 @@ class Decoder:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def shot(self, place: Place) -> Shot:
+    def shot(self, place: Place, field: int | None = None) -> Shot:
+        """With a ``field``, only the even or the odd lines of the picture."""
         try:
             if self._reader is None or self._content != place.content:
                 self.close()
                 self._reader, self._content = FrameReader(place.locate(), place.pixel_aspect), place.content
             frame = self._reader.frame(place.frame)
-            return Shot(place, to_image(frame.bgr()), frame.time_s, frame.picture_type, frame.damaged)
+            image = to_image(frame.bgr() if field is None else frame.field(field))
+            return Shot(place, image, frame.time_s, frame.picture_type, frame.damaged)
         except QualipredError as error:
             return Shot(place, QImage(), problem=str(error))
 
@@ -92,13 +95,14 @@ class Thumbnails(QObject):
         self._wanted: dict[Wish, tuple[Stored, float]] = {}
         """With the time at which each was last asked for."""
         self._last: Place | None = None
+        self.tone = Tone()
 
     def get(self, place: Place, box: Box | None = None, stored: Stored = None) -> QImage | None:
         """``stored`` gives a picture to fall back on when the footage is away."""
         wish = place, box
         if wish in self._ready:
             self._ready.move_to_end(wish)
-            return None if self._ready[wish].isNull() else self._ready[wish]
+            return None if self._ready[wish].isNull() else self.tone.applied(self._ready[wish])
         self._wanted[wish] = stored, time.monotonic()
         if not self._lane.busy:
             self._request()
@@ -133,6 +137,10 @@ class Thumbnails(QObject):
         self._wanted = {wish: how for wish, how in self._wanted.items() if how[1] > latest - self._WISH_S}
         if self._wanted:
             self._request()
+        self.arrived.emit()
+
+    def set_tone(self, tone: Tone) -> None:
+        self.tone = tone
         self.arrived.emit()
 
     def forget(self) -> None:

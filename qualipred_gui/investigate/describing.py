@@ -1,17 +1,17 @@
 """Faces and frames in the window's words."""
 
+from qualipred.case.clock import clock_text
 from qualipred.case.store import CaseSource
 from qualipred_gui.investigate.ranking import Ranking, Row
 from qualipred_gui.words import elapsed
 
 
-def moment(source: CaseSource, frame: int, time_s: float | None) -> str:
-    """The clock time if it is known, or else the time into the file, or else the frame."""
+def moment(source: CaseSource, frame: int, time_s: float | None, decimals: int = 2) -> str:
+    """The clock time if it is known, or else the time into the file, or else nothing."""
+    timed = time_s is not None and time_s == time_s
     if clock := source.clock.at(frame, time_s):
-        return f"{clock:%Y-%m-%d %H:%M:%S}"
-    if time_s is not None and time_s == time_s:
-        return elapsed(time_s)
-    return "" if source.footage.kind == "image" and not frame else f"frame {frame}"
+        return clock_text(clock)[: len("2024-03-09 21:45:00") + (1 + decimals) * timed]
+    return elapsed(time_s or 0, decimals) if timed else ""
 
 
 def whereabouts(ranking: Ranking, row: Row) -> str:

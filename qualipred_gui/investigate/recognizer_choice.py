@@ -140,7 +140,7 @@ def offer_own_profile(parent: QWidget, session: Session, use: Callable[[Profile]
         grid.addWidget(label(about, wrap=True), number, 1)
     advice = (
         "The same face can be easy for one recognizer and hopeless for another, so the rates are only as "
-        "good as the choice of recognizer. A profile of the system that your lab submits to is made once, and "
-        "stays in this list."
+        "good as the choice of recognizer. A profile of the system that your lab submits to is made once, "
+        "and stays in this list."
     )
     form = dialogs.Form(parent, "Add your own system", advice, [("", grid)], width=600)

@@ -1,18 +1,20 @@
 """The footage at the selected face: stepping, playback and comparison."""
 
+from functools import partial
 from math import ceil
 
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QImage
 
 from qualipred.case.store import CaseSource
 from qualipred_gui.footage import Decoder, Place, Shot
-from qualipred_gui.investigate.describing import moment, track_name
+from qualipred_gui.investigate.describing import track_name
+from qualipred_gui.investigate.display import Display
+from qualipred_gui.investigate.frame_pane import FramePane
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.placing import Placing
 from qualipred_gui.theme import MARK
-from qualipred_gui.widgets.controls import Action, Line, Panel, column, label, row, tool
-from qualipred_gui.widgets.picture import Outline, PictureView
+from qualipred_gui.widgets.controls import Action, Panel, column, row, tool
+from qualipred_gui.widgets.picture import Outline
 
 _AROUND_S = 2
 _UNTIMED_RATE = 12
@@ -28,15 +30,16 @@ class Viewer(Panel):
         self._lane, self._decoder = investigation.session.jobs.lane(self), Decoder()
         self.source: CaseSource | None = None
         self.place: Place | None = None
-        self.shot: Shot | None = None
+        self._kept_source: CaseSource | None = None
+        self._field: int | None = None
         self._face: tuple[object, ...] = ()
         self._home = self._last = 0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._advance)
 
-        self.picture, self.pinned = PictureView("The frame"), PictureView("The frame kept for comparison")
-        self.pinned.hide()
-        self.position, self._zoom = Line(), label(role="muted")
+        self.pane, self.kept = FramePane("The frame"), FramePane("The frame kept for comparison")
+        self.picture, self.display = self.pane.picture, Display(self)
+        self.kept.hide()
         self.previous = Action(self, "Pre&vious frame", lambda: self.step(-1), ",", "previous")
         self.next = Action(self, "&Next frame", lambda: self.step(1), ".", "next")
         self.jumps = [
@@ -45,7 +48,7 @@ class Viewer(Panel):
         ]
         self.play = Action(self, "&Play around this frame", self._toggle_play, "P", "play")
         self.close_up = Action(self, "&Zoom to the face", self._frame_view, "Z", "zoom", checkable=True)
-        self.compare = Action(self, "Keep this frame to co&mpare", self._pin, "C", "compare", checkable=True)
+        self.compare = Action(self, "Keep this frame to co&mpare", self._keep, "C", "compare", checkable=True)
         self._placing = Placing(investigation, self.picture, self._shown)
         self.draw, self.correct = self._placing.draw, self._placing.correct
         self.zooms = [
@@ -59,21 +62,25 @@ class Viewer(Panel):
                 "Ctrl+9",
             ),
         ]
-        pictures = row(self.pinned, self.picture, spacing=4)
-        head = row(self.position, self._zoom, grow=self.position)
-        head.setContentsMargins(4, 0, 4, 0)
-        controls = row(*map(tool, (self.previous, self.play, self.next)), None, spacing=2)
-        tools = {"Zoom": self.close_up, "Fit": self.zooms[2], "Compare": self.compare, "Add face": self.draw}
-        for words, action in (*tools.items(), ("Correct", self.correct)):
-            controls.addWidget(tool(action, words))
-        self.setLayout(column(head, self._placing, pictures, controls, grow=pictures, margin=6, spacing=4))
+        pictures = row(self.kept, self.pane, spacing=4)
+        controls = row(*map(tool, (self.previous, self.play, self.next)), None, spacing=0)
+        for widget in (
+            tool(self.close_up, "Zoom"), tool(self.zooms[2]), self.display.button,
+            tool(self.compare, "Compare"), tool(self.draw, "Add face"), tool(self.correct),
+        ):  # fmt: skip
+            controls.addWidget(widget)
+        self.setLayout(column(self._placing, pictures, controls, grow=pictures, margin=6, spacing=4))
 
         self.picture.clicked.connect(self._click)
         self._placing.begun.connect(self._pause)
-        self.picture.zoomed.connect(self._zoomed)
+        self.display.changed.connect(self._show_display)
         investigation.selection_changed.connect(self._follow)
-        investigation.case_changed.connect(self._unpin)
+        investigation.case_changed.connect(self._start_afresh)
         self._follow()
+
+    @property
+    def shot(self) -> Shot | None:
+        return self.pane.shot
 
     @property
     def frames(self) -> int:
@@ -89,10 +96,9 @@ class Viewer(Panel):
         if face is None or ranking is None:
             self._pause()
             self._placing.stop()
-            self.source = self.place = self.shot = None
+            self.source = self.place = None
             self._face = ()
-            self.picture.show_picture(QImage(), message="The frame of the selected face appears here.")
-            self.position.clear()
+            self.pane.show_nothing("The frame of the selected face appears here.")
             self._enable()
             self.moved.emit()
             return
@@ -114,25 +120,17 @@ class Viewer(Panel):
         if self.shot and self.shot.place == place and not self.shot.problem:
             self._show(self.shot)
         else:
-            self._lane.request(lambda: self._decoder.shot(place), self._show)
+            self._decode(place)
+
+    def _decode(self, place: Place) -> None:
+        field = self._field
+        self._lane.request(lambda: self._decoder.shot(place, field), self._show)
 
     def _show(self, shot: Shot) -> None:
         if self.source is None or self.place is None or shot.place.content != self.place.content:
             return
-        self.shot, frame = shot, shot.place.frame
-        when = moment(self.source, frame, shot.time_s)
-        parts = [
-            self.source.camera,
-            self.source.footage.name,
-            when,
-            f"frame {frame:,}" * (self.frames > 1 and not when.startswith("frame")),
-            "damaged" * shot.damaged,
-        ]
-        self.position.setText(" · ".join(filter(None, parts)))
         face = self._model.selected
-        self.picture.show_picture(
-            shot.image, message=shot.problem and ((face and face["message"]) or shot.problem)
-        )
+        self.pane.show_shot(self.source, shot, shot.problem and ((face and face["message"]) or shot.problem))
         self._mark()
         self._enable()
         if self.close_up.isChecked():
@@ -164,7 +162,7 @@ class Viewer(Panel):
         if not (face and self.shot):
             return ""
         own = face.is_face and self._model.place_of(face) == self.shot.place
-        return face.verdict if own else f"Frame {self.shot.place.frame:,}"
+        return face.verdict if own else ""
 
     def _enable(self) -> None:
         frame, face = self.place.frame if self.place else 0, self._model.selected
@@ -240,29 +238,41 @@ class Viewer(Panel):
         self.close_up.setChecked(False)
         self.picture.fit()
 
-    def _zoomed(self) -> None:
-        self._zoom.setText(
-            "" if self.picture.image.isNull() else f"{self.picture.scale * self.devicePixelRatioF():.0%}"
-        )
+    def _show_display(self) -> None:
+        display = self.display
+        self._model.thumbnails.set_tone(display.tone)
+        for picture in (self.picture, self.kept.picture):
+            picture.altered, picture.marks_shown = bool(display.alterations), display.boxes
+            picture.set_tone(display.tone)
+        if display.field != self._field:
+            field = self._field = display.field
+            if (kept := self.kept.shot) and (source := self._kept_source):
+                self._lane.commit(
+                    lambda: self._decoder.shot(kept.place, field), partial(self.kept.show_shot, source)
+                )
+            if self.place:
+                self._decode(self.place)
 
-    def _pin(self) -> None:
-        self.pinned.setVisible(self.compare.isChecked())
-        face = self._model.selected
-        if self.compare.isChecked() and self.shot and face:
-            self.pinned.caption = f"Kept: {self._caption().lower()}"
-            self.pinned.show_picture(self.shot.image, self.picture.marks)
-            self.layout().activate()  # type: ignore[union-attr]
-            for mark in self.picture.marks:
-                if mark.strong:
-                    self.pinned.zoom_to(mark.box)
-                    self.close_up.setChecked(True)
-        self.picture.caption = self._caption() if self.compare.isChecked() else ""
+    def _keep(self) -> None:
+        comparing, kept = self.compare.isChecked(), self.kept.picture
+        self.kept.setVisible(comparing)
+        self._kept_source = self.source if comparing else None
         self.layout().activate()  # type: ignore[union-attr]
+        self.picture.caption = kept.caption = self._caption() if comparing else ""
+        if self._kept_source and self.shot:
+            kept.marks = self.picture.marks
+            self.kept.show_shot(self._kept_source, self.shot)
+            for mark in kept.marks:
+                if mark.strong:
+                    kept.zoom_to(mark.box)
+                    self.close_up.setChecked(True)
         self._frame_view()
 
-    def _unpin(self) -> None:
+    def _start_afresh(self) -> None:
         self.compare.setChecked(False)
-        self.pinned.hide()
+        self.kept.hide()
+        self._kept_source = None
+        self.display.show_as_recorded()
 
     def _click(self, point: QPointF) -> None:
         under = [(box.width(), position) for position, box in self._faces_shown() if box.contains(point)]
