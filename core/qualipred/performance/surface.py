@@ -15,6 +15,8 @@ from qualipred.performance.profile import Prediction, Profile
 
 _DRAWS = 24
 """Faces over which the other features are averaged."""
+_SOFTENING = 0.08
+"""The share of an axis within which faces count as being in one place."""
 
 
 @dataclass(frozen=True)
@@ -58,16 +60,18 @@ def surface(
 
     By default each cell averages over the other features as they occur in the calibration data. A slice
     ``through`` one face keeps that face's other features, and passes exactly through its own prediction.
+    ``through`` may also give a face for each cell, row by row, as ``nearness`` blends them.
     Cells beyond a feature's ``mapped_range`` are outside the range.
     """
     axes = _axes(profile, x, y)
     xs = np.linspace(*(x_range or calibrated_range(profile, x)), size)
     ys = np.linspace(*(y_range or calibrated_range(profile, y)), size)
     start = profile.support.typical if through is None else np.asarray(through, dtype=np.float64)
-    cells = np.tile(start, (size * size, 1))
+    start = np.atleast_2d(start)
+    cells = np.broadcast_to(start, (size * size, start.shape[1])).copy()
     cells[:, axes[0]], cells[:, axes[1]] = np.tile(xs, size), np.repeat(ys, size)
     if through is not None:
-        flat = profile.predict(with_summaries_following(profile, start[None], cells, held=axes), fmr)
+        flat = profile.predict(with_summaries_following(profile, start, cells, held=axes), fmr)
     elif len(profile.features) == len(set(axes)):
         flat = profile.predict(cells, fmr)
     else:
@@ -75,6 +79,21 @@ def surface(
     beyond = _beyond(profile, x, cells[:, axes[0]]) | _beyond(profile, y, cells[:, axes[1]])
     flat = replace(flat, outside_range=flat.outside_range | beyond)
     return Surface(xs, ys, Prediction(*(getattr(flat, f.name).reshape(size, size) for f in fields(flat))))
+
+
+def nearness(points: Array, size: int, x_range: tuple[float, float], y_range: tuple[float, float]) -> Array:
+    """Weights (cells, n) that blend for each cell of a surface the faces at ``points`` (2, n) that lie near it.
+
+    A surface through such blends has about each face's own rate where that face lies, which no one slice has.
+    The weights fall with the fourth power of distance, softened so that neighbours average.
+    """
+    steps = np.linspace(0, 1, size)
+    across, up = (
+        (steps[:, None] - (values - low) / (high - low)) ** 2
+        for values, (low, high) in zip(points, (x_range, y_range), strict=True)
+    )
+    weights = (up[:, None] + across[None] + _SOFTENING**2).reshape(size * size, -1) ** -2.0
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def _beyond(profile: Profile, name: str, values: Array) -> NDArray[np.bool_]:
