@@ -65,7 +65,7 @@ class Decoder:
                 self.close()
                 self._reader, self._content = FrameReader(place.locate(), place.pixel_aspect), place.content
             frame = self._reader.frame(place.frame)
-            image = to_image(frame.bgr() if field is None else frame.field(field))
+            image = to_image(frame.bgr() if field is None else frame.field(bottom=bool(field)))
             return Shot(place, image, frame.time_s, frame.picture_type, frame.damaged)
         except QualipredError as error:
             return Shot(place, QImage(), problem=str(error))

@@ -66,7 +66,7 @@ class Viewer(Panel):
         controls = row(*map(tool, (self.previous, self.play, self.next)), None, spacing=0)
         for widget in (
             tool(self.close_up, "Zoom"), tool(self.zooms[2]), self.display.button,
-            tool(self.compare, "Compare"), tool(self.draw, "Add face"), tool(self.correct),
+            tool(self.compare, "Compare"), tool(self.draw, "Add face"), tool(self.correct, "Correct"),
         ):  # fmt: skip
             controls.addWidget(widget)
         self.setLayout(column(self._placing, pictures, controls, grow=pictures, margin=6, spacing=4))
@@ -141,7 +141,7 @@ class Viewer(Panel):
         if not (ranking and self.shot and self.source) or self.shot.problem:
             return []
         positions = ranking.in_frame(self.source.id, self.shot.place.frame)
-        boxes = zip(*(ranking.column(name)[positions].tolist() for name in "xywh"), strict=True)
+        boxes = zip(*(ranking.faces.column(name, positions).tolist() for name in "xywh"), strict=True)
         return [(int(position), QRectF(*box)) for position, box in zip(positions, boxes, strict=True)]
 
     def _mark(self) -> None:

@@ -24,6 +24,7 @@ from qualipred_gui.widgets.controls import (
     Action,
     Choice,
     button,
+    column,
     empty_state,
     fill_menu,
     label,
@@ -57,6 +58,7 @@ class Investigate(Workspace):
         self.viewer.moved.connect(lambda: self._over_time.setVisible(self.viewer.frames > 1))
         model.case_changed.connect(self._show_case)
         model.listed.connect(self._show_profile)
+        model.decided.connect(self._show_title)
         model.closing_case.connect(session.moved_on)
         session.library.changed.connect(self._show_profile)
         self._show_case()
@@ -77,7 +79,8 @@ class Investigate(Workspace):
         right = self.split(
             "investigate-right", {self.heatmap: 400, self.details: 225}, self.heatmap, vertical=True
         )
-        self._pages = QStackedLayout(self)
+        self._pages = QStackedLayout()
+        self.setLayout(column(self.viewer.display.banner, self._pages, grow=self._pages))
         self._pages.addWidget(
             empty_state(
                 "Find the frames worth your time",
@@ -111,6 +114,7 @@ class Investigate(Workspace):
             Action(self, f"List {words.lower()}", partial(self.model.list_by, mode), f"Alt+{number}")
             for number, (mode, words) in enumerate(MODES.items(), 1)
         ]
+        display = fill_menu(QMenu("Displa&y", self), viewer.display.actions)
         self.menus = {
             "File": [
                 do.new, self.add_files, self.add_folder, do.add_with_options, self.sample, None,
@@ -123,7 +127,7 @@ class Investigate(Workspace):
             "View": [
                 *modes, self.ranked.filter, self.ranked.clear, None,
                 viewer.previous, viewer.next, *viewer.jumps, viewer.play, None,
-                viewer.close_up, *viewer.zooms, viewer.compare,
+                viewer.close_up, *viewer.zooms, viewer.compare, display,
             ],
             "Tools": [do.footage, do.examine, do.camera, do.measure_again, None, do.verify, do.trail],
         }  # fmt: skip
@@ -155,7 +159,7 @@ class Investigate(Workspace):
         self._show_profile()
 
     def _show_profile(self) -> None:
-        model, ranking = self.model, self.model.ranking
+        ranking = self.model.ranking
         self._export.setEnabled(ranking is not None)
         self.profiles.show_profile(ranking.profile if ranking else None)
         profile, fmr = self.profiles.value, ranking.fmr if ranking else None
@@ -165,8 +169,15 @@ class Investigate(Workspace):
         )
         self.points.show_value(fmr)
         self.points.setToolTip(tip(caveat(profile, self.points.value)))
-        title = model.case.path.stem + " (saved automatically)" * model.unnamed if model.case else ""
-        self.set_title(title, rates_summary(profile, fmr) if ranking else "")
+        self._show_title()
+
+    def _show_title(self) -> None:
+        case, ranking, title = self.model.case, self.model.ranking, ""
+        if case:
+            details = case.details()
+            title = " ".join(" · ".join(filter(None, (details["number"], details["title"]))).split())
+            title = (title[:120] or case.path.stem) + " (saved automatically)" * self.model.unnamed
+        self.set_title(title, rates_summary(ranking.profile, ranking.fmr) if ranking else "")
 
     def _rank_again(self, profile: Profile) -> None:
         self.model.set_profile(profile, self.points.value)

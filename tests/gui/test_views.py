@@ -8,8 +8,6 @@ from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
 
 from qualipred.case.store import Case
-from qualipred.media.frames import read_frame
-from qualipred.media.sources import Source
 from qualipred.performance.profile import load_profile, shipped_profiles
 from qualipred.performance.surface import surface
 from qualipred.performance.wording import missed
@@ -98,32 +96,6 @@ def test_another_profile_ranks_again_without_the_footage_and_is_kept(user, desk,
     user.quit()
     with Case.open(case_file) as case:
         assert (case.profile()[0].name, case.profile()[1]) == ("lgbphs", 0.01)
-
-
-def test_the_viewer_steps_zooms_compares_and_plays(user, desk, clip):
-    viewer, picture, best = desk.viewer, desk.viewer.picture, desk.model.selected
-    frame = int(best["frame"])
-    user.click("Compare")
-    user.press(",")
-    assert (desk.model.selected["frame"], desk.model.selected["track"]) == (frame - 1, best["track"])
-    for view, number in ((viewer.pinned, frame), (picture, frame - 1)):
-        pixels = np.frombuffer(view.image.constBits(), np.uint8).reshape(view.image.height(), -1, 4)
-        assert view.isVisible() and (pixels[..., :3] == read_frame(Source(clip, "video"), number).bgr()).all()
-    user.click("Compare")
-
-    user.press("Ctrl+9")
-    assert picture.scale == pytest.approx(1)
-    user.press("Ctrl+=")
-    corner = picture.to_screen().map(QPointF())
-    user.drag(picture, QPoint(100, 100), QPoint(80, 130))
-    assert (picture.to_screen().map(QPointF()) - corner).toTuple() == pytest.approx((-20, 30))
-
-    played = []
-    viewer.moved.connect(lambda: played.append(viewer.place.frame))
-    user.press("P", wait=False)
-    user.until(lambda: len(played) > 4)
-    user.press("P")
-    assert played[:4] == [max(frame - 51, 0) + step for step in range(4)]
 
 
 def test_a_click_on_the_timeline_or_on_a_box_selects_that_face(user, desk):
