@@ -1,6 +1,7 @@
 """Faces in the order of a profile's predicted FNMR. Another profile ranks them again with no new scan."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,38 @@ from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.table import BOX_COLUMNS, FaceTable, status_column, text_column
 from qualipred.performance.profile import RATE_COLUMNS, Profile
 from qualipred.plugins import plugin_names
+from qualipred.screening.grades import (
+    GRADE_TYPE,
+    Grade,
+    best_possible_codes,
+    case_sentence,
+    default_policy,
+    grade_codes,
+)
+from qualipred.screening.policy import Policy
 
 LEADING_COLUMNS = (
     *("rank", "source", "frame", "time_s", "track", *BOX_COLUMNS),
-    *(*RATE_COLUMNS, "status", "profile", "threshold"),
+    *(*RATE_COLUMNS, "status", "profile", "threshold", "grade"),
 )
 _LAST_COLUMNS = ("stream", "message")
 _FACES_AT_ONCE = 1 << 15
+_GRADED_UNASKED = 100_000
+"""So many faces take a quarter of a second to grade."""
 
 
 class RankedFaces:
     """An order over a table of faces, which is not copied. A *position* counts from 0 at the best face.
 
-    Only the FNMR is predicted for every face. Intervals and the FMR are predicted for the rows asked for.
-    Equal rates keep the table's order, and remarks on sources come last.
+    Only the FNMR is predicted for every face. Intervals, the FMR and grades are worked out for the rows asked
+    for. Equal rates keep the table's order, and remarks on sources come last.
     """
 
-    def __init__(self, faces: FaceTable, profile: Profile, fmr: float | None = None) -> None:
+    def __init__(
+        self, faces: FaceTable, profile: Profile, fmr: float | None = None, policy: Policy | None = None
+    ) -> None:
         self.faces, self.profile, self.fmr = faces, profile, fmr
+        self.policy = policy or default_policy()
         self.face_count = int(faces.is_face.sum())
         if self.face_count:
             require_features(profile, faces.features, faces.imported_features, faces.assessor)
@@ -47,6 +62,10 @@ class RankedFaces:
         self._columns |= {"fnmr": fnmr, "status": status_column(status)}
         others = [name for name in self._columns if name not in (*LEADING_COLUMNS, *_LAST_COLUMNS)]
         self.columns = [*LEADING_COLUMNS, *others, *_LAST_COLUMNS]
+        # By row. Until a face has been graded, its code is the best that its FNMR and features allow.
+        self._grades = best_possible_codes(self._columns, status == Status.OK.code, self.policy)
+        self._grades[~faces.is_face] = -1
+        self._ungraded = (self._grades >= 0) & (self._grades < len(GRADE_TYPE.categories) - 1)
 
     def __len__(self) -> int:
         return len(self.order)
@@ -61,6 +80,51 @@ class RankedFaces:
     @property
     def ids(self) -> NDArray[np.int64]:
         return self.faces.rows.index.to_numpy()[self.order]
+
+    @cached_property
+    def preference(self) -> NDArray[np.intp]:
+        """The position of every face, in the one order in which a track's or a person's best is taken.
+
+        The grade decides, and then the ranking. Within a grade, a frame with concealed errors comes after
+        sound ones, since its pixels may be another frame's, and a repeat comes after originals. In a large
+        case only as many faces are graded as fix each track's first; ``in_preference`` orders others exactly.
+        """
+        rows, track = self.order[: self.face_count], self._tracks()
+        while True:
+            tier = self._tiers(rows)
+            if self._ungraded.sum() <= _GRADED_UNASKED:
+                return self.in_preference(np.arange(self.face_count))
+            order = np.argsort(tier, kind="stable")
+            first = np.full(track.max() + 1, len(order))
+            np.minimum.at(first, track[order], np.arange(len(order)))
+            heads = order[first[first < len(order)]]
+            self._grade(rows[heads])
+            if not (demoted := heads[self._tiers(rows[heads]) != tier[heads]]).size:
+                return order
+            self._grade(rows[np.isin(track, track[demoted], kind="table")])
+
+    def in_preference(self, positions: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Some faces' positions, the most preferred first."""
+        positions = np.sort(positions)
+        return positions[np.argsort(self._tiers(self._grade(self.order[positions])), kind="stable")]
+
+    @cached_property
+    def track_bests(self) -> NDArray[np.intp]:
+        """The position of each track's best face, whose grade is the track's, in order of preference."""
+        order = self.preference
+        return order[~pd.Index(self._tracks()[order], copy=False).duplicated()]
+
+    @property
+    def grade(self) -> Grade | None:
+        """The case's grade, which is that of its best face that was not dismissed."""
+        bests = self._bests_table()
+        grades = bests["grade"][bests["review"] != "dismissed"] if "review" in bests else bests["grade"]
+        return Grade(grades.iloc[0]) if len(grades) else None
+
+    @property
+    def sentence(self) -> str:
+        """The case in a sentence: '9 people; 6 have a frame fit to submit.'"""
+        return case_sentence(self._bests_table())
 
     def column(self, name: str, positions: ArrayLike | slice = slice(None)) -> Any:
         """One column, best first: a NumPy array, or pandas' own for text and for numbers with gaps."""
@@ -96,7 +160,36 @@ class RankedFaces:
             made["threshold"] = np.full(len(rows), self.profile.threshold(self.fmr))
         if set(names) & set(RATE_COLUMNS[1:]):
             made |= self._rates(rows)
+        if "grade" in names:
+            made["grade"] = pd.Categorical.from_codes(self._grades[self._grade(rows, made)], dtype=GRADE_TYPE)
         return {name: made[name] if name in made else self._columns[name][rows] for name in names}
+
+    def _bests_table(self) -> pd.DataFrame:
+        wanted = ("track", "grade", "person", "group", "review")
+        return self.table(self.track_bests, [name for name in wanted if name in self.columns])
+
+    def _tracks(self) -> NDArray[np.int32]:
+        return self.column("track", slice(self.face_count)).to_numpy(np.int32)
+
+    def _tiers(self, rows: NDArray[np.intp]) -> NDArray[np.int8]:
+        damaged, repeated = (self._columns[name][rows] for name in ("damaged", "repeated"))
+        return self._grades[rows] * np.int8(4) + damaged * np.int8(2) + repeated
+
+    def _grade(self, rows: NDArray[np.intp], known: dict[str, Any] | None = None) -> NDArray[np.intp]:
+        """Grade those of the rows that need it, by their rates if these are ``known``. Returns the rows."""
+        needed = np.flatnonzero(self._ungraded[rows])
+        limited = {*self.policy.limits, *self.policy.marginal}
+        for start in range(0, len(needed), _FACES_AT_ONCE):
+            some = rows[part := needed[start : start + _FACES_AT_ONCE]]
+            values = {name: self._columns[name][some] for name in limited & self._columns.keys()}
+            if known and "fmr" in known:
+                values |= {name: known[name][part] for name in RATE_COLUMNS[1:]}
+            else:
+                values |= self._rates(some)
+            in_range = self._columns["status"].codes[some] == Status.OK.code
+            self._grades[some] = grade_codes(values, in_range, self.policy)
+            self._ungraded[some] = False
+        return rows
 
     def _rates(self, rows: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
         rates = {name: np.full(len(rows), np.nan) for name in RATE_COLUMNS[1:]}

@@ -3,13 +3,11 @@ import pandas as pd
 import pytest
 
 from qualipred.screening.grades import (
-    Grade,
-    best_grades,
-    case_grade,
+    GRADE_TYPE,
     case_sentence,
     default_policy,
     grade_caveat,
-    grade_faces,
+    grade_codes,
     grade_reasons,
     not_applied,
 )
@@ -22,7 +20,8 @@ POOR = {"fnmr_high": 0.9}
 
 def graded(*changes, policy=None):
     table = pd.DataFrame([GOOD | change for change in changes])
-    return table.assign(grade=grade_faces(table, policy or default_policy()))
+    codes = grade_codes(table, table["status"] == "ok", policy or default_policy())
+    return table.assign(grade=pd.Categorical.from_codes(codes, dtype=GRADE_TYPE))
 
 
 @pytest.mark.parametrize(
@@ -44,9 +43,9 @@ def test_each_limit_holds_a_face_back_and_says_so(change, grade, reason):
     assert face["grade"] == grade and len(reasons) == bool(reason) and reason in "".join(reasons)
 
 
-def test_no_policy_submits_a_face_outside_the_range_or_grades_what_is_no_face():
-    table = graded({}, {"status": "outside_range"}, {"status": "no_face"}, policy=Policy())
-    assert table["grade"].tolist()[:2] == ["submit", "marginal"] and pd.isna(table["grade"][2])
+def test_no_policy_submits_a_face_outside_the_range():
+    table = graded({}, {"status": "outside_range"}, policy=Policy())
+    assert table["grade"].tolist() == ["submit", "marginal"]
 
 
 def test_a_face_is_submitted_exactly_when_screening_would_accept_it():
@@ -71,18 +70,15 @@ def test_a_labs_file_changes_what_it_names_and_says_what_footage_cannot_show(tmp
     assert "Qualipred's own" not in grade_caveat(policy.model_copy(update={"name": "default"}))
 
 
-def test_tracks_people_and_cases_take_their_best_faces_grade():
-    table = graded(POOR, {}, POOR, {"fmr": 0.03}).assign(track=[1, 1, 2, 5], person=["A", "A", "B", "B"])
-    assert best_grades(table, "track").to_dict() == {1: "submit", 2: "unsuitable", 5: "marginal"}
-    assert best_grades(table, "person").to_dict() == {"A": "submit", "B": "marginal"}
-    assert (case_grade(table[2:]), case_grade(table[:0])) == (Grade.MARGINAL, None)
-
-
 @pytest.mark.parametrize(
     ("columns", "sentence"),
     [
         ({}, "4 tracks; 2 have a frame fit to submit."),
         ({"person": list("AABBC")}, "3 people; 2 have a frame fit to submit."),
+        (
+            {"review": ["", "", "dismissed", "", ""]},
+            "3 tracks; 1 has a frame fit to submit. The examiner dismissed 1 track.",
+        ),
         ({"group": [1, 1, 1, 2, 1]}, "2 suggested people; 1 has a frame fit to submit."),
         (
             {"person": ["", "", "", "B", ""]},

@@ -9,6 +9,7 @@ from qualipred.cli.console import say, show_table
 from qualipred.faces.status import Status
 from qualipred.faces.table import FaceTable
 from qualipred.performance.wording import caveat, counted, missed
+from qualipred.screening.grades import grade_caveat
 from qualipred.workflows.rank import best_of_tracks
 from qualipred.workflows.rank_job import Ranked
 
@@ -18,6 +19,8 @@ _SHOWN = 20
 def show_ranking(ranked: Ranked, out: Path | None, per_track: int) -> None:
     ranking = ranked.faces
     say(_counts(ranking.faces, ranking.column("status")))
+    if ranking.face_count:
+        say(ranking.sentence)
     if ranking.face_count and not out:
         best = best_of_tracks(ranking.table(columns=["track", "repeated"]), per_track)
         say("\nThe best face of each track:" if per_track == 1 else "\nEach track's best faces:")
@@ -28,6 +31,7 @@ def show_ranking(ranked: Ranked, out: Path | None, per_track: int) -> None:
         _show_faceless(ranking.faces)
     if ranking.face_count:
         say("\n" + textwrap.fill(caveat(ranking.profile, ranking.fmr), 100))
+        say(textwrap.fill(grade_caveat(ranking.policy), 100))
     if out:
         say(f"Wrote {out}.")
 
@@ -41,6 +45,7 @@ def _show_faces(faces: pd.DataFrame) -> None:
         },
         "Time": faces["time_s"].map(_clock),
         "Width": faces["w"].map("{:.0f} px".format),
+        "Grade": faces["grade"],
         "Prediction": map(
             missed, faces["fnmr"], faces["fnmr_low"], faces["fnmr_high"], faces["status"] != Status.OK
         ),

@@ -1,6 +1,6 @@
 """Grades: whether a face, and so a track, a person or a case, has a picture worth a machine's search."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from qualipred.faces.status import Status
 from qualipred.performance.wording import counted
 from qualipred.screening.checks import CHECK_OF, RATE_CHECKS, Check
 from qualipred.screening.policy import Limit, Policy, load_policy
@@ -45,14 +46,14 @@ def default_policy() -> Policy:
     return load_policy(purpose="grading")
 
 
-def _applied(limits: Mapping[str, Limit], faces: Faces) -> Iterator[tuple[Check, Limit]]:
-    return ((CHECK_OF[name], limit) for name, limit in limits.items() if limit.applies and name in faces)
+def _applied(limits: Mapping[str, Limit], columns: Collection[str]) -> Iterator[tuple[Check, Limit]]:
+    return ((CHECK_OF[name], limit) for name, limit in limits.items() if limit.applies and name in columns)
 
 
-def not_applied(policy: Policy, faces: Faces) -> list[str]:
+def not_applied(policy: Policy, columns: Collection[str]) -> list[str]:
     """The checks that the policy limits but that these faces were not measured for, such as a background."""
     limits = (*policy.limits.items(), *policy.marginal.items())
-    return list(dict.fromkeys(name for name, limit in limits if limit.applies and name not in faces))
+    return list(dict.fromkeys(name for name, limit in limits if limit.applies and name not in columns))
 
 
 def grade_codes(faces: Faces, in_range: ArrayLike, policy: Policy) -> NDArray[np.int8]:
@@ -65,16 +66,10 @@ def grade_codes(faces: Faces, in_range: ArrayLike, policy: Policy) -> NDArray[np
     return np.where(submit, np.int8(0), np.where(marginal, np.int8(1), np.int8(2)))
 
 
-def grade_faces(ranking: pd.DataFrame, policy: Policy) -> pd.Categorical:
-    """The ``grade`` column of a ranking."""
-    in_range, outside = ((ranking["status"] == status).to_numpy() for status in ("ok", "outside_range"))
-    codes = np.where(in_range | outside, grade_codes(ranking, in_range, policy), np.int8(-1))
-    return pd.Categorical.from_codes(codes, dtype=GRADE_TYPE)
-
-
-def best_grades(ranking: pd.DataFrame, by: str) -> pd.Series:
-    """The grade of each track, person or group, which is that of its best face."""
-    return ranking["grade"].groupby(ranking[by], observed=True).min()
+def best_possible_codes(faces: Mapping[str, Any], in_range: ArrayLike, policy: Policy) -> NDArray[np.int8]:
+    """Codes that ``grade_codes`` cannot better, with no rate but the FNMR, which takes far less time."""
+    bounded = all(limits.get("fnmr_high", Limit()).low is None for limits in (policy.limits, policy.marginal))
+    return grade_codes({**faces, "fnmr_high": faces["fnmr"]} if bounded else faces, in_range, policy)
 
 
 @dataclass(frozen=True)
@@ -114,7 +109,7 @@ def grade_reasons(face: Mapping[str, Any], policy: Policy) -> list[str]:
     if face["grade"] == Grade.SUBMIT:
         return []
     failed = shortfalls(face, policy.limits if face["grade"] == Grade.MARGINAL else policy.marginal)
-    if face["status"] == "ok":
+    if face["status"] == Status.OK:
         return [each.sentence for each in failed]
     return [
         "It is unlike the calibration data, so its error rates have no validated estimate.",
@@ -122,11 +117,11 @@ def grade_reasons(face: Mapping[str, Any], policy: Policy) -> list[str]:
     ]
 
 
-def limits_in_words(limits: Mapping[str, Limit], faces: Faces) -> str:
-    """Those of the limits that these faces were held to, as in 'eye distance ≥ 20 px; undamaged frame'."""
+def limits_in_words(limits: Mapping[str, Limit], columns: Collection[str]) -> str:
+    """The limits that apply to these columns, as in 'eye distance ≥ 20 px; undamaged frame'."""
     return "; ".join(
         check.label.lower() + ("" if check.name == "damaged" else f" {limit.text(check)}")
-        for check, limit in _applied(limits, faces)
+        for check, limit in _applied(limits, columns)
     )
 
 
@@ -144,17 +139,15 @@ def grade_caveat(policy: Policy) -> str:
     )
 
 
-def case_grade(ranking: pd.DataFrame) -> Grade | None:
-    """The grade of the best face, if there is a face."""
-    best = ranking["grade"].min()
-    return None if pd.isna(best) else Grade(best)
-
-
 def case_sentence(ranking: pd.DataFrame) -> str:
     """The case in a sentence: '9 people; 6 have a frame fit to submit.'
 
-    Only named tracks count as people, and grouped ones as suggested people. Leave out dismissed faces first.
+    Each track's best face is all of the ranking that it needs. Only named tracks count as people, grouped
+    ones count as suggested people, and dismissed ones do not count.
     """
+    if "review" in ranking and (dismissed := ranking["review"] == "dismissed").any():
+        rest = case_sentence(ranking[~dismissed]) + " " if ranking["track"][~dismissed].notna().any() else ""
+        return f"{rest}The examiner dismissed {counted(ranking['track'][dismissed].nunique(), 'track')}."
     track = ranking["track"].to_numpy(np.int64, na_value=-1)
     if not (rows := np.flatnonzero(track >= 0)).size:
         return "No face was found."

@@ -5,11 +5,14 @@ import pandas as pd
 from qualipred.faces.table import FaceTable
 from qualipred.performance.profile import Profile
 from qualipred.ranking import RankedFaces
+from qualipred.screening.policy import Policy
 
 
-def rank_faces(faces: FaceTable, profile: Profile, fmr: float | None = None) -> pd.DataFrame:
-    """The faces with their rates, best first, by face id."""
-    return plain_table(RankedFaces(faces, profile, fmr).table())
+def rank_faces(
+    faces: FaceTable, profile: Profile, fmr: float | None = None, policy: Policy | None = None
+) -> pd.DataFrame:
+    """The faces with their rates and grades, best first, by face id."""
+    return plain_table(RankedFaces(faces, profile, fmr, policy).table())
 
 
 def plain_table(table: pd.DataFrame) -> pd.DataFrame:

@@ -19,6 +19,8 @@ from qualipred.quality.imported import QualityTable, read_quality
 from qualipred.quality.joining import imported_values
 from qualipred.ranking import LEADING_COLUMNS, RankedFaces, is_foreign, require_features
 from qualipred.scanning.executors import Executor
+from qualipred.screening.grades import not_applied
+from qualipred.screening.policy import load_policy
 from qualipred.tables.writing import write_table
 from qualipred.workflows.rank import plain_table, shortlist
 from qualipred.workflows.scan import list_problems, list_sources, scan_faces, scan_sources
@@ -39,6 +41,8 @@ class RankJob:
     out: Path | None = None
     best: int | None = None
     """Write only so many faces of each track."""
+    policy: str | Path | None = None
+    """A shipped grading policy's name, or a file. By default the case's, or else the default one."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         case = stack.enter_context(_open_case(job.case)) if job.case and job.case.exists() else None
         sources = list_sources(job.inputs, job.settings) if job.inputs or case is None else []
         profile, fmr = _chosen_profile(job, case)
+        policy = load_policy(job.policy, "grading") if job.policy else None
         settings = replace(job.settings, assessor="builtin" if is_foreign(profile) else profile.assessor)
         if case is not None and sources:
             case.check_assessor(settings.assessor)
@@ -83,7 +88,12 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         notes: list[str] = []
         if imported:
             faces, notes = _with_quality(faces, imported, supplied, case)
-        ranking = RankedFaces(faces, profile, fmr)
+        ranking = RankedFaces(faces, profile, fmr, policy)
+        if ranking.face_count and (unmeasured := not_applied(ranking.policy, ranking.columns)):
+            notes.append(
+                f"The grades ignore the policy's limits on {', '.join(unmeasured)}, "
+                "which a ranking does not measure."
+            )
         for_users = _kept_in_case(case, ranking) if case is not None else lambda rows: rows
     if job.out:
         write_table(for_users(shortlist(ranking, job.best) if job.best else ranking.table()), job.out)

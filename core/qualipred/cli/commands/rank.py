@@ -37,6 +37,9 @@ def rank(
     inputs: options.Inputs = None,
     profile: ProfileName = None,
     fmr: Fmr = None,
+    policy: Annotated[
+        str | None, typer.Option(help="Grade by default, strict, or a TOML file. By default the case's.")
+    ] = None,
     quality: Annotated[Path | None, typer.Option(help="A table of another tool's quality values.")] = None,
     case: Annotated[Path | None, typer.Option(help="Keep the work in this case, or resume it.")] = None,
     out: Out = None,
@@ -51,7 +54,7 @@ def rank(
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
     with progress_bar() as progress:
-        job = RankJob(inputs or [], scan.settings(), profile, fmr, quality, case, out, best)
+        job = RankJob(inputs or [], scan.settings(), profile, fmr, quality, case, out, best, policy)
         ranked = run_rank_job(job, progress, executor)
     show_ranking(ranked, out, best or 1)
     _finish(ranked.notes, ranked.problems, ranked.faces.faces)
