@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from qualipred.case.entries import ResultsStored
 from qualipred.case.store import Case, is_case
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.frames import Loss, Span, read_frames
@@ -76,7 +77,7 @@ def kills(folder: Path, count: int = 20, frames: int = 1300) -> list[tuple[int, 
         stored = _batches_stored(folder / f"{name}.qcase")
         resumed = start(name, 1 + len(outcomes) // 2 % 2).wait() == 0
         with Case.open(folder / f"{name}.qcase") as case:
-            sound = not case.problems and len(case.entries("results")) == _batches_stored(
+            sound = not case.problems and len(case.entries(ResultsStored)) == _batches_stored(
                 folder / "unbroken.qcase"
             )
         outcomes.append((stored, resumed and sound and ranking(name) == ranking("unbroken")))
@@ -91,7 +92,7 @@ def _batches_stored(path: Path) -> int:
         for file in path.parent.glob(f"{path.name}*"):
             Path(folder, file.name).write_bytes(file.read_bytes())
         with Case.open(Path(folder, path.name), create=True) as case:
-            return len(case.entries("results"))
+            return len(case.entries(ResultsStored))
 
 
 def _originals(folder: Path) -> Iterator[bytes]:

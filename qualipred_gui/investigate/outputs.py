@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
 
-from qualipred.case.audit_sentences import describe_entry, trail_table
 from qualipred.case.store import DETAILS, Case
 from qualipred.performance.wording import counted
 from qualipred.tables.writing import write_table
@@ -196,14 +195,14 @@ def show_trail(parent: QWidget, model: Investigation) -> None:
     table = Table("Audit trail", ("No.", "Time (UTC)", "User", "What was done"), grow=3)
     table.setMinimumHeight(380)
     table.fill(
-        (str(each.seq), each.time[:19].replace("T", " "), each.user, describe_entry(each))
+        (str(each.seq), each.time[:19].replace("T", " "), each.user, case.describe(each))
         for each in entries[: -_ENTRIES_LISTED - 1 : -1]
     )
 
     def export() -> None:
         if path := dialogs.ask_destination(parent, "Export the audit trail", "audit-trail.csv", dialogs.CSV):
             model.session.save(
-                path, lambda job: write_table(trail_table(entries), path, case.protected_files())
+                path, lambda job: write_table(case.trail_table(), path, case.protected_files())
             )
 
     advice = (

@@ -45,7 +45,7 @@ def test_an_anchor_with_offset_and_zone_reaches_the_ranking(case, cli, clip):
     case.refresh()
     faces = case.with_clock(case.faces().rows)
     assert faces.loc[faces["frame"] == 25, "clock"].item() == "2024-03-09 21:43:29.000+09:00"
-    assert case.entries()[-1].details["clock"]["offset_s"] == -90
+    assert case.entries()[-1].event.clock.offset_s == -90
 
 
 def test_files_of_one_camera_share_a_timeline_with_its_gaps(examine, tmp_path):

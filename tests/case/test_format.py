@@ -10,7 +10,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from qualipred.case.audit_sentences import describe_entry
 from qualipred.case.store import Case
 from qualipred.faces.units import ScanSettings
 from qualipred.performance.profile import load_profile
@@ -34,8 +33,8 @@ def test_it_shows_what_it_stored_without_its_footage(old, cli, tmp_path):
     assert [footage.name for footage in old.removed_footage()] == ["spare.png"]
     assert old.coverage(0).complete and "maker's player" in old.coverage(1).errors[0]
     assert old.thumbnail(next(iter(old.marks())))
-    sentences = [describe_entry(entry) for entry in old.entries()]
-    assert "Named the camera of source 1: Gate." in sentences
+    sentences = [old.describe(entry) for entry in old.entries()]
+    assert "Named the camera of source 1 (walk.mp4): Gate." in sentences
     assert any("exhaustively, from 0.4 s, up to 0.6 s" in sentence for sentence in sentences)
 
 

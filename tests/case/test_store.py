@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from qualipred.case.entries import ScanBegan
 from qualipred.case.store import Case, Mark
 from qualipred.errors import InputError
 from qualipred.faces.table import face_table
@@ -154,7 +155,7 @@ def test_a_pixel_aspect_override_is_logged_and_supersedes(case, clip, examine):
     before = case.faces().rows
     examine(case, clip, pixel_aspect=1.25)
     after = case.faces().rows
-    assert case.entries("scan")[-1].details["settings"]["pixel_aspect"] == 1.25
+    assert case.entries(ScanBegan)[-1].event.asked.pixel_aspect == 1.25
     assert (after["pixel_aspect"] == 1.25).all() and after["eye_r_x"].max() > 1.15 * before["eye_r_x"].max()
 
 
@@ -171,9 +172,7 @@ def test_tracks_are_split_merged_and_named_with_undo(case):
     assert tracks() == [0, 1, 0]
     assert case.faces().rows.loc[[first, middle, last], "person"].tolist() == ["A", "", "A"]
     assert [case.undo(), case.undo(), tracks()] == ["merge tracks", "split a track", [0, 0, 1]]
-    with Case.open(case.path) as again:
-        assert again.redo() == "split a track"
-    case.refresh()
+    assert case.redo() == "split a track"
     assert tracks() == [0, 1, 2]
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import pytest
 
 from qualipred.case import software
+from qualipred.case.entries import Noted
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.scanning import worker
@@ -62,7 +63,7 @@ def test_the_copy_that_came_with_a_copied_case_is_checked_too(case, clip, tmp_pa
 
 
 def test_any_changed_byte_of_an_entry_is_named(case, exported):
-    (entry,), content = case.entries("note"), case.path.read_bytes()
+    (entry,), content = case.entries(Noted), case.path.read_bytes()
     end = content.rindex(entry.hash.encode()) + 64
     start = content.rindex(entry.time.encode(), 0, end)
     case.close()

@@ -12,6 +12,7 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QPlainTextEdit, QTableWidget
 
+from qualipred.case.entries import PersonNamed
 from qualipred.case.store import Case
 from qualipred.workflows.demo import sample_portrait
 from tests.gui.user import cards_of, on_plot
@@ -167,7 +168,7 @@ def test_a_suggested_track_counts_only_once_confirmed_and_that_is_logged(user, d
     user.click("Close")
     named = desk.model.ranking.faces.table().query("person == 'Person 1'")
     assert named["track"].nunique() == 2
-    assert "markings.onnx" in desk.model.case.entries("person")[0].details["basis"]
+    assert "markings.onnx" in desk.model.case.entries(PersonNamed)[0].event.basis
 
 
 def test_a_face_is_drawn_and_corrected_by_hand(user, desk):

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.case.history import Decisions, Face
 from qualipred.case.packing import StoredUnit
+from qualipred.case.state import Decisions, Face
+from qualipred.case.track_numbers import lasting_numbers
 from qualipred.faces.boxes import Rectangle, overlaps
 from qualipred.faces.status import Status
 from qualipred.faces.table import BOX_COLUMNS, FaceGatherer, face_columns, text_column
@@ -128,8 +129,10 @@ def with_kept_faces(
     )
 
 
-def with_tracks_edited(table: pd.DataFrame, decisions: Decisions) -> pd.DataFrame:
-    """Apply splits and merges in order. A name then goes to the track that holds the face that was named."""
+def with_tracks_edited(
+    table: pd.DataFrame, decisions: Decisions, anchors: list[pd.DataFrame]
+) -> pd.DataFrame:
+    """Apply splits and merges in order, and give the tracks their lasting numbers, names and reviews."""
     track = table["track"].to_numpy(np.int32, na_value=0).copy()
     frame, source_id = table["frame"].to_numpy(np.int32, na_value=-1), table["source_id"].to_numpy()
     for action, faces in decisions.track_edits:
@@ -142,12 +145,17 @@ def with_tracks_edited(table: pd.DataFrame, decisions: Decisions) -> pd.DataFram
             row = rows[0]
             later = (source_id > source_id[row]) | ((source_id == source_id[row]) & (frame >= frame[row]))
             track[(track == track[row]) & later] = track.max() + 1
-    names = np.full(track.max(initial=0) + 1, "", object)
-    for row, name in zip(
-        table.index.get_indexer(list(decisions.persons)), decisions.persons.values(), strict=True
-    ):
-        if row >= 0:
-            names[track[row]] = name
+    track = lasting_numbers(table, track, anchors)
+
+    def of_tracks(by_face: Mapping[int, str]) -> pd.Categorical:
+        texts = np.full(track.max(initial=0) + 1, "", object)
+        for row, text in zip(table.index.get_indexer(list(by_face)), by_face.values(), strict=True):
+            if row >= 0:
+                texts[track[row]] = text
+        return text_column(texts.tolist(), track)
+
     return table.assign(
-        track=pd.arrays.IntegerArray(track, track == 0), person=text_column(names.tolist(), track)
+        track=pd.arrays.IntegerArray(track, track == 0),
+        person=of_tracks(decisions.persons),
+        review=of_tracks(decisions.reviews),
     )

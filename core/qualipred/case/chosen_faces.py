@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from qualipred.case.entries import HandedFace
 from qualipred.case.footage import Hasher
 from qualipred.case.store import Case
 from qualipred.errors import InputError
@@ -112,18 +113,18 @@ def pixels_sha256(bgr: Pixels) -> str:
     return hashlib.sha256(bgr[..., ::-1].tobytes()).hexdigest()
 
 
-def frame_evidence(case: Case, row: Any, frame: Frame) -> dict[str, Any]:
-    """What the audit trail keeps of a face that left the case."""
+def frame_evidence(case: Case, row: Any, frame: Frame) -> HandedFace:
     aspect = case.face(row.Index).unit.record.pixel_aspect
     rates = {
         name: float(value)
         for name in ("fnmr", "fnmr_low", "fnmr_high")
         if np.isfinite(value := getattr(row, name))
     }
-    place = {
-        "id": int(row.Index),
-        "source_id": int(row.source_id),
-        "frame": int(row.frame),
-        "pixel_aspect": aspect,
-    }
-    return place | rates | {"pixels": pixels_sha256(frame.bgr())}
+    return HandedFace(
+        id=int(row.Index),
+        source_id=int(row.source_id),
+        frame=int(row.frame),
+        pixel_aspect=aspect,
+        pixels=pixels_sha256(frame.bgr()),
+        **rates,
+    )

@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import BaseModel, ConfigDict
 
 from qualipred.errors import InputError
 from qualipred.media.description import ClockReading
@@ -85,6 +87,30 @@ class Clock:
         )
         corrected = f", corrected by {self.offset_s:+g} s" if self.offset_s else ""
         return f"Clock time is from {self.origin}{corrected}. Time zone: {known}."
+
+
+class ClockSetting(BaseModel):
+    """The examiner's correction of a clock. What it leaves out stays as it was."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    anchor: ClockReading | None = None
+    offset_s: float | None = None
+    zone: str | None = None
+
+    def applied(self, clock: Clock) -> Clock:
+        if anchor := self.anchor:
+            origin = f"the examiner, who read {anchor.at.replace('T', ' ')} at frame {anchor.frame}"
+            clock = replace(clock, readings=(anchor,), origin=origin)
+        return replace(clock, **self.model_dump(include={"offset_s", "zone"}, exclude_none=True))
+
+    def describe(self) -> str:
+        phrases = (
+            (self.anchor, "{0.at} at frame {0.frame}"),
+            (self.offset_s, "{:+g} s to correct it"),
+            (self.zone, "zone {}"),
+        )
+        return ", ".join(text.format(value) for value, text in phrases if value is not None)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,10 @@
 """Which frames of a source were looked at, so that "nobody there" differs from "not looked at"."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from qualipred.case.packing import UnitRecord
+from qualipred.faces.units import ScanSettings
 from qualipred.media.spans import Loss, Span
 
 
@@ -69,15 +69,11 @@ def coverage_of(records: Sequence[UnitRecord], frames: int) -> Coverage:
     )
 
 
-def is_finished(records: Sequence[UnitRecord], settings: Mapping[str, Any], frames: int) -> bool:
+def is_finished(records: Sequence[UnitRecord], settings: ScanSettings, frames: int) -> bool:
     """Whether a scan came to its end. For a range of time that is not known, and any result will do."""
-    wanted = (
-        settings["exhaustive"],
-        settings["region"] and tuple(settings["region"]),
-        settings["pixel_aspect"],
-    )
+    wanted = settings.exhaustive, settings.region, settings.pixel_aspect
     spans = [each.span for each in records if (each.exhaustive, each.region, each.pixel_aspect) == wanted]
-    if None in spans or settings["start_s"] is not None or settings["end_s"] is not None:
+    if None in spans or settings.start_s is not None or settings.end_s is not None:
         return bool(spans)
     return bool(spans) and not _without(Span(0, frames), _union(filter(None, spans)))
 

@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from qualipred.case.entries import (
+    Entry,
+    Output,
+    PredictionsStored,
+    ProfileChosen,
+    QualityImported,
+    ReportWritten,
+)
 from qualipred.case.footage import Footage, Hasher, existing_places, likely_places, search
 from qualipred.case.store import Case
-from qualipred.case.trail import DamagedCase, Entry
+from qualipred.case.trail import DamagedCase
 from qualipred.media.sources import Source
 from qualipred.progress import Progress
 
@@ -26,9 +34,14 @@ def check_trail(case: Case, expected_hash: str | None) -> Iterator[Finding]:
     except DamagedCase as error:
         problems.append(str(error))
     # Earlier predictions are not kept, and the faces were checked when the case opened.
-    for entry in [*case.entries("profile"), *case.entries("quality"), *case.entries("predictions")[-1:]]:
+    holding: list[Entry[ProfileChosen | QualityImported | PredictionsStored]] = [
+        *case.entries(ProfileChosen),
+        *case.entries(QualityImported),
+        *case.entries(PredictionsStored)[-1:],
+    ]
+    for entry in holding:
         try:
-            case.stored(entry.details["data"])
+            case.stored(entry.event.data)
         except DamagedCase as error:
             problems.append(f"Entry {entry.seq} of the audit trail: {error}")
     yield from (Finding("altered", problem) for problem in problems)
@@ -77,46 +90,40 @@ def check_sources(
 def check_outputs(case: Case, places: Sequence[Path]) -> Iterator[Finding]:
     """Exports and reports are made to be handed on, so one that has gone altogether is only noted."""
     hasher = Hasher()
-    entries = [entry for entry in case.entries() if entry.action in ("export", "report")]
-    latest = {entry.details["path"]: entry for entry in entries}
+    outputs = [entry.event for entry in case.entries(Output)]
     checked = set()
-    for entry in latest.values():
-        copies = existing_places(entry.details["path"], entry.details["beside"], case.path.resolve().parent)
-        copies += [place for place in places if _best_match(place, entries, hasher) is entry]
+    for output in {output.path: output for output in outputs}.values():
+        copies = existing_places(output.path, output.beside, case.path.resolve().parent)
+        copies += [place for place in places if _best_match(place, outputs, hasher) is output]
         if not copies:
-            yield Finding(
-                "note", f"The {entry.action} {entry.details['path']} has gone, and was not checked."
-            )
+            yield Finding("note", f"The {output.action} {output.path} has gone, and was not checked.")
         for path in copies:
             if path.resolve() not in checked:
                 checked.add(path.resolve())
-                yield from _check_output(entry, path, hasher)
+                yield from _check_output(output, path, hasher)
     for place in places:
-        if place.resolve() not in checked and (match := _best_match(place, entries, hasher)):
+        if place.resolve() not in checked and (match := _best_match(place, outputs, hasher)):
             yield from _check_output(match, place, hasher)
         elif place.resolve() not in checked:
             yield Finding("altered", f"{place} is not an export or a report of this case.")
 
 
-def _best_match(place: Path, entries: Sequence[Entry], hasher: Hasher) -> Entry | None:
-    def likeness(entry: Entry) -> int:
-        if entry.action == "report":
-            return hasher.file(place) == entry.details["sha256"]
-        return sum(hasher.file(place / name) == digest for name, digest in entry.details["files"].items())
+def _best_match(place: Path, outputs: Sequence[Output], hasher: Hasher) -> Output | None:
+    def likeness(output: Output) -> int:
+        return sum(hasher.file(path) == digest for path, digest in output.hashes(place).items())
 
-    return best if (best := max(entries, key=likeness, default=None)) and likeness(best) else None
+    return best if (best := max(outputs, key=likeness, default=None)) and likeness(best) else None
 
 
-def _check_output(entry: Entry, path: Path, hasher: Hasher) -> list[Finding]:
-    if entry.action == "report":
-        findings = _compare("report", {path: entry.details["sha256"]}, hasher)
-        text = f"The report {path}, which gives the audit hash {entry.details['printed_hash']}."
-        return findings or [Finding("intact", text)]
-    files = entry.details["files"]
-    findings = _compare("exported file", {path / name: digest for name, digest in files.items()}, hasher)
-    added = [file for file in sorted(path.glob("*")) if file.name not in files]
+def _check_output(output: Output, path: Path, hasher: Hasher) -> list[Finding]:
+    expected = output.hashes(path)
+    if isinstance(output, ReportWritten):
+        text = f"The report {path}, which gives the audit hash {output.printed_hash}."
+        return _compare("report", expected, hasher) or [Finding("intact", text)]
+    findings = _compare("exported file", expected, hasher)
+    added = [file for file in sorted(path.glob("*")) if file not in expected]
     notes = [Finding("note", f"{file} is not part of the export.") for file in added]
-    return (findings or [Finding("intact", f"The export {path}: {len(files):,} files.")]) + notes
+    return (findings or [Finding("intact", f"The export {path}: {len(expected):,} files.")]) + notes
 
 
 def _differences(footage: Footage, path: Path, hasher: Hasher) -> list[Finding]:

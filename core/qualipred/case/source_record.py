@@ -1,11 +1,11 @@
 """What a case knows of one source: its content, its camera and its clock."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from qualipred.case.clock import Clock, Stretch, clock_text
 from qualipred.case.coverage import spans_text
 from qualipred.case.footage import Footage
-from qualipred.media.description import ClockReading, Description
+from qualipred.media.description import Description
 
 _MOST_JUMPS_LISTED = 20
 
@@ -47,13 +47,6 @@ class CaseSource:
             ("Timestamps jump", jumps),
             ("Pixel aspect", f"{self.pixel_aspect:g}, set by the examiner" if self.pixel_aspect else ""),
         ]
-
-
-def corrected_clock(clock: Clock, setting: dict) -> Clock:
-    if anchor := setting.get("anchor"):
-        shown = anchor["at"].replace("T", " ")
-        clock = Clock((ClockReading(**anchor),), f"the examiner, who read {shown} at frame {anchor['frame']}")
-    return replace(clock, **{name: setting[name] for name in ("offset_s", "zone") if name in setting})
 
 
 def stretches_of(source: CaseSource, description: Description) -> list[Stretch]:

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
+from qualipred.case import entries
 from qualipred.case.clock import Clock, Stretch, with_gaps
 from qualipred.case.coverage import Coverage, coverage_of
 from qualipred.case.footage import (
@@ -19,7 +20,7 @@ from qualipred.case.footage import (
 from qualipred.case.ledger import Ledger
 from qualipred.case.packing import Measurer, pack_units, unit_record
 from qualipred.case.software import software_versions
-from qualipred.case.source_record import CaseSource, corrected_clock, stretches_of
+from qualipred.case.source_record import CaseSource, stretches_of
 from qualipred.case.trail import Trail, is_case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
@@ -36,14 +37,21 @@ class SourceLedger(Ledger):
         self._hashes: dict[tuple[Source, int, int], str] = {}
 
     def begin(self, sources: Sequence[Source], settings: ScanSettings, progress: Progress = silent) -> None:
-        self.check_sound()
+        self.check_writable()
         self.check_assessor(settings.assessor)
+        # A stopped scan whose tracks nobody has seen goes on to the numbers of an unbroken one.
+        ranked, scanned = self.latest(entries.PredictionsStored), self.latest(entries.ResultsStored)
+        if scanned and ((ranked and ranked.seq > scanned.seq) or not self.unfinished()):
+            self.keep_track_numbers()
         hasher = Hasher(sum(size_and_time(source)[0] for source in sources), progress)
         seen = [fingerprint(source, self._folder, hasher) for source in sources]
         with self._writing():
             ids = self._register(seen)
-            details = {"source_ids": ids, "settings": settings.identity(), "software": software_versions()}
-            self._trail.append("scan", details)
+            self._append(
+                entries.ScanBegan(
+                    source_ids=tuple(ids), settings=settings.identity(), software=software_versions()
+                )
+            )
         self._scanning |= zip(sources, ids, strict=True)
 
     def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:
@@ -69,8 +77,12 @@ class SourceLedger(Ledger):
                 unit_record(source_id, result, describe=source_id not in history.descriptions)
                 for source_id, result in zip(ids, results, strict=True)
             ]
-            details = {"faces": len(faces), "first_id": history.next_face_id, "measurer": asdict(measurer)}
-            self._trail.append("results", details | {"data": self._trail.put(pack_units(records, faces))})
+            data = self._trail.put(pack_units(records, faces))
+            self._append(
+                entries.ResultsStored(
+                    faces=len(faces), first_id=history.next_face_id, measurer=measurer, data=data
+                )
+            )
 
     def sources(self) -> list[CaseSource]:
         with self._lock:
@@ -84,8 +96,9 @@ class SourceLedger(Ledger):
             description = history.descriptions.get(source_id)
             camera = history.decisions.cameras.get(source_id, description.camera if description else "")
             clock = Clock(description.clock, description.clock_origin) if description else Clock()
-            aspect = history.last_scan[source_id].details["settings"]["pixel_aspect"]
-            clock = corrected_clock(clock, history.decisions.clocks.get(source_id, {}))
+            aspect = history.scan_settings(source_id).pixel_aspect
+            for setting in history.decisions.clocks.get(source_id, ()):
+                clock = setting.applied(clock)
             return CaseSource(history.footage[source_id], description, camera, clock, aspect)
 
     def source_ids(self, names: Iterable[str]) -> list[int]:
@@ -112,8 +125,8 @@ class SourceLedger(Ledger):
         with self._lock:
             footage = list(self._history.footage.values())
         sources = (each.at(path) for each in footage for path in likely_places(each, self._folder))
-        exports = [entry.details for entry in self.entries("export")]
-        exported = (Path(export["path"], name) for export in exports for name in export["files"])
+        exports = [entry.event for entry in self.entries(entries.FacesExported)]
+        exported = (Path(export.path, name) for export in exports for name in export.files)
         return [self.path, *(file for source in sources for file in source.files), *exported]
 
     def coverage(self, source_id: int) -> Coverage:
@@ -191,7 +204,8 @@ class SourceLedger(Ledger):
 
     def _record_sources(self, sources: list[Footage]) -> None:
         if sources:
-            self.log("sources", sources=[vars(footage) for footage in sources])
+            self.keep_track_numbers()
+            self.log(entries.SourcesRecorded(sources=tuple(sources)))
 
     def check_assessor(self, name: str) -> None:
         """Refuse to mix faces that were measured in different ways."""
@@ -228,7 +242,7 @@ class SourceLedger(Ledger):
             ids.append(footage.id)
             changed += [footage] if footage != same else []
         if changed:
-            self._trail.append("sources", {"sources": [vars(footage) for footage in changed]})
+            self._append(entries.SourcesRecorded(sources=tuple(changed)))
         return ids
 
 

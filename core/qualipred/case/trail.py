@@ -5,7 +5,6 @@ Everything else about a case is derived by replaying the trail, so nothing can c
 
 import getpass
 import hashlib
-import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -13,7 +12,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from qualipred.errors import InputError
 from qualipred.media.signatures import open_evidence
@@ -45,13 +43,19 @@ class DamagedCase(InputError):
     """The case file is not as it was written."""
 
 
+class ReadOnlyCase(InputError):
+    """The case file can be read, but nothing can be added to it."""
+
+
 @dataclass(frozen=True)
-class Entry:
+class Link:
+    """One row of the chain, as it is stored."""
+
     seq: int
     time: str
     user: str
     action: str
-    details: dict[str, Any]
+    details: str
     hash: str
 
 
@@ -105,19 +109,19 @@ class Trail:
                 self._database.rollback()
                 raise
 
-    def append(self, action: str, details: dict[str, Any]) -> None:
+    def append(self, action: str, details: str) -> None:
         seq, previous = self._database.execute(
             "SELECT (SELECT coalesce(max(seq), 0) + 1 FROM audit), hash FROM head"
         ).fetchone()
         time = datetime.now(UTC).isoformat(timespec="seconds")
-        fields = seq, time, _user(), action, json.dumps(details, allow_nan=False)
+        fields = seq, time, _user(), action, details
         digest = chain_hash(previous, *fields)
         self._database.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?)", (*fields, digest))
         self._database.execute("UPDATE head SET hash = ?", (digest,))
 
-    def new_entries(self) -> list[Entry]:
-        """The sound entries that have not been read yet. Each broken link adds to ``problems``."""
-        entries = []
+    def new_links(self) -> list[Link]:
+        """The sound links that have not been read yet. Each broken one adds to ``problems``."""
+        links = []
         query = "SELECT * FROM audit WHERE seq > ? ORDER BY seq"
         for seq, *fields, stored in self._database.execute(query, (self.seq,)).fetchall():
             digest = chain_hash(self.last_hash, seq, *fields)
@@ -127,12 +131,18 @@ class Trail:
                 self.problems.append(f"Entry {seq} of the audit trail does not match its hash.")
             else:
                 time, user, action, details = fields
-                entries.append(Entry(seq, time, user, action, json.loads(details), digest))
+                links.append(Link(seq, time, user, action, details, digest))
             self.seq, self.last_hash = seq, str(stored)
         heads = self._database.execute("SELECT hash FROM head").fetchall()
         if heads != [(self.last_hash,)] and not self.problems:
             self.problems.append(f"The audit trail ends at entry {self.seq}, which is not its recorded end.")
-        return entries
+        return links
+
+    def try_writing(self) -> None:
+        """Raise ReadOnlyCase unless an entry could be added. Only a trial tells that on every system."""
+        with self.transaction():
+            self._database.execute("UPDATE head SET hash = ''")
+            self._database.rollback()
 
     def check_structure(self) -> None:
         with self._explained():
@@ -211,7 +221,7 @@ class Trail:
             if kind not in remedies:
                 raise DamagedCase(f"The case {self.path} is damaged ({error}). Use a backup.") from error
             message = f"Cannot use the case {self.path}: {remedies[kind]}. What it already held is safe."
-            raise InputError(message) from error
+            raise (ReadOnlyCase if kind in ("READONLY", "CANTOPEN") else InputError)(message) from error
 
 
 def _user() -> str:

@@ -10,6 +10,7 @@ import cv2
 import pandas as pd
 
 from qualipred.case.chosen_faces import Choice, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
+from qualipred.case.entries import FacesExported
 from qualipred.case.face_labels import handles
 from qualipred.case.footage import file_sha256, relative_path
 from qualipred.case.software import software_versions
@@ -74,7 +75,11 @@ def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress =
         (staging / CHECKSUMS).write_bytes(listing.encode())
         written[CHECKSUMS] = file_sha256(staging / CHECKSUMS)
         # Logged before the files appear, so that no export exists which the trail does not know.
-        case.log("export", **output_details(case, folder), basis=choice.basis, files=written, faces=evidence)
+        case.log(
+            FacesExported(
+                **output_details(case, folder), basis=choice.basis, files=written, faces=tuple(evidence)
+            )
+        )
     return Exported(folder, len(evidence), sorted(written), choice.basis, problems)
 
 

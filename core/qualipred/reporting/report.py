@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from qualipred.case.chosen_faces import Choice, chosen_frames, frame_evidence
+from qualipred.case.entries import ProfileChosen, QualityImported, ReportWritten, ScanBegan
 from qualipred.case.face_labels import handles
 from qualipred.case.footage import file_sha256
 from qualipred.case.software import software_versions
@@ -73,12 +74,12 @@ def write_pdf(
                 [
                     *rate_facts(row, quality, profile, fmr, show_fmr),
                     *origin_facts(row, case.source(row.source_id), len(faces)),
-                    ("SHA-256 of pixels", Hash(evidence.get(row.Index, {}).get("pixels", ""))),
+                    ("SHA-256 of pixels", Hash(evidence[row.Index].pixels if row.Index in evidence else "")),
                 ]
             )
     add_heatmap(pages, ranking, chosen, show_fmr)
     _add_sources(pages, case, faces, set(chosen["source_id"]))
-    add_method(pages, profile, fmr, case.entries("profile")[-1].details["data"])
+    add_method(pages, profile, fmr, case.entries(ProfileChosen)[-1].event.data)
     _add_checking(pages, case)
 
     title = " ".join(filter(None, ["Face quality report", case.details()["number"]]))
@@ -86,7 +87,7 @@ def write_pdf(
         footer = f"Audit trail at entry {last.seq}: {last.hash}"
         pages.write(temporary, title, footer, lambda: progress("Writing the report", 0, 1))
         details = {"sha256": file_sha256(temporary), "printed_hash": last.hash, "basis": choice.basis}
-        case.log("report", **output_details(case, path), **details, faces=list(evidence.values()))
+        case.log(ReportWritten(**output_details(case, path) | details, faces=tuple(evidence.values())))
     return problems
 
 
@@ -169,15 +170,15 @@ def _add_checking(pages: Pages, case: Case) -> None:
         "the whole decoded frame, as in an export's manifest."
     )
     present = _versions(software_versions())
-    scans = dict.fromkeys(_versions(entry.details["software"]) for entry in case.entries("scan"))
-    measurer, imported = case.measurer, case.entries("quality")[-1:]
+    scans = dict.fromkeys(_versions(entry.event.software) for entry in case.entries(ScanBegan))
+    measurer, imported = case.measurer, case.entries(QualityImported)[-1:]
     pages.facts(
         [
             ("Footage examined with", "\n".join(scans)),
             ("Faces found by", measurer.detector if measurer else ""),
             ("Quality measured by", measurer.identity if measurer else ""),
             *(
-                ("Imported values", f"{', '.join(each.details['columns'])}, from {each.details['file']}")
+                ("Imported values", f"{', '.join(each.event.columns)}, from {each.event.file}")
                 for each in imported
             ),
             ("Report written with", "The same software" if list(scans) == [present] else present),

@@ -7,9 +7,10 @@ from pathlib import Path
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from qualipred.case.entries import ScanBegan
 from qualipred.case.footage import file_sha256
-from qualipred.case.history import Face
 from qualipred.case.packing import Measurer
+from qualipred.case.state import Face
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings
@@ -41,7 +42,8 @@ def ranked_case(case: Case) -> RankedFaces:
 
 
 def keep_ranking(case: Case, ranking: RankedFaces) -> None:
-    """Store the profile itself, and what it predicted."""
+    """Store the tracks' numbers, the profile itself, and what it predicted."""
+    case.keep_track_numbers()
     case.set_profile(ranking.profile, ranking.fmr)
     case.store_predictions(ranking)
 
@@ -49,7 +51,7 @@ def keep_ranking(case: Case, ranking: RankedFaces) -> None:
 def kept_ranking(case: Case) -> RankedFaces:
     """The case's ranking, stored first, so that the trail vouches for whatever is made from it."""
     case.refresh()
-    case.check_sound()
+    case.check_writable()
     ranking = ranked_case(case)
     keep_ranking(case, ranking)
     return ranking
@@ -127,14 +129,13 @@ def _renew_profile(case: Case, identity: str) -> None:
             case.set_profile(new, fmr if fmr in new.points.fmrs else None)
 
 
-def _earlier_scans(case: Case) -> list[tuple[list[int], dict]]:
-    """Each distinct scan, in the order in which it was last run."""
-    scans: list[tuple[list[int], dict]] = []
-    for entry in case.entries("scan"):
-        settings = {name: value for name, value in entry.details["settings"].items() if name != "assessor"}
+def _earlier_scans(case: Case) -> list[tuple[tuple[int, ...], dict]]:
+    """Each distinct scan's sources and settings, in the order in which it was last run."""
+    scans: list[tuple[tuple[int, ...], dict]] = []
+    for began in (entry.event for entry in case.entries(ScanBegan)):
         scan = (
-            entry.details["source_ids"],
-            settings | {"region": settings["region"] and tuple(settings["region"])},
+            began.source_ids,
+            {name: getattr(began.asked, name) for name in began.settings if name != "assessor"},
         )
         scans = [*(other for other in scans if other != scan), scan]
     return scans

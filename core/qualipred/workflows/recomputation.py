@@ -7,11 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from qualipred.case import entries
 from qualipred.case.chosen_faces import pixels_sha256
-from qualipred.case.history import Face
 from qualipred.case.integrity import Finding
 from qualipred.case.packing import StoredUnit
 from qualipred.case.software import software_versions
+from qualipred.case.state import Face
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.boxes import overlaps
@@ -27,6 +28,13 @@ from qualipred.workflows.rank import rank_faces
 _LANDMARK_TOLERANCE_PX = 0.05
 _FEATURE_TOLERANCE = 0.01
 _TICK_S = 0.1
+_CHANGING_RATES = (
+    entries.FacePlaced,
+    entries.Undone,
+    entries.Redone,
+    entries.QualityImported,
+    entries.MeasuredAgain,
+)
 
 
 class Recomputation:
@@ -38,19 +46,18 @@ class Recomputation:
         faces = case.faces()
         self._handed_out = [
             (entry.seq, face)
-            for entry in case.entries()
-            if entry.action in ("export", "report")
-            for face in entry.details["faces"]
-            if face["source_id"] in sources
+            for entry in case.entries(entries.Output)
+            for face in entry.event.faces
+            if face.source_id in sources
         ]
         rows = faces.rows
-        wanted = rows["selected"] | rows.index.isin([face["id"] for _, face in self._handed_out])
+        wanted = rows["selected"] | rows.index.isin([face.id for _, face in self._handed_out])
         self._chosen = faces[(wanted & rows["source_id"].isin(list(sources))).to_numpy()]
 
     def findings(self) -> list[Finding]:
         differences = [*self._pixels(), *self._measurements(), *self._predictions()]
         notes = []
-        if scans := self._case.entries("scan"):
+        if scans := self._case.entries(entries.ScanBegan):
             changes = self._changes(scans[-1].seq)
             notes = [Finding("note", f"The software has changed: {'; '.join(changes)}.")] if changes else []
         if not differences and len(self._chosen):
@@ -67,7 +74,7 @@ class Recomputation:
 
     def _pixels(self) -> Iterator[Finding]:
         frames = {
-            (face["source_id"], face["frame"], face["pixel_aspect"], face["pixels"]): seq
+            (face.source_id, face.frame, face.pixel_aspect, face.pixels): seq
             for seq, face in self._handed_out
         }
         for done, ((source_id, frame, aspect, digest), seq) in enumerate(frames.items()):
@@ -136,10 +143,10 @@ class Recomputation:
         stored, profile = self._case.predictions(), self._case.profile()
         if stored is None or profile is None:
             return
-        entry = self._case.entries("predictions")[-1]
+        entry = self._case.entries(entries.PredictionsStored)[-1]
         # A face that was corrected or imported to since then has rightly another rate now.
         later = [each for each in self._case.entries() if each.seq > entry.seq]
-        if any(each.action in ("manual", "undo", "redo", "quality", "measure-again") for each in later):
+        if any(isinstance(each.event, _CHANGING_RATES) for each in later):
             return
         now = rank_faces(self._chosen[self._chosen.rows.index.isin(stored.index)], *profile)
         for row in now.itertuples():
@@ -151,7 +158,9 @@ class Recomputation:
     def _changes(self, seq: int) -> list[str]:
         """How the software differs from that of an entry."""
         versions = [
-            each.details["software"] for each in self._case.entries()[:seq] if "software" in each.details
+            each.event.software
+            for each in self._case.entries()[:seq]
+            if isinstance(each.event, entries.Versioned)
         ]
         then, now = versions[-1], software_versions()
         return [

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.case.chosen_faces import chosen_frames
+from qualipred.case.entries import SimilarSought
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
@@ -64,5 +65,7 @@ def similar_tracks(
         )
         likeness = pd.Series(recognizer.compare(probes, references).max(axis=1), others)
         scores = likeness.nlargest(MOST_SUGGESTIONS).to_dict()
-    case.log("suggest", face=int(face_id), recognizer=recognizer.identity, suggested=list(scores.items()))
+    case.log(
+        SimilarSought(face=int(face_id), recognizer=recognizer.identity, suggested=tuple(scores.items()))
+    )
     return Suggestions(scores, problems)

@@ -39,12 +39,10 @@ def _open(path: Path) -> "Case":
 @contextmanager
 def _deciding(path: Path) -> Iterator["Case"]:
     """Say back what went into the audit trail."""
-    from qualipred.case.audit_sentences import describe_entry
-
     with _open(path) as case:
         before = len(case.entries())
         yield case
-        say("\n".join(map(describe_entry, case.entries()[before:])))
+        say("\n".join(map(case.describe, case.entries()[before:])))
 
 
 @commands.command()
@@ -218,21 +216,20 @@ def remove(case: CaseFile, sources: Sources) -> None:
 def undo(case: CaseFile) -> None:
     """Take back the last decision. The audit trail keeps both."""
     with _open(case) as opened:
-        say(f"Undone: {what}." if (what := opened.undo()) else "There is nothing to undo.")
+        say(f"Undone: {what}." if (what := opened.undo(earlier=True)) else "There is nothing to undo.")
 
 
 @commands.command()
 def log(case: CaseFile, out: Table = None) -> None:
     """The audit trail: in sentences, or with --out in full."""
-    from qualipred.case.audit_sentences import describe_entry, trail_table
     from qualipred.tables.writing import write_table
 
     with _open(case) as opened:
         if out:
-            write_table(trail_table(opened.entries()), out, opened.protected_files())
+            write_table(opened.trail_table(), out, opened.protected_files())
             return say(f"Wrote {out}.")
         lines = (
-            f"{each.seq:>4}  {each.time}  {each.user}  {describe_entry(each)}" for each in opened.entries()
+            f"{each.seq:>4}  {each.time}  {each.user}  {opened.describe(each)}" for each in opened.entries()
         )
         say("\n".join(lines))
 

@@ -1,0 +1,117 @@
+"""Entries that take in footage and store what was found in it."""
+
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from qualipred.case.entries.event import Event, Versioned, some, sources_text
+from qualipred.case.footage import Footage
+from qualipred.case.packing import Measurer, unpack_units
+from qualipred.case.track_numbers import unpack_anchors
+from qualipred.case.trail import Trail
+from qualipred.faces.units import ScanSettings
+from qualipred.performance.wording import counted
+
+if TYPE_CHECKING:
+    from qualipred.case.history import History
+
+_SETTINGS_IN_WORDS = {
+    "exhaustive": "exhaustively",
+    "start_s": "from {:g} s",
+    "end_s": "up to {:g} s",
+    "region": "in the region x, y, w, h = {}",
+    "pixel_aspect": "with the pixel aspect set to {:g}",
+    "sequence": "taking pictures as frames",
+}
+
+
+class Created(Event, Versioned):
+    action = "create"
+    format: int
+    software: dict[str, str]
+
+    def describe(self, history: "History") -> str:
+        return f"Made the case with Qualipred {self.software.get('qualipred', '')}."
+
+
+class SourcesRecorded(Event):
+    action = "sources"
+    sources: tuple[Footage, ...]
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        history.footage |= {footage.id: footage for footage in self.sources}
+
+    def describe(self, history: "History") -> str:
+        files = (f"{footage.name} as source {footage.id + 1}" for footage in self.sources)
+        return f"Recorded the place and hash of {some(files)}."
+
+
+class ScanBegan(Event, Versioned):
+    action = "scan"
+    source_ids: tuple[int, ...]
+    settings: dict[str, Any]
+    """``ScanSettings.identity`` as it was then. Read it through ``asked``."""
+    software: dict[str, str]
+
+    @cached_property
+    def asked(self) -> ScanSettings:
+        known = {field.name for field in fields(ScanSettings)}
+        given: dict[str, Any] = {
+            name: tuple(value) if isinstance(value, list) else value
+            for name, value in self.settings.items()
+            if name in known
+        }
+        return ScanSettings(**given)
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        history.last_scan |= dict.fromkeys(self.source_ids, (seq, self.asked))
+
+    def describe(self, history: "History") -> str:
+        given = ((text, self.settings.get(name)) for name, text in _SETTINGS_IN_WORDS.items())
+        settings = "".join(f", {text.format(value)}" for text, value in given if value)
+        return f"Began to examine {sources_text(self.source_ids, history)}{settings}."
+
+
+class ResultsStored(Event):
+    action = "results"
+    faces: int
+    first_id: int
+    measurer: Measurer
+    data: str
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        history.add_results(unpack_units(trail.get(self.data), self.first_id, self.measurer, seq))
+
+    def describe(self, history: "History") -> str:
+        return f"Stored a part of the examination, with {counted(self.faces, 'face')}."
+
+
+class TracksNumbered(Event):
+    action = "tracks"
+    first: int
+    last: int
+    data: str
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        history.track_anchors.append(unpack_anchors(trail.get(self.data)))
+
+    def describe(self, history: "History") -> str:
+        if self.first == self.last:
+            return f"Fixed the number of track {self.last}."
+        return f"Fixed the numbers of tracks {self.first} to {self.last}."
+
+
+class MeasuredAgain(Event, Versioned):
+    action = "measure-again"
+    face_ids: tuple[int, ...]
+    """The faces that decisions rest on, which ``data`` holds as the new assessor measured them."""
+    measurer: Measurer
+    software: dict[str, str]
+    data: str
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        units = unpack_units(trail.get(self.data), -1, self.measurer, seq)
+        history.start_again(seq, self.measurer, dict(zip(self.face_ids, units, strict=True)))
+
+    def describe(self, history: "History") -> str:
+        return f"Set the earlier results aside, to measure with {self.measurer.identity}."

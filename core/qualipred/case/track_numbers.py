@@ -1,0 +1,62 @@
+"""Lasting track numbers. Tracks are linked afresh from the stored faces, so each number is tied to faces."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from qualipred.case.packing import pack_arrays, unpack_arrays
+from qualipred.faces.table import BOX_COLUMNS
+
+_PLACE = ["source_id", "frame"]
+_SAME_FACE_WIDTHS = 0.35
+
+
+def pack_anchors(table: pd.DataFrame, above: int) -> bytes:
+    """Tie each track above a number to its first face, and to its surest in case a later scan misses that."""
+    new = table.loc[table["track"].to_numpy(np.int32, na_value=0) > above, ["track", *_PLACE, "confidence"]]
+    first = new.sort_values(_PLACE).drop_duplicates("track").index
+    anchors = table.loc[first.append(pd.Index(new.groupby("track")["confidence"].idxmax())).unique()]
+    arrays: dict[str, NDArray] = {"face_id": anchors.index.to_numpy(np.int64)}
+    arrays |= {name: anchors[name].to_numpy(np.int32) for name in ("track", *_PLACE)}
+    return pack_arrays(arrays | {name: anchors[name].to_numpy(np.float32) for name in BOX_COLUMNS})
+
+
+def unpack_anchors(data: bytes) -> pd.DataFrame:
+    return pd.DataFrame(unpack_arrays(data)[0])
+
+
+def lasting_numbers(
+    table: pd.DataFrame, track: NDArray[np.int32], anchors: list[pd.DataFrame]
+) -> NDArray[np.int32]:
+    """``track`` with the anchored numbers, and with numbers above them all for tracks that have none.
+
+    A number goes to the track that holds its first anchor, and a track with several takes the lowest.
+    """
+    if not anchors:
+        return track
+    tied = pd.concat(anchors, ignore_index=True)
+    tied["row"] = table.index.get_indexer(tied["face_id"])
+    if (superseded := tied["row"] < 0).any():
+        successors = _successors(table, tied[superseded])
+        tied.loc[successors.index, "row"] = successors
+    found = tied[tied["row"] >= 0].drop_duplicates("track")
+    lowest = found["track"].groupby(track[found["row"]]).min()
+    number = np.zeros(track.max(initial=0) + 1, np.int32)
+    number[track] = -1
+    number[lowest.index], number[0] = lowest, 0
+    new = np.flatnonzero(number < 0)
+    number[new] = tied["track"].max() + 1 + np.arange(len(new))
+    return number[track]
+
+
+def _successors(table: pd.DataFrame, anchors: pd.DataFrame) -> pd.Series:
+    """For each anchor that has one, the row of the face that a later scan found in its place."""
+    rows = np.flatnonzero(
+        table["frame"].isin(anchors["frame"]) & table["source_id"].isin(anchors["source_id"])
+    )
+    near = table[[*_PLACE, *BOX_COLUMNS]].iloc[rows].assign(now=rows)
+    pairs = anchors.reset_index().merge(near, on=_PLACE, suffixes=("", "_now"))
+    moved = np.abs(pairs[list(BOX_COLUMNS)].to_numpy() - pairs[[f"{n}_now" for n in BOX_COLUMNS]].to_numpy())
+    pairs["moved"] = moved.max(axis=1) / pairs["w"]
+    same = pairs[pairs["moved"] < _SAME_FACE_WIDTHS].sort_values("moved").drop_duplicates("index")
+    return same.set_index("index")["now"]

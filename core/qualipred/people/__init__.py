@@ -1,0 +1,1 @@
+"""From tracks to people: best frames, suggested groups, reference photos and searches."""
