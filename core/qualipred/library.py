@@ -25,6 +25,7 @@ def rank(
     profile: "Name | Profile | None" = None,
     *,
     fmr: float | None = None,
+    policy: Name | None = None,
     quality: Name | None = None,
     case: Name | None = None,
     out: Name | None = None,
@@ -36,7 +37,10 @@ def rank(
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
     files = _path(quality), _path(case), _path(out)
-    ranked = run_rank_job(RankJob(_paths(inputs), ScanSettings(**settings), profile, fmr, *files), progress)
+    ranked = run_rank_job(
+        RankJob(_paths(inputs), ScanSettings(**settings), profile, fmr, *files, policy=_path(policy)),
+        progress,
+    )
     _warn(ranked.notes + ranked.problems)
     return ranked.table
 

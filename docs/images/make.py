@@ -34,7 +34,7 @@ def write_retakes(folder: Path) -> Path:
     )
     folder.mkdir()
     for number, take in enumerate(takes, 1):
-        cv2.imwrite(str(folder / f"sample_{number}.jpg"), take)
+        cv2.imwrite(str(folder / f"sample-take{number}.jpg"), take)
     return folder
 
 

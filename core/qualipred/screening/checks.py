@@ -119,6 +119,39 @@ CHECKS = (
         _always("The face is too bright: lower the light or the exposure"),
     ),
     Check(
+        "dynamic_range",
+        "Contrast",
+        "",
+        "picture",
+        _always("The photo is flat or washed out: clean the lens and keep light from shining into it"),
+    ),
+    Check("colour", "In colour", "", "picture", _always("The photo is grey: take it in colour")),
+    Check(
+        "tint",
+        "No colour cast",
+        "",
+        "picture",
+        _always("The photo has a colour cast: use white light, or set the camera's white balance"),
+    ),
+    Check(
+        "compression",
+        "Not over-compressed",
+        "",
+        "face",
+        _always("The photo is over-compressed: give the original, or save it at a higher quality"),
+    ),
+    Check(
+        "squeeze",
+        "True proportions",
+        "",
+        "picture",
+        _either(
+            "The photo is squeezed too narrow: give the original, and resize it only in proportion",
+            "The photo is stretched too wide: give the original, and resize it only in proportion",
+        ),
+        span=(-1, 1),
+    ),
+    Check(
         "light_balance",
         "Even light",
         "stops",
@@ -139,6 +172,13 @@ CHECKS = (
         "",
         "mouth",
         _always("The mouth is open: close it and keep a neutral expression"),
+    ),
+    Check(
+        "expression",
+        "Neutral expression",
+        "",
+        "mouth",
+        _always("The expression is not neutral: relax the face"),
     ),
     Check(
         "eyes_covered",

@@ -14,8 +14,16 @@ from qualipred.media.frame import Frame
 from qualipred.performance.profile import Profile
 from qualipred.quality.assessor import Assessor
 from qualipred.quality.builtin import BuiltinAssessor
-from qualipred.screening.checks import Region
-from qualipred.screening.photometry import background, face_photometry, framing
+from qualipred.screening.checks import RATE_CHECKS, Region
+from qualipred.screening.colour import colourfulness, tint
+from qualipred.screening.photometry import (
+    background,
+    behind_the_head,
+    blockiness,
+    face_crop,
+    face_photometry,
+    framing,
+)
 from qualipred.screening.verdict import Box
 
 _UNDO = {180: cv2.ROTATE_180, 90: cv2.ROTATE_90_COUNTERCLOCKWISE, -90: cv2.ROTATE_90_CLOCKWISE}
@@ -33,15 +41,25 @@ _FRONTAL_ONLY = (
     "mouth_covered",
     "occlusion",
     "background",
+    "tint",
+    "squeeze",
+    "expression",
 )
 _FRONTAL_DEGREES = 35
 _HIDES = (
     ("eyes_covered", 0.5, "eyes_open"),
     ("glare", 0.1, "eyes_open"),
     ("mouth_covered", 0.5, "mouth_open"),
+    ("mouth_covered", 0.5, "expression"),
     ("faces", 1, "background"),
 )
 """Above its limit, each fault leaves another check with nothing to measure."""
+_FEATURE_CHECKS = (
+    *("yaw", "pitch", "roll", "eye_distance_px", "eyes_open", "mouth_open", "occlusion"),
+    *("compression", "squeeze", "expression"),
+)
+"""Checks that are features of the built-in assessor. The first analyser lacks the last two."""
+_COLOURLESS = 0.03
 
 
 def _plausibility(faces: Analysis, scores: NDArray) -> float:
@@ -115,20 +133,30 @@ class PortraitMeter:
         bgr = frame.bgr(scale)
         shrink = _OVERVIEW_PX / max(frame.width, frame.height)
         overview = Frame.from_array(bgr).bgr(shrink / scale)
-        values = face_photometry(bgr, (landmarks + 0.5) * scale - 0.5, overview)
-        values |= framing(landmarks, frame.width, frame.height) | background(overview, landmarks * shrink)
+        crop, wall = (
+            face_crop(bgr, (landmarks + 0.5) * scale - 0.5),
+            behind_the_head(overview, landmarks * shrink),
+        )
+        values = face_photometry(crop, overview) | framing(landmarks, frame.width, frame.height)
+        values["colour"] = colourfulness(crop, overview)
+        if values["colour"] > _COLOURLESS:
+            values["tint"] = tint(crop, None if wall is None else overview[wall])
+        if wall is not None:
+            values["background"] = background(overview, wall)
         names = [feature.name for feature in self._builtin.features]
         features = dict(zip(names, self._builtin.assess(frame, face)[0].tolist(), strict=True))
-        for name in ("yaw", "pitch", "roll", "eye_distance_px", "eyes_open", "mouth_open", "occlusion"):
-            values[name] = features[name]
+        values |= {name: features[name] for name in _FEATURE_CHECKS if name in features}
         for name in ("eyes_covered", "mouth_covered"):
             values[name] = float(face.output(name)[0])
         values["sharpness"] = min(values["sharpness"], features["sharpness"])
-        return values | {"fnmr": self._fnmr(frame, face)}
+        if scale == 1:
+            values["compression"] = max(values["compression"], blockiness(bgr, face.boxes[0]))
+        return values | self._rates(frame, face)
 
-    def _fnmr(self, frame: Frame, face: Analysis) -> float:
-        """The prediction, or its upper bound of 1 where the profile has no validated estimate."""
+    def _rates(self, frame: Frame, face: Analysis) -> dict[str, float]:
+        """The predictions, or their upper bound of 1 where the profile has no validated estimate."""
         names = [feature.name for feature in self.assessor.features]
         columns = [names.index(feature.name) for feature in self.profile.features]
         prediction = self.profile.predict(self.assessor.assess(frame, face)[:, columns])
-        return 1.0 if prediction.outside_range[0] else float(prediction.fnmr[0])
+        outside = prediction.outside_range[0]
+        return {name: 1.0 if outside else float(getattr(prediction, name)[0]) for name in RATE_CHECKS}
