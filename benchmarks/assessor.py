@@ -17,10 +17,10 @@ from qualipred.evaluation.reject import ranking_gap
 from qualipred.faces.alignment import face_size
 from qualipred.performance.profile import Profile, load_profile
 from qualipred.performance.training import TrainSettings
-from qualipred.quality.degradation import head_region, rescale
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.study.calibration import fit, modelled_features
 from qualipred.study.comparisons import Comparisons, add_copies, compare, enrol, probes_of, references_of
+from qualipred.study.degradation.geometry import head_region, rescale
 from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor, landmarks_of
 from training.profiles import study

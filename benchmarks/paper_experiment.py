@@ -22,10 +22,10 @@ from qualipred.evaluation.pools import agrees
 from qualipred.performance.fusion import fuse, normalised_scores
 from qualipred.performance.profile import load_profile
 from qualipred.performance.training import TrainSettings
-from qualipred.quality.degradation import head_region
-from qualipred.quality.scene import relight
 from qualipred.study.calibration import PAPER_FEATURES
 from qualipred.study.comparisons import add_copies, compare, enrol, probes_of, references_of
+from qualipred.study.degradation.geometry import head_region
+from qualipred.study.degradation.scene import relight
 from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor
 from qualipred.study.thresholds import set_thresholds

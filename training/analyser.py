@@ -1,9 +1,9 @@
-"""Train ``resources/analyser.onnx``: ``python -m training.analyser``. Finished steps are kept and reused."""
+"""Train the newest analyser from the first: ``python -m training.analyser``. Finished steps are reused."""
 
 import pickle
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,13 @@ import numpy as np
 import torch
 
 from qualipred.faces.analyser import Analyser
+from qualipred.faces.releases import RELEASES
 from qualipred.output import atomic_output
-from training.data import ROOT, WORK
+from training.data import WORK
 from training.fitting import fit
 from training.labels import label_images
 from training.network import Network, export
+from training.utility import set_recognizer_targets
 from training.views import View, ViewMaker
 
 SHARD = 10_000
@@ -31,7 +33,7 @@ class Round:
     rate: float
 
 
-ROUNDS = (Round(4, 4_000, 3e-3), Round(10, 12_000, 2.5e-3), Round(10, 20_000, 2e-3))
+ROUNDS = (Round(6, 4_000, 0.03), Round(16, 26_000, 0.025))
 
 
 def kept(name: str, make: Callable[[], Any]) -> Any:
@@ -43,11 +45,7 @@ def kept(name: str, make: Callable[[], Any]) -> Any:
     return pickle.loads(path.read_bytes())
 
 
-def round_views(number: int, shards: int, weights: Path | None) -> list[View]:
-    @cache
-    def maker() -> ViewMaker:
-        return ViewMaker(kept("labels", label_images), Analyser(weights) if weights else None)
-
+def round_views(number: int, shards: int, maker: Callable[[], ViewMaker]) -> list[View]:
     def shard(at: int) -> list[View]:
         return kept(f"views-{number}-{at}", lambda: maker().make(SHARD, np.random.default_rng([number, at])))
 
@@ -58,13 +56,23 @@ def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
     torch.manual_seed(0)
-    network, views, weights = Network(), [], None
+    first, network, views = RELEASES[0], Network(), []
+    network.start_from(first.weights)
+    labelled = kept("labels", lambda: label_images(Analyser(first)))
+
+    @cache
+    def maker(weights: Path) -> ViewMaker:
+        return ViewMaker(labelled, Analyser(replace(first, weights=weights)))
+
+    weights = first.weights
+    clean = kept("clean-templates", lambda: maker(first.weights).clean_templates())
     for number, plan in enumerate(ROUNDS):
-        views += round_views(number, plan.shards, weights)
+        views += round_views(number, plan.shards, partial(maker, weights))
+        maker.cache_clear()
+        set_recognizer_targets(views, labelled, clean)
         fit(network, views, plan.steps, plan.rate, WORK / f"round-{number}.pt")
         weights = WORK / f"round-{number}.onnx"
         export(network, weights)
-    export(network, ROOT / "resources" / "analyser.onnx")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The public image sets, and the one list that gives each subject to a part."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -23,37 +24,50 @@ FAMILY = {
     "yaleb": "yale",
     "yaleb-full": "yale",
     "orl": "orl",
+    "fairface": "fairface",
+    "cew": "cew",
+    "cmu": "cmu",
 }
+PAIRED = ("lfw", "cfp", "london", "pointing04", "yaleb", "yaleb-full", "orl")
+"""The sets that give mated pairs for training and calibration."""
+UNPAIRED = ("fairface", "cew")
+"""One photo a person."""
 SHARES = {
     "web": (0.55, 0.27, 0.18),
     "london": (0.36, 0.24, 0.40),
     "pointing04": (0.6, 0.1, 0.3),
     "yale": (0.55, 0.22, 0.23),
     "orl": (0.28, 0.2, 0.52),
+    "fairface": (0.66, 0.17, 0.17),
+    "cew": (0.6, 0.15, 0.25),
+    "cmu": (0, 0, 1),
 }
 
 
-def _all_images() -> pd.DataFrame:
+def _all_images(sets: Iterable[str]) -> pd.DataFrame:
     tables = []
-    for name, family in FAMILY.items():
+    for name in sets:
+        family = FAMILY[name]
         table = pd.read_csv(SHARED / "data" / name / "labels.csv", dtype={"subject": str})
         table["path"] = [str(SHARED / "data" / name / path) for path in table["path"]]
         tables.append(table.assign(set=name, family=family, subject=family + "/" + table["subject"]))
     return pd.concat(tables, ignore_index=True)
 
 
-def images(part: str) -> pd.DataFrame:
+def images(part: str, sets: Iterable[str] = PAIRED) -> pd.DataFrame:
     """One part's images: path, set, family, subject (unique across sets) and each set's own labels."""
-    table = _all_images().merge(pd.read_csv(SUBJECTS), on="subject")
+    table = _all_images(sets).merge(pd.read_csv(SUBJECTS), on="subject")
     return table[table["part"] == part].reset_index(drop=True)
 
 
-def split_subjects(seed: int = 0) -> pd.DataFrame:
+def split_subjects(sets: Iterable[str], seed: int = 0) -> pd.DataFrame:
     """Deal the subjects out, so that each set and each of London's groups is in every part."""
     rng = np.random.default_rng(seed)
     people = (
-        _all_images()
-        .fillna({"ethnicity": ""})
+        _all_images(sets)
+        .reindex(columns=["subject", "family", "set", "ethnicity"])
+        .astype(str)
+        .fillna("")
         .groupby("subject")
         .agg(
             family=("family", "first"),
@@ -69,4 +83,6 @@ def split_subjects(seed: int = 0) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    split_subjects().to_csv(SUBJECTS, index=False, lineterminator="\n")
+    pd.concat(map(split_subjects, (PAIRED, (*UNPAIRED, "cmu")))).to_csv(
+        SUBJECTS, index=False, lineterminator="\n"
+    )

@@ -12,41 +12,39 @@ from torch.nn import functional
 
 from qualipred.faces.alignment import similarity, transform, warp
 from qualipred.faces.analyser import CROP_PX, CROP_TEMPLATE, crop_tilt
-from qualipred.output import atomic_output
-from training.network import (
-    ANGLES,
-    DEGREES,
-    LEARNED,
-    POINT_PX,
-    RESOLUTION,
-    ROLL,
-    STATES,
-    TYPICAL_RESOLUTION_PX,
-    UTILITY,
-    Network,
-)
+from training.network import LEARNED, POINT_PX, STATES, TYPICAL_RESOLUTION_PX, UNITS, ZEROS, Network
 from training.teachers import MIRRORED
 from training.views import View
 
 BATCH = 128
 MIDDLE = (CROP_PX - 1) / 2
 SIGNED = np.isin(LEARNED, ("yaw", "roll", "light_azimuth"))
+UTILITY, ROLL, RESOLUTION, DOUBT = map(LEARNED.index, ("utility", "roll", "resolution_px", "doubt"))
 IMPORTANCE = {
-    "utility": 5.0,
-    "yaw": 1.5,
-    "pitch": 1.5,
-    "light_azimuth": 1.2,
-    "light_elevation": 0.5,
-    "eyes_open": 1.5,
+    "utility": 9.0,
+    "lookalike": 1.2,
+    "blandness": 1.0,
+    "doubt": 2.0,
+    "yaw": 1.2,
+    "pitch": 1.2,
+    "light_elevation": 0.4,
+    "eyes_open": 2.0,
+    "artefacts": 1.5,
+    "expression": 0.6,
+    "mouth_open": 0.6,
 }
-KNEE = 0.5
+KNEE = 0.55
 """Mated similarity beyond this is safe at any usual threshold, so it counts for less."""
+_OUTPUTS = ("point",) * 10 + ("face", *LEARNED)
+_LOGISTIC = torch.tensor(np.isin(_OUTPUTS, ("face", *STATES)))
+_SQUARED = torch.tensor(np.isin(_OUTPUTS, ("utility", "lookalike", "blandness", "doubt")))
+"""A profile needs the expected value of these, and not the median."""
 
 
 def _misplacement(count: int, rng: Generator) -> tuple[NDArray, NDArray, NDArray]:
     """How far each crop is from the settled one (n, 3, 3), and which are rough or hold no upright face."""
     kind = rng.random(count)
-    rough, wrong = kind < 0.27, kind > 0.96
+    rough, wrong = kind < 0.22, kind > 0.96
     spread = np.where(rough, 1, 0.24 * rng.random(count))
     angle = rng.normal(0, 0.25, count) * spread
     scale = np.exp(rng.normal(0, 0.2, count) * spread)
@@ -87,57 +85,65 @@ def make_batch(views: list[View], rng: Generator) -> tuple[Tensor, ...]:
         [warp(view.grey, m, (CROP_PX, CROP_PX)) for view, m in zip(views, matrices, strict=True)]
     )
 
-    targets[:, 0] = np.minimum(targets[:, 0], KNEE + 0.6 * (targets[:, 0] - KNEE)) / UTILITY
-    targets[:, ANGLES] /= DEGREES
+    targets[:, UTILITY] = np.minimum(targets[:, UTILITY], KNEE + 0.6 * (targets[:, UTILITY] - KNEE))
     targets[:, RESOLUTION] = np.log(np.maximum(targets[:, RESOLUTION], 1) / TYPICAL_RESOLUTION_PX)
+    targets, weights[:, DOUBT] = (targets - ZEROS) / UNITS, 1
     points = (transform(landmarks, matrices) - CROP_TEMPLATE).reshape(count, 10) / POINT_PX
-    is_face = np.array([view.is_face for view in views]) & ~wrong
+    is_face = np.array([view.template is not None for view in views]) & ~wrong
     placed = np.array([view.landmarks_weight for view in views]) * is_face * np.where(rough, 0.4, 0.7)
     weights *= (is_face * np.where(rough, 0.25, 1))[:, None] * [IMPORTANCE.get(name, 1) for name in LEARNED]
+    sure = np.where(wrong, 1, [view.face_weight for view in views])
     all_targets = np.column_stack([points, is_face, targets])
-    all_weights = np.column_stack([np.repeat(placed[:, None], 10, 1), np.ones(count), weights])
+    all_weights = np.column_stack([np.repeat(placed[:, None], 10, 1), sure, weights])
     return tuple(
         torch.from_numpy(part.astype(np.float32)) for part in (crops, tilt, all_targets, all_weights)
     )
 
 
 def losses(raw: Tensor, targets: Tensor) -> Tensor:
-    """The loss of each output of each view."""
-    states = 11 + STATES.start
+    """The loss of each output of each view. `doubt` learns how far off `utility` is."""
+    targets[:, 11 + DOUBT] = (raw.detach() - targets)[:, 11 + UTILITY].abs()
     logistic = functional.binary_cross_entropy_with_logits(raw, targets.clamp(0, 1), reduction="none")
     absolute = functional.smooth_l1_loss(raw, targets, reduction="none", beta=0.06)
-    # Squared, because a profile needs the expected similarity and not its median.
-    utility = (raw[:, 11:12] - targets[:, 11:12]) ** 2
-    return torch.cat(
-        [absolute[:, :10], logistic[:, 10:11], utility, absolute[:, 12:states], logistic[:, states:]], 1
-    )
+    return torch.where(_LOGISTIC, logistic, torch.where(_SQUARED, (raw - targets) ** 2, absolute))
+
+
+def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
+    """Muon for the hidden matrices and AdamW for the rest. ``pace`` scales a group's rate to its weights."""
+    hidden = [p for name, p in network.named_parameters() if p.ndim == 2 and not name.startswith("head")]
+    rest = [p for p in network.parameters() if not any(p is matrix for matrix in hidden)]
+    groups = [{"params": [p], "pace": float(p.detach().std())} for p in hidden]
+    for group in groups:
+        group["weight_decay"] = 0.003 / group["pace"]
+    return [
+        torch.optim.Muon(groups, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW([{"params": rest, "pace": 0.04}], betas=(0.9, 0.98), weight_decay=0, fused=True),
+    ]
 
 
 def fit(network: Network, views: list[View], steps: int, rate: float, checkpoint: Path) -> None:
-    """AdamW with a linear decay. A run that was stopped goes on from its checkpoint."""
-    network.to(memory_format=torch.channels_last).train()
-    groups = [
-        {"params": [p for p in network.parameters() if (p.ndim > 1) == decays], "weight_decay": 0.05 * decays}
-        for decays in (True, False)
-    ]
-    optimiser, first = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True), 0
+    """The rate decays linearly. A run that was stopped goes on from its checkpoint."""
+    network.train()
+    optimisers, first = _optimisers(network), 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
         first = saved["step"]
     running, started = torch.zeros(11 + len(LEARNED)), time.monotonic()
     for step in range(first, steps):
         rng = np.random.default_rng([steps, step])
-        for group in optimiser.param_groups:
-            group["lr"] = rate * min((step + 1) / 150, 1, (steps - step) / (0.75 * steps))
+        for group in (group for optimiser in optimisers for group in optimiser.param_groups):
+            group["lr"] = rate * group["pace"] * min((step + 1) / 60, 1, (steps - step) / (0.8 * steps))
         crops, tilt, targets, weights = make_batch(
             [views[at] for at in rng.integers(len(views), size=BATCH)], rng
         )
         loss = (losses(network(crops, tilt), targets) * weights).mean(0)
-        optimiser.zero_grad()
+        network.zero_grad()
         loss.sum().backward()
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
         running = 0.99 * running + 0.01 * loss.detach()
         if (step + 1) % 1000 == 0 or step + 1 == steps:
             parts = " ".join(
@@ -145,10 +151,7 @@ def fit(network: Network, views: list[View], steps: int, rate: float, checkpoint
             )
             elapsed_s = time.monotonic() - started
             print(f"{step + 1}/{steps} {elapsed_s:.0f}s points {running[:10].sum():.3f} {parts}", flush=True)
-            with atomic_output(checkpoint) as temporary:
-                state = {
-                    "network": network.state_dict(),
-                    "optimiser": optimiser.state_dict(),
-                    "step": step + 1,
-                }
-                torch.save(state, temporary)
+            states = [optimiser.state_dict() for optimiser in optimisers]
+            partial = checkpoint.with_suffix(".partial")
+            torch.save({"network": network.state_dict(), "optimisers": states, "step": step + 1}, partial)
+            partial.replace(checkpoint)

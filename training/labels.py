@@ -1,6 +1,7 @@
 """Landmarks, pose, eyes and mouth for each clean image of the network part.
 
-They are model-labelled by YuNet and MediaPipe's face mesh, except where a set has labels of its own.
+They are model-labelled by YuNet, MediaPipe's face mesh and the first analyser, except where a set has
+labels of its own.
 """
 
 from dataclasses import dataclass
@@ -9,9 +10,12 @@ import cv2
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
 
-from qualipred.faces.alignment import align
-from training.data import images
+from qualipred.faces.alignment import align, face_size
+from qualipred.faces.analyser import Analyser
+from training.data import UNPAIRED, images
+from training.network import PITCH_GAIN
 from training.teachers import EYES, INNER_LIPS, MIRRORED, MOUTH_CORNERS, FaceMesh, YuNet, five_points
 
 FILL = {
@@ -24,6 +28,8 @@ FILL = {
     "orl": 0.6,
 }
 """How much of the detector's canvas each set's pictures take, to bring faces to a size that it likes."""
+CROP_BOX = {"fairface": (0.17, 0.08, 0.66, 0.85), "cew": (0.1, 0.02, 0.8, 0.98)}
+"""Where the face lies in the pictures of the unpaired sets."""
 SYMMETRIC_PAIRS = np.array([[33, 263], [133, 362], [61, 291], [234, 454], [58, 288], [70, 300], [129, 358]])
 FOREHEAD, CHIN = 10, 152
 PITCH_VARIANCE_RATIO = 2.3
@@ -47,6 +53,9 @@ class Labelled:
     eyes_open: float = np.nan
     mouth_open: float = np.nan
     eyes_covered: float = 0
+    expression: float = np.nan
+    resolution_px: float = np.inf
+    """Of a photo that is not sharp."""
 
 
 def mesh_pose(mesh: NDArray) -> NDArray:
@@ -59,7 +68,7 @@ def mesh_pose(mesh: NDArray) -> NDArray:
     return np.degrees([np.arcsin(right[2]), np.arctan2(-down[2], back[2]), np.arctan2(right[1], right[0])])
 
 
-def _openness(mesh: NDArray) -> tuple[float, float]:
+def _openness(mesh: NDArray, plainly_open: float = 0.23) -> tuple[float, float]:
     def distance(pair: list[int]) -> float:
         return float(np.linalg.norm(mesh[pair[0]] - mesh[pair[1]]))
 
@@ -67,7 +76,7 @@ def _openness(mesh: NDArray) -> tuple[float, float]:
     lips = distance(INNER_LIPS) / distance(MOUTH_CORNERS)
     # The mesh cannot tell narrow eyes from closed ones, so it labels only those that are plainly open.
     # It also sees a gap between full lips that are closed, so a small gap counts for nothing.
-    return 1.0 if lids > 0.23 else np.nan, float(np.clip((lips - 0.07) / 0.12, 0, 1))
+    return 1.0 if lids > plainly_open else np.nan, float(np.clip((lips - 0.07) / 0.12, 0, 1))
 
 
 def _dark_glasses(image: NDArray, landmarks: NDArray) -> float:
@@ -164,7 +173,7 @@ def _level_subjects(labelled: list[Labelled]) -> None:
         item.pose[1] = pitch
 
 
-def label_images() -> list[Labelled]:
+def _label_paired() -> list[Labelled]:
     table, yunet, face_mesh = images("network"), YuNet(), FaceMesh()
     attempts = {index: _label(row, yunet, face_mesh) for index, row in table.iterrows()}
     labelled = {index: item for index, item in attempts.items() if item is not None}
@@ -172,3 +181,69 @@ def label_images() -> list[Labelled]:
     _adopt_nominal_scale(labelled, table)
     _level_subjects(list(labelled.values()))
     return list(labelled.values())
+
+
+def _label_crop(row: pd.Series, analyser: Analyser, face_mesh: FaceMesh) -> Labelled | None:
+    """The analyser knows side views and tight crops. The mesh corrects it where the two nearly agree."""
+    image = cv2.imread(row["path"])
+    box = np.array(CROP_BOX[row["set"]]) * np.tile(image.shape[1::-1], 2)
+    face = analyser.from_boxes(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), box)
+    points, size = face.landmarks[0], float(face_size(face.landmarks[0]))
+    if face.confidence[0] < 0.7 or not 0.6 < size / box[2] < 1.5:
+        return None
+    pose = np.array([face.output(name)[0] for name in ("yaw", "pitch", "roll")]) / (1, PITCH_GAIN, 1)
+    known = (row["path"], row["set"], row["subject"])
+    item = Labelled(*known, points, 0.4, pose, np.full(3, 0.4), np.full(2, np.nan), None, False)
+    covered, resolution = face.output("eyes_covered")[0], face.output("resolution_px")[0]
+    item.eyes_covered = 1 if covered > 0.9 else 0 if covered < 0.5 else np.nan
+    item.resolution_px = resolution if resolution < 54 else np.inf
+    if abs(pose[0]) < 50:
+        mesh = face_mesh.fit(image, points)
+        if np.linalg.norm(five_points(mesh) - points, axis=1).mean() < 0.07 * size:
+            item.mesh, item.landmarks_weight = mesh, 0.8
+            item.landmarks = 0.35 * five_points(mesh) + 0.65 * points
+            # Nearly all of these eyes are open. Without the narrow ones, narrow would pass for closed.
+            item.eyes_open, item.mouth_open = _openness(mesh, 0.17)
+            item.is_reference = abs(pose[0]) < 30 and abs(pose[1]) < 25 and resolution > 40 and covered < 0.5
+    if row["set"] == "cew":
+        item.eyes_open, item.eyes_covered, item.is_reference = 0, 0, False
+    return item
+
+
+def _label_unpaired(analyser: Analyser) -> list[Labelled]:
+    face_mesh = FaceMesh()
+    attempts = (_label_crop(row, analyser, face_mesh) for _, row in images("network", UNPAIRED).iterrows())
+    return [item for item in attempts if item is not None]
+
+
+def _mouth_shape(mesh: NDArray) -> NDArray:
+    """The mouth's width, its gap and the lift of its corners, in spans of the eyes."""
+    span = np.linalg.norm(mesh[EYES[0][0]] - mesh[EYES[1][0]])
+    up = (mesh[FOREHEAD] - mesh[CHIN]) / np.linalg.norm(mesh[FOREHEAD] - mesh[CHIN])
+    width, gap = (np.linalg.norm(np.subtract(*mesh[pair])) for pair in (MOUTH_CORNERS, INNER_LIPS))
+    return np.array([width, gap, (mesh[MOUTH_CORNERS].mean(0) - mesh[INNER_LIPS[0]]) @ up]) / span
+
+
+def _label_expressions(labelled: list[Labelled]) -> None:
+    """London says who smiles. The shape of the mesh's mouth carries that over to the other sets."""
+    published = images("network", ["london"]).set_index("path")["expression"].eq("smiling")
+    meshed = [item for item in labelled if item.mesh is not None]
+    shapes = 20 * np.array([_mouth_shape(item.mesh) for item in labelled if item.mesh is not None])
+    smiles = published.reindex([item.path for item in meshed]).to_numpy(float)
+    model = LogisticRegression().fit(shapes[~np.isnan(smiles)], smiles[~np.isnan(smiles)])
+    for item, chance in zip(meshed, model.predict_proba(shapes)[:, 1], strict=True):
+        item.expression = chance
+    for item in labelled:
+        item.expression = float(published.get(item.path, item.expression))
+
+
+def label_images(analyser: Analyser) -> list[Labelled]:
+    labelled = _label_paired() + _label_unpaired(analyser)
+    _label_expressions(labelled)
+    for item in labelled:
+        if item.landmarks_weight < 0.2:
+            # The analyser learned side views from CFP's fiducials, and beats YuNet on them.
+            grey = cv2.imread(item.path, cv2.IMREAD_GRAYSCALE)
+            item.landmarks = analyser.from_landmarks(grey, item.landmarks[None]).landmarks[0]
+            item.landmarks_weight = 0.3
+    return labelled

@@ -86,7 +86,7 @@ class MobileFaceNet:
     def __init__(self) -> None:
         self._network = compile_network(SHARED / "models" / "mobilefacenet.onnx", "bf16")
 
-    def embed(self, image: NDArray, landmarks: NDArray) -> NDArray[np.float32]:
+    def embed(self, image: NDArray, landmarks: NDArray, mirror: bool = False) -> NDArray[np.float32]:
         """The embedding, at its own length."""
-        crop = align(image, landmarks)[None, ..., ::-1].transpose(0, 3, 1, 2)
-        return self._network(np.ascontiguousarray(crop, np.float32))[0].ravel()
+        crop = align(image, landmarks)[None, :, :: -1 if mirror else 1, ::-1].transpose(0, 3, 1, 2)
+        return self._network(np.ascontiguousarray(crop, np.float32))[0].ravel().copy()

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, face_size
 from qualipred.faces.analyser import Analyser
 from qualipred.media.frame import Frame
-from qualipred.quality.degradation import degrade
-from qualipred.quality.scene import covered_shares, relight
+from qualipred.study.degradation.chain import degrade
+from qualipred.study.degradation.scene import covered_shares, relight
 
 
 @given(seed=st.integers(0, 2**32 - 1))

@@ -3,15 +3,16 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, invert, similarity, transform, warp
-from qualipred.shipped import resource
+from qualipred.faces.releases import RELEASES, Release
 
 CROP_PX = 80
+CROP_RESOLUTION_PX = 64.0
+"""The crop shows no finer detail than a face this wide holds."""
 CROP_TEMPLATE = (ARCFACE_TEMPLATE - (56, 62)) * (2 / 3) + (CROP_PX - 1) / 2
 """Where the landmarks lie in the network's grey crop once it has settled."""
 OUTPUTS = (
@@ -31,7 +32,16 @@ OUTPUTS = (
     "eyes_open",
     "mouth_open",
     "exposure",
+    "lookalike",
+    "blandness",
+    "artefacts",
+    "squeeze",
+    "expression",
+    "doubt",
 )
+"""Later analysers add to the end. What an earlier one does not give is NaN."""
+MIRROR_SIGNS = np.where(np.isin(OUTPUTS, ("yaw", "roll", "light_azimuth")), -1, 1).astype(np.float32)
+"""What a mirror does to each output."""
 # A detector's box round a frontal face, in the units of ARCFACE_TEMPLATE.
 _BOX_CENTRE = np.array([56.0, 59.0])
 _BOX_SIZE = np.array([77.0, 103.0])
@@ -87,11 +97,11 @@ def crop_tilt(matrices: NDArray) -> NDArray[np.float32]:
 class Analyser:
     """Runs on one thread. Each pass crops by the landmarks of the last, so the box hardly matters."""
 
-    def __init__(self, weights: Path | None = None) -> None:
+    def __init__(self, release: Release = RELEASES[-1]) -> None:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
-        model = (weights or resource("analyser.onnx")).read_bytes()
+        self.release, model = release, release.weights.read_bytes()
         self.digest = hashlib.sha256(model).hexdigest()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
@@ -122,6 +132,19 @@ class Analyser:
         faces = self._look(grey, landmarks)
         return Analysis(np.array(landmarks, float).reshape(-1, 5, 2), faces.confidence, faces.outputs)
 
+    def reread(self, grey: NDArray[np.uint8], faces: Analysis) -> Analysis:
+        """Steadier outputs for a still: the mean of those at the final landmarks and in the mirror."""
+        if not self.release.rereads_stills or not len(faces):
+            return faces
+        matrices = similarity(faces.landmarks, CROP_TEMPLATE)
+        crops, tilt = (
+            np.array([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices]),
+            crop_tilt(matrices),
+        )
+        both = {"crops": np.concatenate([crops, crops[:, :, ::-1]]), "tilt": np.concatenate([tilt, -tilt])}
+        plain, mirrored = np.split(self._session.run(None, both)[2], 2)
+        return Analysis(faces.landmarks, faces.confidence, (plain + mirrored * MIRROR_SIGNS) / 2)
+
     def _look(self, grey: NDArray[np.uint8], landmarks: NDArray) -> Analysis:
         if not 0 < len(landmarks) <= _BATCH:
             starts = range(0, len(landmarks), _BATCH)
@@ -129,4 +152,5 @@ class Analyser:
         matrices = similarity(landmarks, CROP_TEMPLATE)
         crops = np.array([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices])
         points, confidence, outputs = self._session.run(None, {"crops": crops, "tilt": crop_tilt(matrices)})
+        outputs = np.pad(outputs, ((0, 0), (0, len(OUTPUTS) - outputs.shape[1])), constant_values=np.nan)
         return Analysis(transform(points, invert(matrices)), confidence, outputs)

@@ -34,10 +34,13 @@ BUILTIN_FEATURES = (
     Feature("sharpness", "Sharpness", ideal=1, modelled=False),
     Feature("exposure", "Exposure", ideal=1),
     Feature("noise", "Noise", ideal=0),
-    Feature("compression", "Compression", ideal=0, modelled=False),
-    Feature("motion_blur", "Motion blur", ideal=0, modelled=False),
+    Feature("compression", "Compression", ideal=0),
+    Feature("motion_blur", "Motion blur", ideal=0),
     Feature("occlusion", "Face covered", ideal=0),
     Feature("eyes_open", "Eyes open", ideal=1, modelled=False),
     Feature("mouth_open", "Mouth open", ideal=0, modelled=False),
     Feature("eye_distance_px", "Eye distance", "px", modelled=False),
 )
+"""Later analysers add to the end."""
+COMMON_FEATURES = BUILTIN_FEATURES[:17]
+"""Those that every released analyser gives."""

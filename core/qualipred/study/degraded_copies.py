@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from qualipred.quality.degradation import degrade
+from qualipred.study.degradation.chain import degrade
 
 
 @dataclass(frozen=True)

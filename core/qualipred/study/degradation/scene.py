@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, invert, similarity, transform
 
+_CIRCLE = np.exp(2j * np.pi * np.arange(24) / 24).view(float).reshape(-1, 2)
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -31,9 +33,7 @@ class Layout:
 
 
 def ellipse(centre: NDArray, radii: tuple[float, float], angle: float = 0, boxy: float = 1) -> NDArray:
-    turn = np.linspace(0, 2 * np.pi, 24, endpoint=False)
-    circle = np.stack([np.cos(turn), np.sin(turn)], 1)
-    outline = np.sign(circle) * abs(circle) ** boxy * radii
+    outline = np.sign(_CIRCLE) * abs(_CIRCLE) ** boxy * radii
     return centre + outline @ np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
 
 
