@@ -58,6 +58,20 @@ def test_the_other_numbers_tell_a_thousands_point_from_a_decimal_one(tmp_path, t
     assert read_table(tmp_path / "t.csv").to_dict("list") == {"yaw": [-1.5, 2], "size": sizes}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+@pytest.mark.parametrize("name", ["Müller", "Zoë 20°", "José’s €", "Ærø"])
+@pytest.mark.parametrize("plain_rows", [0, 110_000])
+def test_each_encoding_that_excel_saves_gives_the_same_names(tmp_path, encoding, name, plain_rows):
+    text = "image\tyaw\r\n" + "a.jpg\t1.5\r\n" * plain_rows + f"{name}\t2\r\n"
+    (tmp_path / "t.txt").write_bytes(text.encode(encoding))
+    assert read_table(tmp_path / "t.txt", ["image", "yaw"], text=["image"]).iloc[-1].tolist() == [name, 2]
+
+
+def test_our_tables_tell_excel_that_they_are_utf8(tmp_path):
+    write_table(pd.DataFrame({"name": pd.Categorical(["Müller 20°"])}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes().splitlines() == [b"\xef\xbb\xbfname", "Müller 20°".encode()]
+
+
 def test_compressed_text(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(SAVED["clean"].encode()))
     assert_sample(tmp_path / "t.csv.gz")
@@ -88,8 +102,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(tmp_path):
         ("t.csv", b'image,yaw\na,"1,234"\n', "decimal comma or a thousands separator"),
         ("t.csv", b"image,yaw\na,1\nb,c,2\n", "line 3: there are more cells"),
         ("t.csv", b"image,yaw,Yaw\na,1,2\n", "two columns named 'yaw'"),
-        ("t.csv", "image,yaw\né,1\n".encode("cp1252"), "not UTF-8"),
-        ("t.csv", "image,yaw\na,1\n".encode("utf-16-le"), "not UTF-8"),
+        ("t.csv", "image,yaw\na,1\n".encode("utf-16-le"), "not text in UTF-8"),
         ("t.xlsx", b"image,yaw\n", "not an Excel workbook"),
         ("t.xls", b"", "Save it as .xlsx"),
     ],

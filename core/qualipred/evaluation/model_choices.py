@@ -19,8 +19,11 @@ from qualipred.performance.feature_source import FeatureSource, with_true_angles
 from qualipred.performance.profile import Provenance
 from qualipred.performance.training import TrainSettings
 from qualipred.progress import Progress, silent
+from qualipred.quality.features import Feature
 from qualipred.quality.imported import QualityTable
+from qualipred.quality.joining import join_pictures
 from qualipred.quality.unbiased import UnbiasedAssessor
+from qualipred.tables.identifiers import numbers_subjects
 from qualipred.tables.scores import Scores, read_scores
 
 _PAPER_FEATURES = ("yaw", "light_azimuth")
@@ -67,7 +70,7 @@ def prepare_training(
     if choices.regions_by and settings.method != "paper":
         raise InputError("Regions by label belong to the paper's method. Add --method paper.")
     scores, table = tables.read(progress)
-    source, notes = _choose_source(table, choices)
+    source, notes = _choose_source(table, scores, choices)
     points = _choose_points(scores, tables, choices)
     if choices.nearest_fmr:
         settings = replace(settings, fmr=min(points.fmrs, key=lambda fmr: abs(math.log(fmr / settings.fmr))))
@@ -88,7 +91,9 @@ def prepare_training(
     return dataset.with_histograms() if settings.measures else dataset, source, settings
 
 
-def _choose_source(table: QualityTable, choices: ModelChoices) -> tuple[FeatureSource, list[str]]:
+def _choose_source(
+    table: QualityTable, scores: Scores, choices: ModelChoices
+) -> tuple[FeatureSource, list[str]]:
     names, notes = choices.features, []
     if (
         not names
@@ -97,9 +102,11 @@ def _choose_source(table: QualityTable, choices: ModelChoices) -> tuple[FeatureS
     ):
         names = _PAPER_FEATURES if table.builtin else _PAPER_OFIQ_FEATURES
         notes.append(f"As in the paper, the features are pose and light: {', '.join(names)}.")
-    features, skipped = table.choose_features(
-        names, besides=(*choices.besides, *choices.regions_by, *choices.true_angles)
-    )
+    besides = [*choices.besides, *choices.regions_by, *choices.true_angles]
+    features, skipped = table.choose_features(names, besides)
+    if not (names or table.builtin or table.ofiq) and (people := _subject_numbers(table, scores, features)):
+        features, skipped = table.choose_features(names, besides + people)
+        skipped += [f"The column '{name}' numbers the subjects, so it is not used." for name in people]
     unbiased = None
     if choices.true_angles:
         measured = [feature.name for feature in features]
@@ -107,6 +114,20 @@ def _choose_source(table: QualityTable, choices: ModelChoices) -> tuple[FeatureS
             measured, choices.true_angles, with_true_angles(table, measured, choices.true_angles)
         )
     return FeatureSource(tuple(features), choices.reference, unbiased), notes + skipped
+
+
+def _subject_numbers(table: QualityTable, scores: Scores, features: list[Feature]) -> list[str]:
+    names = [feature.name for feature in features if not (table.values([feature.name]) % 1 > 0).any()]
+    if not names:
+        return []
+    values = join_pictures(table, scores.probes.tolist(), scores.probe_frames, "probes").take(
+        table.values(names)
+    )
+    return [
+        name
+        for name, each in zip(names, values.T, strict=True)
+        if numbers_subjects(each, scores.probe_subjects)
+    ]
 
 
 def _choose_points(scores: Scores, tables: LabTables, choices: ModelChoices) -> OperatingPoints:

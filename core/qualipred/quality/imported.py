@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
-from qualipred.quality.features import BUILTIN_FEATURES, Feature
+from qualipred.quality.features import BUILTIN_FEATURES, COMMON_FEATURES, Feature
 from qualipred.tables.cells import parse_numbers, why_not_a_number
+from qualipred.tables.identifiers import is_identifier
 from qualipred.tables.layout import column_key, is_number
 from qualipred.tables.reading import TableFile, listed, numbers
 from qualipred.tables.subjects import IMAGE_COLUMNS
@@ -24,6 +25,7 @@ _UNNAMED = ("column 1", "Unnamed: 0")
 _NOT_FEATURES = set(map(column_key, (*KEYS, *_TEXT, *_BOOKKEEPING, *_UNNAMED)))
 _OFIQ_SUFFIX = re.compile(r"\.(scalar|native)$", re.IGNORECASE)
 _OFIQ_SUMMARY = column_key("UnifiedQualityScore")
+_OFIQ_BARE_HEADER = ["filename", "assessmenttimeinms"]
 _MOST_MISSING = 0.2
 """A column with more gaps than this would cost too many probes to be chosen unasked."""
 
@@ -40,7 +42,7 @@ class QualityTable:
     @property
     def builtin(self) -> bool:
         """Whether the columns are those of the built-in assessor."""
-        return all(feature.name in self.rows for feature in BUILTIN_FEATURES if feature.modelled)
+        return all(feature.name in self.rows for feature in COMMON_FEATURES if feature.modelled)
 
     def has(self, name: str) -> bool:
         return self._find(name) is not None
@@ -83,7 +85,7 @@ class QualityTable:
     ) -> tuple[list[Feature], list[str]]:
         """The features ``names``, or else every column that can serve, with a note for each that cannot."""
         builtin = {feature.name: feature for feature in BUILTIN_FEATURES}
-        modelled = [name for name, feature in builtin.items() if feature.modelled]
+        modelled = [name for name, feature in builtin.items() if feature.modelled and name in self.rows]
         if names:
             columns = list(dict.fromkeys(map(self.column, names)))
             if keys := [name for name in columns if name in ("image", *KEYS)]:
@@ -140,6 +142,8 @@ class QualityTable:
             return "is empty"
         if np.ptp(values[~missing]) == 0:
             return "is constant"
+        if not asked and not (self.ofiq or self.builtin) and is_identifier(name, values[~missing]):
+            return "is an identifier or a row number"
         return (
             f"is missing in {missing.mean():.0%} of the rows"
             if missing.mean() > _MOST_MISSING and not asked
@@ -153,6 +157,12 @@ def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
     table = TableFile(path, [*candidates, *KEYS, *_TEXT])
     image = next((name for name in candidates if name in table.columns), candidates[0])
     table.require([image])
+    if list(map(column_key, table.layout.header)) == _OFIQ_BARE_HEADER:
+        raise InputError(
+            f"{path} is OFIQ's output, but its header lacks the measures: OFIQ names them from the first "
+            "picture, and that one was unreadable. Remove that picture and run OFIQ again, or copy in the "
+            "header of another run with the same settings."
+        )
     rows = table.read([image, *_TEXT])
     rows = rows.astype({name: str for name in (image, *_TEXT) if name in rows})
     rows = rows.rename(columns={"image": "image (other)", image: "image"} if image != "image" else {})
@@ -183,7 +193,7 @@ def _usual_spellings(columns: Sequence[str]) -> dict[str, str]:
     """Undo a change of letter case in the headings by which OFIQ and the built-in assessor are known."""
     ours = {column_key(feature.name): feature.name for feature in BUILTIN_FEATURES}
     keys = {column_key(name): name for name in columns}
-    if all(column_key(feature.name) in keys for feature in BUILTIN_FEATURES if feature.modelled):
+    if all(column_key(feature.name) in keys for feature in COMMON_FEATURES if feature.modelled):
         return {name: ours[key] for key, name in keys.items() if key in ours and ours[key] not in columns}
     return {name: _OFIQ_SUFFIX.sub(lambda suffix: suffix[0].lower(), name) for name in columns}
 

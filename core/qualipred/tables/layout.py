@@ -12,7 +12,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     """A space stands for any run of white space."""
     header_line: int
@@ -45,7 +45,7 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
     return best if named[best] or not wide else wide[0]
 
 
-def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
+def find_layout(lines: Sequence[str], expected: Collection[str]) -> TableLayout:
     """Choose the separator under which the header has the expected names and the rows agree with it."""
     keys = {column_key(name) for name in expected}
     candidates = []
@@ -61,7 +61,7 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> Layout:
             continue
         candidates.append((merit, separator, start, header[:width], body))
     _, separator, start, header, body = max(candidates, key=lambda candidate: candidate[0])
-    return Layout(separator, start, header, _decimal_mark(body, separator), body[0] if body else [])
+    return TableLayout(separator, start, header, _decimal_mark(body, separator), body[0] if body else [])
 
 
 def _decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str:

@@ -8,22 +8,27 @@ import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.tables.cells import parse_numbers, tidy_labels, unguarded, why_not_a_number
-from qualipred.tables.layout import Layout, column_key, find_header, find_layout
+from qualipred.tables.layout import TableLayout, column_key, find_header, find_layout
 
 MAX_FILE_BYTES = 8 << 30
 MAX_WORKBOOK_BYTES = 1 << 30
 """Of a workbook once unpacked."""
 _HEAD_LINES = 60
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""In order of preference."""
+_NOT_TEXT = "{} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8' or as .xlsx."
 _FOOTERS = ("total", "grand total", "sum", "average", "mean", "```")
 _NO_WORD = re.compile(r"[-+\d.,e\s]*|[-+]?(inf|infinity|nan|true|false)", re.IGNORECASE)
 
@@ -44,15 +49,16 @@ class TableFile:
             if path.suffix.lower() in (".xlsx", ".xlsm"):
                 text = _sheet_as_text(path, expected)
                 self._open = lambda: io.StringIO(text, newline="")
-            elif path.suffix.lower() == ".gz":
-                self._open = lambda: gzip.open(path, "rt", encoding="utf-8-sig", newline="")  # noqa: SIM115
             else:
-                self._open = lambda: path.open(encoding="utf-8-sig", newline="")
+                open_file = partial(gzip.open if path.suffix.lower() == ".gz" else open, path)
+                with open_file("rb") as stream:
+                    encoding = _encoding(stream)
+                self._open = lambda: open_file("rt", encoding=encoding, newline="")
             with self._open() as stream:
                 lines = list(islice(stream, _HEAD_LINES))
         if any("\0" in line for line in lines):
-            raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.")
-        self.layout: Layout = find_layout(lines, expected) if lines else Layout(",", 0, [], ".", [])
+            raise InputError(_NOT_TEXT.format(path))
+        self.layout: TableLayout = find_layout(lines, expected) if lines else TableLayout(",", 0, [], ".", [])
         if not self.layout.header:
             raise InputError(f"{path} is empty.")
         spelling = {column_key(name): name for name in expected}
@@ -160,6 +166,16 @@ def listed(names: Sequence[object], most: int = 5, width: int = 120) -> str:
     return ", ".join(str(name)[:width] for name in names[:most]) + rest
 
 
+def _encoding(stream: IO[Any]) -> str:
+    """The encoding, judged on the first megabyte that has more than ASCII in it."""
+    while (block := stream.read(1 << 20)) and block.isascii():
+        pass
+    fitting = from_bytes(block + stream.readline().rstrip(b"\n"), cp_isolation=_ENCODINGS, threshold=np.inf)
+    # The library ranks by how natural the text looks, which says little of a table.
+    encoding = min((each.encoding for each in fitting), key=_ENCODINGS.index, default="utf_8")
+    return encoding.replace("utf_8", "utf-8-sig")
+
+
 def _sheet_as_text(path: Path, expected: Collection[str]) -> str:
     """The visible sheet that has most of the expected columns, as CSV."""
     import openpyxl
@@ -195,7 +211,7 @@ def _explained(path: Path) -> Iterator[None]:
     try:
         yield
     except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx.") from error
+        raise InputError(_NOT_TEXT.format(path)) from error
     except zipfile.BadZipFile as error:
         raise InputError(f"{path} is not an Excel workbook, or is damaged or password-protected.") from error
     except (pd.errors.ParserError, EOFError) as error:

@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
-from qualipred.tables import subjects
-from qualipred.tables.comparisons import Comparisons, read_comparisons
+from qualipred.tables.doubts import HOW_TO_NAME_SUBJECTS, doubt_subjects
+from qualipred.tables.mating import Side, find_mating
+from qualipred.tables.score_formats import ScoreRows, read_score_rows
 from qualipred.tables.subjects import Names
 from qualipred.tables.truncation import find_cut
 
@@ -53,6 +54,8 @@ class Scores:
     summary: tuple[str, ...] = ()
     cut: str | None = None
     """Why the list seems to have been cut at top-k or at a threshold."""
+    doubt: str | None = None
+    """Why the subjects seem to be wrong."""
 
     @property
     def similarity(self) -> NDArray[np.float64]:
@@ -81,12 +84,12 @@ class Scores:
         if not self.mated.any():
             raise InputError(
                 f"{self.path} has no mated pairs: no probe is compared with another picture of its subject. "
-                "Name the subjects in the columns probe_subject and reference_subject, in a table "
-                "(--subjects) or by a pattern in the names (--subject-pattern), and spell them alike on "
-                "both sides."
+                f"{HOW_TO_NAME_SUBJECTS} Spell the subjects alike on both sides."
             )
         if self.mated.all():
             raise InputError(f"{self.path} has no non-mated pairs, so FMR cannot be measured.")
+        if self.doubt:
+            raise InputError(f"{self.path} would give wrong rates: {self.doubt}")
         if self.cut:
             raise InputError(
                 f"{self.path} cannot give an FMR, because it was cut at top-k or at a threshold: {self.cut}. "
@@ -99,43 +102,41 @@ def read_scores(path: Path, options: ScoreOptions | None = None) -> Scores:
     options = options or ScoreOptions()
     words = [value for value in options.failure_values if isinstance(value, str)]
     markers = [value for value in options.failure_values if not isinstance(value, str)]
-    table = read_comparisons(path, options.format, options.columns, words)
+    table = read_score_rows(path, options.format, options.columns, words)
     if not len(table.score):
         raise InputError(f"{path} has a header and no scores.")
     probe, probes, frames = _probes(table, path)
     reference, references = _used(table.names["reference"])
-    sides, source = _subjects(table, (probes, references), (probe, reference), options, path)
-    everyone = subjects.one_spelling(np.concatenate(sides))
-    probe_subjects, reference_subjects = np.split(everyone, [len(probes)])
-    people = pd.factorize(everyone)[0].astype(np.int32)
-    mated = people[: len(probes)][probe] == people[len(probes) :][reference]
+    sides = Side(probes, probe), Side(references, reference)
+    mating = find_mating(table, *sides, options.subjects, options.subject_pattern, path)
+    subjects = mating.probe_subjects, mating.reference_subjects
     score, failure_note = _mark_failures(table.score, markers, path)
-    scores = Scores(
-        path, probes, frames, references, probe_subjects, reference_subjects, probe, reference, score, mated
-    )
+    scores = Scores(path, probes, frames, references, *subjects, probe, reference, score, mating.mated)
 
     same, repeated = _self_comparisons(scores, table.format), _duplicates(scores, table.format)
     same &= not options.keep_self
     scores = scores[~(same | repeated)]
-    distances, direction = _direction(scores, options.distances)
+    distances, direction, auc = _direction(scores, options.distances)
     scores = replace(scores, distances=distances)
-    enrolled = np.isin(people[: len(probes)], people[len(probes) :])
+    enrolled = pd.Index(subjects[0]).isin(subjects[1])
     cut = None
     if not options.uncut and len(scores.score):
-        sizes = len(references), len(set(reference_subjects))
+        sizes = len(references), len(set(subjects[1]))
         cut = find_cut(scores.probe, scores.similarity, scores.mated, *sizes, enrolled, table.ranked)
+    kept = replace(mating, mated=scores.mated), Side(probes, scores.probe)
+    doubt = doubt_subjects(*kept, scores.similarity, enrolled, auc)
     failed, mated_count = np.isnan(scores.score), int(scores.mated.sum())
     summary = (
         f"{path.name} ({table.format} format): {mated_count:,} mated and {len(failed) - mated_count:,} "
         f"non-mated pairs, of {len(probes):,} probes and {len(references):,} references.",
-        f"Subjects: {people.max() + 1:,}, from {source}.",
+        f"Subjects: {len({*subjects[0], *subjects[1]}):,}, from {mating.source}.",
         f"Direction: {direction}.",
         f"Failed comparisons: {failed.sum():,} ({(failed & scores.mated).sum():,} mated), "
         f"counted as non-matches{failure_note}.",
         f"Left out: {(repeated & ~same).sum():,} duplicates (the first of each pair is kept) "
         f"and {same.sum():,} self-comparisons.",
     )
-    return replace(scores, summary=summary, cut=cut)
+    return replace(scores, summary=summary, cut=cut, doubt=doubt)
 
 
 def _used(column: pd.Series) -> tuple[NDArray[np.int32], Names]:
@@ -150,7 +151,7 @@ def _used(column: pd.Series) -> tuple[NDArray[np.int32], Names]:
     return recoded[codes], names[kept]
 
 
-def _probes(table: Comparisons, path: Path) -> tuple[NDArray[np.int32], Names, NDArray[np.float64]]:
+def _probes(table: ScoreRows, path: Path) -> tuple[NDArray[np.int32], Names, NDArray[np.float64]]:
     """A probe is a picture, or one frame of a video."""
     probe, names = _used(table.names["probe"])
     if "probe_frame" not in table.names:
@@ -161,33 +162,6 @@ def _probes(table: Comparisons, path: Path) -> tuple[NDArray[np.int32], Names, N
         raise InputError(f"{path}: the frame '{bad[0]}' is not a number.")
     codes, pairs = pd.factorize(probe.astype(np.int64) * len(labels) + frame, sort=True)
     return codes.astype(np.int32), names[pairs // len(labels)], numbers[pairs % len(labels)]
-
-
-def _subjects(
-    table: Comparisons,
-    names: tuple[Names, Names],
-    codes: tuple[NDArray[np.int32], NDArray[np.int32]],
-    options: ScoreOptions,
-    path: Path,
-) -> tuple[list[Names], str]:
-    """The subjects of the probes and of the references, and where they came from."""
-    both, columns = np.concatenate(names), ("probe_subject", "reference_subject")
-    if options.subjects:
-        return np.split(subjects.from_table(both, options.subjects), [len(names[0])]), options.subjects.name
-    if options.subject_pattern:
-        return np.split(subjects.from_pattern(both, options.subject_pattern), [len(names[0])]), "the pattern"
-    if any(column in table.names for column in columns):
-        if missing := [column for column in columns if column not in table.names]:
-            raise InputError(
-                f"{path} has no column '{missing[0]}'. Add it, or give the subjects another way."
-            )
-        sides = zip(names, codes, columns, strict=True)
-        return [
-            subjects.from_column(n, c, table.names[column], path) for n, c, column in sides
-        ], "its columns"
-    if (folders := subjects.from_folders(both)) is not None and len(set(folders)) > 2:
-        return np.split(folders, [len(names[0])]), "the folder in each name"
-    return list(names), "the names themselves"
 
 
 def _mark_failures(
@@ -205,14 +179,23 @@ def _mark_failures(
 
 
 def _self_comparisons(scores: Scores, format: str) -> NDArray[np.bool_]:
-    """Pairs with one name on both sides, unless that is how the file labels its mated pairs."""
+    """Pairs with one name on both sides, if they score as a picture does against itself.
+
+    Otherwise the name is a subject's, or the two sides are numbered apart, as Bob's templates are.
+    """
     twin = pd.Index(scores.references).get_indexer(pd.Index(scores.probes)).astype(np.int32)
     same = twin[scores.probe] == scores.reference
-    if same.any() and not (scores.mated & ~same).any():
-        values = scores.score[same & ~np.isnan(scores.score)]
-        if len(values) and np.ptp(values) > 1e-4 * (np.nanmax(scores.score) - np.nanmin(scores.score)):
-            return np.zeros(len(same), bool)
-    return same & (format != "bob")
+    if format == "bob" or not same.any() or not scores.mated[same].all():
+        return np.zeros(len(same), bool)
+    scored = ~np.isnan(scores.score)
+    own, others = scores.score[same & scored], scores.score[scores.mated & ~same & scored]
+    if not len(own):
+        return same
+    if not len(others):
+        return same & (np.ptp(own) <= 1e-4 * np.ptp(scores.score[scored]))
+    # Which way is better shows against the mass of the scores, which are non-mated.
+    sign = np.sign(np.median(own) - np.nanmedian(scores.score[:: 1 + len(same) // 200_000]))
+    return same & (np.median(sign * own) >= np.quantile(sign * others, 0.95))
 
 
 def _duplicates(scores: Scores, format: str) -> NDArray[np.bool_]:
@@ -227,8 +210,8 @@ def _duplicates(scores: Scores, format: str) -> NDArray[np.bool_]:
     return repeated
 
 
-def _direction(scores: Scores, stated: bool | None) -> tuple[bool, str]:
-    """Whether the scores are distances, and that in words."""
+def _direction(scores: Scores, stated: bool | None) -> tuple[bool, str, float]:
+    """Whether the scores are distances, that in words, and how often a mated one is the better."""
     words = {False: "similarities (higher is a better match)", True: "distances (lower is a better match)"}
     mated, others = (
         part[~np.isnan(part)]
@@ -238,7 +221,7 @@ def _direction(scores: Scores, stated: bool | None) -> tuple[bool, str]:
         )
     )
     if not len(mated) or not len(others):
-        return bool(stated), words[bool(stated)]
+        return bool(stated), words[bool(stated)], np.nan
     others.sort()
     wins = np.mean([np.searchsorted(others, mated, side).mean() for side in ("left", "right")]) / len(others)
     clear = abs(wins - 0.5) > 3 * np.sqrt((1 / len(mated) + 1 / len(others)) / 12)
@@ -250,4 +233,5 @@ def _direction(scores: Scores, stated: bool | None) -> tuple[bool, str]:
         )
     distances = seen if stated is None else stated
     medians = f"median {np.median(mated):.4g} mated and {np.median(others):.4g} non-mated"
-    return distances, f"{words[distances]}; {medians}{'' if clear else ', which hardly differ'}"
+    said = f"{words[distances]}; {medians}{'' if clear else ', which hardly differ'}"
+    return distances, said, float(1 - wins if distances else wins)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +20,7 @@ IMAGE_COLUMNS = (
 """What the column of image names may be called, most likely first."""
 
 Names = NDArray[np.object_]
+_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0)?")
 
 
 def one_spelling(subjects: Names) -> Names:
@@ -26,6 +28,28 @@ def one_spelling(subjects: Names) -> Names:
     first: dict[str, str] = {}
     keys = (unicodedata.normalize("NFKC", subject).casefold().replace("’", "'") for subject in subjects)
     return np.array([first.setdefault(*pair) for pair in zip(keys, subjects, strict=True)], dtype=object)
+
+
+def with_lost_zeros(ours: Names, theirs: Names) -> tuple[Names, Names]:
+    """Spell a number in ``theirs`` as ``ours`` does, where a spreadsheet has made 5 or 5.0 of one side's 005.
+
+    A side that has both 5 and 005 means two people by them.
+    """
+
+    def spellings(side: Names) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for label in dict.fromkeys(side):
+            if number := _WHOLE_NUMBER.fullmatch(label):
+                found[number[1]].append(label)
+        return found
+
+    own = spellings(ours)
+    same = {
+        labels[0]: own[number][0]
+        for number, labels in spellings(theirs).items()
+        if len(labels) == len(own[number]) == 1
+    }
+    return ours, np.array([same.get(label, label) for label in theirs], dtype=object)
 
 
 def from_column(names: Names, codes: NDArray[np.integer], column: pd.Series, path: Path) -> Names:

@@ -80,7 +80,7 @@ def fuse_tables(
         **{f"weight_{label}": fusion.weights[first.probe, n].round(4) for n, label in enumerate(labels)}
     )
     comparison = None
-    if first.mated.any() and not first.cut and np.count_nonzero(~first.mated) * fmr >= 1:
+    if first.mated.any() and not (first.cut or first.doubt) and np.count_nonzero(~first.mated) * fmr >= 1:
         normal = [
             normalised_scores(profile.points, each) for profile, each in zip(profiles, scores, strict=True)
         ]

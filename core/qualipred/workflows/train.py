@@ -13,7 +13,7 @@ from qualipred.evaluation.validation import validated_profile
 from qualipred.performance.profile import Profile
 from qualipred.progress import Progress, silent
 from qualipred.quality.imported import read_quality
-from qualipred.tables.comparisons import guess_format, open_scores
+from qualipred.tables.score_formats import guess_format, open_scores
 
 
 @dataclass(frozen=True)

@@ -156,6 +156,7 @@ def predict(
     from qualipred.gallery.predictor import PredictorSettings
     from qualipred.gallery.trial import PRESERVED
     from qualipred.performance.profile import load_profile
+    from qualipred.quality.assessor import exact_name
     from qualipred.tables.writing import write_table
 
     settings = PredictorSettings(preserve, train_share, *ranks, seed=search.seed)
@@ -166,7 +167,7 @@ def predict(
     if search.scores and profile:
         raise InputError("--profile needs images, not --scores.")
     model = load_profile(profile) if profile else None
-    found = search.identification(model.assessor if model else "builtin")
+    found = search.identification(exact_name(model.assessor, model.assessor_identity) if model else "builtin")
     result = predict_success(found, model, settings)
     trial, shares = result.trial, tuple(sorted({*PRESERVED, preserve}, reverse=True))
     write_each(

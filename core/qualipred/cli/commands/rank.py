@@ -68,12 +68,20 @@ def assess(
     inputs: options.Inputs,
     out: Out = None,
     assessor: Annotated[str, typer.Option(help="An assessor plug-in's name.")] = "builtin",
+    profile: Annotated[
+        str | None, typer.Option(help="Measure with the assessor that this profile needs.")
+    ] = None,
 ) -> None:
     """Measure the quality of every face, and write the table that train and predict read."""
     executor = _started(context, scan)
     from qualipred.cli.ranking_summary import show_quality
+    from qualipred.performance.profile import load_profile
+    from qualipred.quality.assessor import exact_name
     from qualipred.workflows import assess as workflow
 
+    if profile:
+        model = load_profile(profile)
+        assessor = exact_name(model.assessor, model.assessor_identity)
     with progress_bar() as progress:
         faces, problems = workflow.assess(inputs or [], scan.settings(assessor), out, progress, executor)
     show_quality(faces, out)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.tables.cells import parse_numbers
 from qualipred.tables.layout import column_key, is_number
+from qualipred.tables.mated_column import NO_COLUMN, MatedColumn, find_mated_column
 from qualipred.tables.reading import TableFile, numbers
 
 FORMATS = ("long", "matrix", "bob")
@@ -23,16 +24,19 @@ ALIASES = {
         "gallery",
         "bio_ref_template_id",
         "bio_ref_key",
+        "bio_ref_reference_id",
     ),
-    "probe_subject": ("probe_subject", "probe_subject_id", "query_subject"),
+    "probe_subject": ("probe_subject", "probe_subject_id", "query_subject", "probe_reference_id"),
     "reference_subject": (
         "reference_subject",
         "reference_subject_id",
         "gallery_subject",
         "bio_ref_subject_id",
+        "bio_ref_reference_id",
     ),
     "score": ("score", "similarity", "distance"),
     "probe_frame": ("probe_frame", "frame"),
+    "mated": (),
 }
 """Each column of the long table, and the other names under which it is recognised."""
 _LABELS = "\0probe"
@@ -43,7 +47,7 @@ _BOB_COLUMNS = {
 
 
 @dataclass(frozen=True)
-class Comparisons:
+class ScoreRows:
     """A file's rows as they came. Each name column is categorical."""
 
     format: str
@@ -52,6 +56,7 @@ class Comparisons:
     score: NDArray[np.float64]
     ranked: bool = False
     """The file has a rank column, as the candidate list of a search does."""
+    mated: MatedColumn | None = None
 
 
 def open_scores(path: Path, columns: Mapping[str, str]) -> tuple[TableFile, dict[str, str]]:
@@ -61,7 +66,7 @@ def open_scores(path: Path, columns: Mapping[str, str]) -> tuple[TableFile, dict
             f"A scores table has no part called '{unknown[0]}'. Choose from {', '.join(ALIASES)}."
         )
     table = TableFile(path, [*(name for names in ALIASES.values() for name in names), *columns.values()])
-    table.require(columns.values())
+    table.require([name for name in columns.values() if name != NO_COLUMN])
     guessed = {part: next((n for n in names if n in table.columns), "") for part, names in ALIASES.items()}
     return table, {
         part: name for part, name in guessed.items() if name and name not in columns.values()
@@ -78,13 +83,14 @@ def guess_format(table: TableFile, parts: Mapping[str, str]) -> str:
     return "matrix" if words <= 1 + len(header) // 6 and (len(header) > 5 or not header[0]) else "long"
 
 
-def read_comparisons(
+def read_score_rows(
     path: Path, format: str | None, columns: Mapping[str, str], failures: Collection[str] = ()
-) -> Comparisons:
+) -> ScoreRows:
     """``failures`` are words that stand in place of a score."""
     if format is not None and format not in FORMATS:
         raise InputError(f"There is no scores format '{format}'. Choose from {', '.join(FORMATS)}.")
     table, parts = open_scores(path, columns)
+    mated = parts.pop("mated", None)
     format = format or guess_format(table, parts)
     if format == "matrix":
         return _read_matrix(table, parts.get("probe"), failures)
@@ -107,10 +113,12 @@ def read_comparisons(
         if (empty := names_frame[part] == "").any():
             raise InputError(f"{path}, line {empty.idxmax()}: the cell in column '{parts[part]}' is empty.")
     ranked = "rank" in map(column_key, table.columns)
-    return Comparisons(format, names_frame, numbers(frame, parts["score"], path, failures), ranked)
+    score = numbers(frame, parts["score"], path, failures)
+    unused = [name for name in frame if name not in parts.values() and frame[name].dtype == "category"]
+    return ScoreRows(format, names_frame, score, ranked, find_mated_column(frame, unused, mated, score, path))
 
 
-def _read_matrix(table: TableFile, labels: str | None, failures: Collection[str]) -> Comparisons:
+def _read_matrix(table: TableFile, labels: str | None, failures: Collection[str]) -> ScoreRows:
     """References along the top, and probes down the column ``labels`` or else the first."""
     # R and some others leave the corner out altogether, so that the header is one cell short.
     cornerless = (
@@ -133,4 +141,4 @@ def _read_matrix(table: TableFile, labels: str | None, failures: Collection[str]
         "probe": pd.Categorical.from_codes(rows, probes.cat.categories),
         "reference": pd.Categorical.from_codes(columns, references),
     }
-    return Comparisons("matrix", pd.DataFrame(names, copy=False), scores.ravel())
+    return ScoreRows("matrix", pd.DataFrame(names, copy=False), scores.ravel())
