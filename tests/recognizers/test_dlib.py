@@ -7,8 +7,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from qualipred.errors import InputError
 from qualipred.recognizers.dlib_network import BLOCKS, network_as_onnx
 from qualipred.recognizers.dlib_resnet import NETWORK_FILE
-from qualipred.recognizers.parts import find_model_file, open_session
+from qualipred.recognizers.parts import find_model_file
 from qualipred.recognizers.recognizer import load_recognizer
+from qualipred.runtime import open_session
 from tests.recognizers.people import LANDMARKS, picture
 
 

@@ -18,27 +18,41 @@ FACE_WIDTH = 76.0
 """The width of a frontal face in that crop."""
 
 
-def similarity(points: NDArray, template: NDArray) -> NDArray[np.float64]:
-    """Least-squares rotation, scale and shift from points (..., k, 2) to template (k, 2): (..., 2, 3)."""
-    # As complex numbers, in few calls: this runs several times for each frame of footage.
-    source, target = _complex(points), _complex(template)
-    centre = source.sum(-1) / len(target)
+def fit(points: NDArray, template: NDArray) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
+    """The least-squares ``factor`` and ``shift`` that take points (..., k, 2) to a template (k, 2).
+
+    With points as complex numbers, a rotation, scale and shift is ``factor * point + shift``. That takes
+    few calls, and this runs several times for each frame of footage.
+    """
+    source, target = as_complex(points), as_complex(template)
+    centre = np.add.reduce(source, -1) / len(target)
     centred = source - centre[..., None]
     factor = np.vecdot(centred, target) / (np.vecdot(centred, centred).real + 1e-12)
-    columns = np.empty((*factor.shape, 3, 1), complex)
-    columns[..., 0, 0], columns[..., 1, 0] = factor, 1j * factor
-    columns[..., 2, 0] = target.sum() / len(target) - factor * centre
-    return columns.view(float).swapaxes(-1, -2)
+    return factor, sum(target.tolist()) / len(target) - factor * centre
 
 
-def _complex(points: NDArray) -> NDArray[np.complex128]:
+def as_complex(points: NDArray) -> NDArray[np.complex128]:
     return np.ascontiguousarray(points, float).view(complex)[..., 0]
+
+
+def as_points(numbers: NDArray[np.complex128]) -> NDArray[np.float64]:
+    return numbers[..., None].view(float)
+
+
+def as_matrices(factor: NDArray[np.complex128], shift: NDArray[np.complex128]) -> NDArray[np.float64]:
+    columns = np.empty((*np.shape(factor), 3), complex)
+    columns[..., 0], columns[..., 1], columns[..., 2] = factor, 1j * factor, shift
+    return as_points(columns).swapaxes(-1, -2)
+
+
+def similarity(points: NDArray, template: NDArray) -> NDArray[np.float64]:
+    """The transform of ``fit`` as matrices (..., 2, 3)."""
+    return as_matrices(*fit(points, template))
 
 
 def face_size(landmarks: NDArray) -> NDArray[np.float64]:
     """The width in pixels that each face (..., 5, 2) would have from the front."""
-    matrix = similarity(landmarks, ARCFACE_TEMPLATE)
-    return FACE_WIDTH / np.maximum(np.hypot(matrix[..., 0, 0], matrix[..., 1, 0]), 1e-6)
+    return FACE_WIDTH / np.maximum(np.abs(fit(landmarks, ARCFACE_TEMPLATE)[0]), 1e-6)
 
 
 def transform(points: NDArray, matrix: NDArray) -> NDArray[np.float64]:
@@ -53,18 +67,26 @@ def invert(matrix: NDArray) -> NDArray[np.float64]:
 
 def warp(image: NDArray, matrix: NDArray, size: tuple[int, int]) -> NDArray:
     """The (width, height) crop that ``matrix`` maps the image to, without aliasing; black beyond its edge."""
-    scale = math.hypot(matrix[0, 0], matrix[1, 0])
+    (a, b, x), (c, d, y) = matrix.tolist()
+    scale = math.hypot(a, c)
     if 0 < scale < 0.6:
-        corners = transform(np.array([[0, 0], [size[0], 0], [0, size[1]], size]), invert(matrix))
-        step = round(1 / scale)
-        left, top = np.maximum(corners.min(0) - step, 0).astype(int)
-        right, bottom = np.clip(corners.max(0) + 2 * step, 0, image.shape[1::-1]).astype(int)
-        width, height = (right - left) // step, (bottom - top) // step
+        step, area = round(1 / scale), a * d - b * c
+        corners = [(across - x, down - y) for across in (0, size[0]) for down in (0, size[1])]
+        columns = [(d * across - b * down) / area for across, down in corners]
+        rows = [(a * down - c * across) / area for across, down in corners]
+        left, top = int(max(min(columns) - step, 0)), int(max(min(rows) - step, 0))
+        width = (int(min(max(columns) + 2 * step, image.shape[1])) - left) // step
+        height = (int(min(max(rows) + 2 * step, image.shape[0])) - top) // step
         if width > 0 and height > 0:
             region = image[top : top + height * step, left : left + width * step]
             image = cv2.resize(region, (width, height), interpolation=cv2.INTER_AREA)
-            middle = (step - 1) / 2
-            matrix = matrix @ np.array([[step, 0, left + middle], [0, step, top + middle], [0, 0, 1]])
+            across, down = left + (step - 1) / 2, top + (step - 1) / 2
+            matrix = np.array(
+                [
+                    [a * step, b * step, a * across + b * down + x],
+                    [c * step, d * step, c * across + d * down + y],
+                ]
+            )
     return cv2.warpAffine(image, matrix, size)
 
 

@@ -7,8 +7,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.faces.alignment import ARCFACE_TEMPLATE, invert, similarity, transform, warp
+from qualipred.faces.alignment import (
+    ARCFACE_TEMPLATE,
+    as_complex,
+    as_matrices,
+    as_points,
+    fit,
+    similarity,
+    warp,
+)
 from qualipred.faces.releases import RELEASES, Release
+from qualipred.runtime import open_session
 
 CROP_PX = 80
 CROP_RESOLUTION_PX = 64.0
@@ -45,6 +54,7 @@ MIRROR_SIGNS = np.where(np.isin(OUTPUTS, ("yaw", "roll", "light_azimuth")), -1, 
 # A detector's box round a frontal face, in the units of ARCFACE_TEMPLATE.
 _BOX_CENTRE = np.array([56.0, 59.0])
 _BOX_SIZE = np.array([77.0, 103.0])
+_BOX_POINTS = as_complex((ARCFACE_TEMPLATE - _BOX_CENTRE) / np.sqrt(_BOX_SIZE.prod()))
 _SETTLED_PX = 2.0
 _BATCH = 64
 
@@ -83,10 +93,12 @@ class Analysis:
     @cached_property
     def boxes(self) -> NDArray[np.float64]:
         """Upright x, y, w, h like a detector's, which reach back towards the ear of a turned head."""
-        to_picture = invert(similarity(self.landmarks, ARCFACE_TEMPLATE))
-        centre = _BOX_CENTRE - np.sin(np.radians(self.output("yaw")))[:, None] * (21, 0)
-        size = _BOX_SIZE * np.hypot(to_picture[:, 0, :1], to_picture[:, 1, :1])
-        return np.hstack([transform(centre[:, None], to_picture)[:, 0] - size / 2, size])
+        factor, shift = fit(self.landmarks, ARCFACE_TEMPLATE)
+        centre = complex(*_BOX_CENTRE) - 21 * np.sin(np.radians(self.output("yaw"))).astype(float)
+        boxes = np.empty((len(self), 2), complex)
+        boxes[:, 1] = complex(*_BOX_SIZE) / np.abs(factor)
+        boxes[:, 0] = (centre - shift) / factor - boxes[:, 1] / 2
+        return boxes.view(float)
 
 
 def crop_tilt(matrices: NDArray) -> NDArray[np.float32]:
@@ -98,59 +110,64 @@ class Analyser:
     """Runs on one thread. Each pass crops by the landmarks of the last, so the box hardly matters."""
 
     def __init__(self, release: Release = RELEASES[-1]) -> None:
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
         self.release, model = release, release.weights.read_bytes()
         self.digest = hashlib.sha256(model).hexdigest()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(model)
 
     def from_boxes(self, grey: NDArray[np.uint8], boxes: NDArray) -> Analysis:
         """Analyse the face in each box (n, 4). A tight crop's box is the whole picture."""
-        boxes = np.asarray(boxes, float).reshape(-1, 4)
-        scale = np.sqrt(boxes[:, 2:].prod(1) / _BOX_SIZE.prod())[:, None, None]
-        guess = (ARCFACE_TEMPLATE - _BOX_CENTRE) * scale + (boxes[:, :2] + boxes[:, 2:] / 2)[:, None]
-        return self.from_landmarks(grey, self._look(grey, guess).landmarks)
+        corner, size = np.array(boxes, float).reshape(-1, 4).view(complex).T[..., None]
+        guess = _BOX_POINTS * np.sqrt(size.real * size.imag) + (corner + size / 2)
+        return self.from_landmarks(grey, self._look(grey, as_points(guess))[0].landmarks)
 
     def from_landmarks(self, grey: NDArray[np.uint8], landmarks: NDArray) -> Analysis:
         """Follow faces from landmarks (n, 5, 2) close to theirs, looking again at those that moved."""
-        faces = self._look(grey, landmarks)
-        if len(faces):
-            shift = similarity(landmarks, CROP_TEMPLATE) - similarity(faces.landmarks, CROP_TEMPLATE)
-            moved = (transform(faces.landmarks, shift) ** 2).sum(2).mean(1) > _SETTLED_PX**2
-            if moved.any():
-                again = self._look(grey, faces.landmarks[moved])
-                faces.landmarks[moved] = again.landmarks
-                faces.confidence[moved] = again.confidence
-                faces.outputs[moved] = again.outputs
+        faces, in_crop = self._look(grey, landmarks)
+        factor, shift = fit(in_crop, CROP_TEMPLATE)
+        move = (factor[:, None] - 1) * as_complex(in_crop) + shift[:, None]
+        (moved,) = (np.vecdot(move, move).real > len(CROP_TEMPLATE) * _SETTLED_PX**2).nonzero()
+        if len(moved):
+            again = self._look(grey, faces.landmarks[moved])[0]
+            faces.landmarks[moved] = again.landmarks
+            faces.confidence[moved] = again.confidence
+            faces.outputs[moved] = again.outputs
         return faces
 
     def at_landmarks(self, grey: NDArray[np.uint8], landmarks: NDArray) -> Analysis:
         """Analyse faces at landmarks that a person placed, and keep those."""
-        faces = self._look(grey, landmarks)
+        faces = self._look(grey, landmarks)[0]
         return Analysis(np.array(landmarks, float).reshape(-1, 5, 2), faces.confidence, faces.outputs)
 
     def reread(self, grey: NDArray[np.uint8], faces: Analysis) -> Analysis:
         """Steadier outputs for a still: the mean of those at the final landmarks and in the mirror."""
         if not self.release.rereads_stills or not len(faces):
             return faces
-        matrices = similarity(faces.landmarks, CROP_TEMPLATE)
-        crops, tilt = (
-            np.array([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices]),
-            crop_tilt(matrices),
-        )
-        both = {"crops": np.concatenate([crops, crops[:, :, ::-1]]), "tilt": np.concatenate([tilt, -tilt])}
-        plain, mirrored = np.split(self._session.run(None, both)[2], 2)
+        crops, tilt = _crops(grey, similarity(faces.landmarks, CROP_TEMPLATE))
+        outputs = self._run(np.concatenate([crops, crops[:, :, ::-1]]), np.concatenate([tilt, -tilt]))[2]
+        plain, mirrored = outputs[: len(faces)], outputs[len(faces) :]
         return Analysis(faces.landmarks, faces.confidence, (plain + mirrored * MIRROR_SIGNS) / 2)
 
-    def _look(self, grey: NDArray[np.uint8], landmarks: NDArray) -> Analysis:
-        if not 0 < len(landmarks) <= _BATCH:
-            starts = range(0, len(landmarks), _BATCH)
-            return Analysis.concatenate([self._look(grey, landmarks[at : at + _BATCH]) for at in starts])
-        matrices = similarity(landmarks, CROP_TEMPLATE)
-        crops = np.array([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices])
-        points, confidence, outputs = self._session.run(None, {"crops": crops, "tilt": crop_tilt(matrices)})
-        outputs = np.pad(outputs, ((0, 0), (0, len(OUTPUTS) - outputs.shape[1])), constant_values=np.nan)
-        return Analysis(transform(points, invert(matrices)), confidence, outputs)
+    def _look(self, grey: NDArray[np.uint8], landmarks: NDArray) -> tuple[Analysis, NDArray]:
+        """The faces, and their landmarks in the crops."""
+        if not len(landmarks):
+            return Analysis.empty(), np.empty((0, 5, 2))
+        factor, shift = fit(landmarks, CROP_TEMPLATE)
+        points, confidence, outputs = self._run(*_crops(grey, as_matrices(factor, shift)))
+        in_picture = (as_complex(points) - shift[:, None]) / factor[:, None]
+        return Analysis(as_points(in_picture), confidence, outputs), points
+
+    def _run(self, crops: NDArray[np.uint8], tilt: NDArray[np.float32]) -> tuple[NDArray, ...]:
+        if len(crops) > _BATCH:
+            parts = (
+                self._run(crops[at : at + _BATCH], tilt[at : at + _BATCH])
+                for at in range(0, len(crops), _BATCH)
+            )
+            return tuple(map(np.concatenate, zip(*parts, strict=True)))
+        points, confidence, given = self._session.run(None, {"crops": crops, "tilt": tilt})
+        outputs = np.full((len(crops), len(OUTPUTS)), np.nan, np.float32)
+        outputs[:, : given.shape[1]] = given
+        return points.astype(float), confidence, outputs
+
+
+def _crops(grey: NDArray[np.uint8], matrices: NDArray) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
+    return np.array([warp(grey, matrix, (CROP_PX, CROP_PX)) for matrix in matrices]), crop_tilt(matrices)

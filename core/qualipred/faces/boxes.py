@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -38,10 +39,14 @@ class Rectangle(NamedTuple):
     def joined(self, other: "Rectangle") -> "Rectangle":
         return Rectangle(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
+    def has(self, point: complex) -> bool:
+        return self.left <= point.real <= self.right and self.top <= point.imag <= self.bottom
+
     def holds(self, boxes: NDArray) -> NDArray[np.bool_]:
         """Whether the middle of each box is inside."""
         middle = centres(boxes)
-        return np.all((middle >= self[:2]) & (middle <= self[2:]), axis=1)
+        inside = (middle >= self[:2]) & (middle <= self[2:])
+        return inside[:, 0] & inside[:, 1]
 
 
 def centres(boxes: NDArray) -> NDArray[np.float64]:
@@ -69,11 +74,10 @@ def overlaps(first: NDArray, second: NDArray) -> NDArray[np.float64]:
 def distinct(boxes: NDArray, priority: NDArray, limit: float = 0.3) -> NDArray[np.intp]:
     """Indices, by falling priority, of the boxes that overlap no kept box by more than ``limit``."""
     order = np.argsort(-priority, kind="stable")
-    kept = []
-    while len(order):
-        kept.append(order[0])
-        order = order[1:][overlaps(boxes[order[:1]], boxes[order[1:]])[0] <= limit]
-    return np.array(kept, np.intp)
+    if len(order) < 2:
+        return order
+    falling = np.arange(len(order), 0, -1, np.float32)
+    return order[np.asarray(cv2.dnn.NMSBoxes(boxes[order].tolist(), falling.tolist(), 0, limit), np.intp)]
 
 
 def pair_up(affinity: NDArray, least: float) -> list[tuple[int, int]]:

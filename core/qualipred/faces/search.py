@@ -1,7 +1,7 @@
 """Faces of any size in any part of a frame: propose on a reduced pyramid, then confirm close up."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ FACE_CONFIDENCE = 0.5
 # Below this score, only a face too small for the network is worth a closer look.
 _PROPOSAL_SCORE = 0.25
 _FAINT_FACE_PX = 16
+_SAME_PROPOSAL_OVERLAP = 0.3
 # Tiles bound the memory. A face too tall for their overlap is at least 24 px wide on the next level.
 _TILE_WIDTH_PX, _TILE_HEIGHT_PX = 1088, 640
 _TILE_OVERLAP_PX = 128
@@ -51,48 +52,67 @@ class Proposals:
 
 def propose(frame: Frame, detector: Detector, searches: list[tuple[Rectangle, float]]) -> Proposals:
     """Search each rectangle at its scale, and at smaller ones for the faces that fill it."""
-    parts, finals = [], [np.empty(0, bool)]
+    parts, finals = [], []
     for area, scale in searches:
         picture = _pixels(frame, area, scale)
         while True:
             for tile in _tiles(picture.shape[1], picture.shape[0]):
                 found = detector.detect(picture[tile.top : tile.bottom, tile.left : tile.right])
-                if found := found[(found.scores >= _PROPOSAL_SCORE) | (found.boxes[:, 2] <= _FAINT_FACE_PX)]:
+                if (
+                    found := found
+                    and found[(found.scores >= _PROPOSAL_SCORE) | (found.boxes[:, 2] <= _FAINT_FACE_PX)]
+                ):
                     found = found.placed(tile.left, tile.top).placed(area.left, area.top, scale)
                     seen = Rectangle(*(round(edge / scale) for edge in tile)).shifted(area.left, area.top)
-                    clear = (found.scores >= SURE_SCORE) | (scale == 1)
-                    suits = found.boxes[:, 2] * scale <= _LAST_LEVEL_PX
                     parts.append(found)
-                    finals.append(clear & suits & _uncut(found.boxes, seen, frame, 4 / scale))
+                    finals += [
+                        _is_final(score, box, seen, frame, scale)
+                        for score, *box in found.values[:, :5].tolist()
+                    ]
             if min(picture.shape[:2]) <= _LAST_LEVEL_PX:
                 break
             height, width = (side // _LEVEL_RATIO for side in picture.shape[:2])
             picture = resized(picture[: height * _LEVEL_RATIO, : width * _LEVEL_RATIO], (width, height))
             scale /= _LEVEL_RATIO
-    proposals = Proposals(Detections.concatenate(parts), np.concatenate(finals))
+    proposals = Proposals(Detections.concatenate(parts), np.array(finals, bool))
+    if len(finals) < 2:
+        return proposals
     sure = proposals.final & (proposals.detections.scores >= SURE_SCORE)
     return proposals[distinct(proposals.detections.boxes, proposals.detections.scores + sure)]
 
 
+def unexplained(proposals: Proposals, faces: NDArray) -> NDArray[np.float64]:
+    """The boxes of the proposals that are none of the ``faces`` (n, 4), the strongest first."""
+    found = proposals.detections
+    if found and len(faces):
+        found = found[overlaps(found.boxes, faces).max(1) < _SAME_PROPOSAL_OVERLAP]
+    return found.boxes[np.argsort(-found.scores, kind="stable")]
+
+
 def confirm(frame: Frame, detector: Detector, proposals: Proposals) -> Detections:
     """The proposals that are likely faces, after a closer look at those that need one."""
-    closer = [close_up(frame, detector, box) for box in proposals.detections.boxes[~proposals.final]]
-    found = Detections.concatenate([proposals.detections[proposals.final], *closer])
+    found = proposals.detections
+    if not all(proposals.final):
+        closer = [close_up(frame, detector, box) for box in found.boxes[~proposals.final].tolist()]
+        found = Detections.concatenate([found[proposals.final], *closer])
     return found[found.scores >= LIKELY_SCORE].distinct()
 
 
-def close_up(frame: Frame, detector: Detector, box: NDArray) -> Detections:
+def close_up(frame: Frame, detector: Detector, box: Sequence[float]) -> Detections:
     """The face at about this box, if there is one, from a small piece of the frame at a size that suits."""
-    scale = 0.5 ** max(0, math.ceil(math.log2(max(box[2], 1) / _CLOSE_UP_FACE_PX)))
-    side = math.ceil(max(*box[2:], 24) * scale * _CLOSE_UP_CONTEXT / COARSEST_STRIDE) * COARSEST_STRIDE
-    left, top = (int(edge) & ~1 for edge in box[:2] + box[2:] / 2 - side / scale / 2)
+    x, y, width, height = box
+    scale = 0.5 ** max(0, math.ceil(math.log2(max(width, 1) / _CLOSE_UP_FACE_PX)))
+    side = math.ceil(max(width, height, 24) * scale * _CLOSE_UP_CONTEXT / COARSEST_STRIDE) * COARSEST_STRIDE
+    left, top = (int(middle - side / scale / 2) & ~1 for middle in (x + width / 2, y + height / 2))
     area = Rectangle(left, top, left + round(side / scale), top + round(side / scale))
     area = area.within(Rectangle(0, 0, frame.width, frame.height))
     if min(area.width, area.height) * scale < 8:
         return NO_DETECTIONS
-    found = detector.detect(_pixels(frame, area, scale)).placed(area.left, area.top, scale)
-    agreement = overlaps(found.boxes, box[None])[:, 0]
-    return found[np.argsort(-agreement * found.scores)[:1]] if (agreement > 0.2).any() else NO_DETECTIONS
+    if not (found := detector.detect(_pixels(frame, area, scale))):
+        return found
+    found = found.placed(area.left, area.top, scale)
+    agreement = overlaps(found.boxes, np.array([box]))[:, 0]
+    return found[[int((agreement * found.scores).argmax())]] if max(agreement) > 0.2 else NO_DETECTIONS
 
 
 def analyse(frame: Frame, analyser: Analyser, found: Detections) -> Analysis:
@@ -101,7 +121,7 @@ def analyse(frame: Frame, analyser: Analyser, found: Detections) -> Analysis:
         return Analysis.empty()
     faces = analyser.from_boxes(frame.grey(), found.boxes)
     strayed = overlaps(faces.boxes, found.boxes).diagonal() < 0.5
-    if not strayed.any():
+    if not any(strayed):
         return faces
     held = analyser.at_landmarks(frame.grey(), found.landmarks[strayed])
     order = np.argsort(np.argsort(strayed, kind="stable"))
@@ -131,11 +151,15 @@ def _overlapping_runs(length: int, most: int) -> list[tuple[int, int]]:
     return [(n * step, min(length, (n + 1) * step + _TILE_OVERLAP_PX)) for n in range(count)]
 
 
-def _uncut(boxes: NDArray, seen: Rectangle, frame: Frame, margin: float) -> NDArray[np.bool_]:
-    """Whether each box keeps clear of those edges of ``seen`` that are not the frame's own."""
-    low, high = np.array(seen[:2]), np.array(seen[2:])
-    clear_low = (boxes[:, :2] >= low + margin) | (low <= 0)
-    clear_high = (boxes[:, :2] + boxes[:, 2:] <= high - margin) | (
-        high + margin >= (frame.width, frame.height)
+def _is_final(score: float, box: Sequence[float], seen: Rectangle, frame: Frame, scale: float) -> bool:
+    """Whether a face was seen well: surely, at a size that suits, and clear of any edge that a tile cut."""
+    x, y, width, height = box
+    margin = 4 / scale
+    return (
+        (score >= SURE_SCORE or scale == 1)
+        and width * scale <= _LAST_LEVEL_PX
+        and (seen.left <= 0 or x >= seen.left + margin)
+        and (seen.top <= 0 or y >= seen.top + margin)
+        and (seen.right + margin >= frame.width or x + width <= seen.right - margin)
+        and (seen.bottom + margin >= frame.height or y + height <= seen.bottom - margin)
     )
-    return (clear_low & clear_high).all(1)

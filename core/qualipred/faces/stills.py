@@ -10,6 +10,7 @@ from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
 from qualipred.faces.search import (
     LIKELY_SCORE,
     SURE_SCORE,
+    Proposals,
     analyse,
     confirm,
     credible,
@@ -34,13 +35,27 @@ def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis
 
 def find_scored_faces(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[Analysis, np.ndarray]:
     """As ``find_faces``, with the detector's score for each: NaN where the whole picture is the box."""
+    return search_still(frame, detector, analyser)[:2]
+
+
+def search_still(
+    frame: Frame, detector: Detector, analyser: Analyser
+) -> tuple[Analysis, np.ndarray, Proposals]:
+    """As ``find_scored_faces``, and with all that the detector proposed."""
     whole = Rectangle(0, 0, frame.width, frame.height)
-    found = confirm(frame, detector, propose(frame, detector, [(whole, thorough_scale(whole))]))
-    faces = analyse(frame, analyser, found)
-    kept = credible(found, faces)
-    faces, scores = faces[kept], found.scores[kept]
+    proposals = propose(frame, detector, [(whole, thorough_scale(whole))])
+    faces, scores = _faces_of(frame, detector, analyser, confirm(frame, detector, proposals))
+    return analyser.reread(frame.grey(), faces) if len(faces) else faces, scores, proposals
+
+
+def _faces_of(
+    frame: Frame, detector: Detector, analyser: Analyser, found: Detections
+) -> tuple[Analysis, np.ndarray]:
+    faces, scores = analyse(frame, analyser, found), found.scores
+    if not all(kept := credible(found, faces)):
+        faces, scores = faces[kept], scores[kept]
     shaped = _CROP_SHAPES[0] <= frame.width / frame.height <= _CROP_SHAPES[1]
-    if not (scores >= SURE_SCORE).any() and shaped and min(frame.width, frame.height) >= _CROP_LEAST_PX:
+    if not any(scores >= SURE_SCORE) and shaped and min(frame.width, frame.height) >= _CROP_LEAST_PX:
         filling, score = _filling_face(frame, detector, analyser)
         apart = intersections(faces.boxes, filling.boxes).sum(1) < areas(faces.boxes) / 2
         faces, scores = Analysis.concatenate([faces[apart], filling]), np.concatenate([scores[apart], score])

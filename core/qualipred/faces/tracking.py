@@ -2,19 +2,29 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import chain, count, pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from qualipred.faces.alignment import as_points
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import Rectangle, distinct, overlaps, pair_up
-from qualipred.faces.detection import Detections, Detector
+from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
 from qualipred.faces.schedule import SearchSchedule, continues
-from qualipred.faces.search import FACE_CONFIDENCE, analyse, close_up, confirm, credible, propose
-from qualipred.faces.stills import find_scored_faces
+from qualipred.faces.search import (
+    FACE_CONFIDENCE,
+    Proposals,
+    analyse,
+    close_up,
+    confirm,
+    credible,
+    propose,
+    unexplained,
+)
+from qualipred.faces.stills import search_still
 from qualipred.media.frame import Frame
 
 _KEEP_SCORE = 0.5
@@ -30,24 +40,40 @@ _HELD_PIXELS = 9_000_000
 
 @dataclass(slots=True)
 class Sighting:
-    """One face in one frame."""
+    """One face in one frame: a row of the faces that were analysed with it."""
 
     track: int
-    face: Analysis
-    box: NDArray[np.float64]
+    faces: Analysis
+    row: int
+    box: list[float]
     detector_score: float = np.nan
     """NaN until the detector has seen this face, or one that it repeats."""
-    velocity: NDArray[np.float64] = field(default_factory=lambda: np.zeros(2))
-    """Pixels a frame, in the direction of following."""
+    velocity: complex = 0
+    """Pixels a frame, as x + iy, in the direction of following."""
     repeated: bool = False
     pixels: NDArray[np.uint8] | None = None
     """The box as it was when last analysed."""
+
+    @property
+    def face(self) -> Analysis:
+        return self.faces[self.row : self.row + 1]
 
 
 @dataclass(slots=True)
 class SeenFrame:
     frame: Frame
     sightings: list[Sighting]
+    proposals: Proposals | None = None
+    """What a search of this frame proposed, if there was one."""
+
+    @property
+    def faces(self) -> Analysis:
+        return _faces(self.sightings)
+
+    @property
+    def doubtful(self) -> NDArray[np.float64]:
+        """The boxes (n, 4) of the proposals that came to nothing, the strongest first."""
+        return unexplained(self.proposals, _boxes(self.sightings)) if self.proposals else np.empty((0, 4))
 
 
 class Follower:
@@ -83,11 +109,13 @@ class Follower:
 
     def still(self, frame: Frame) -> SeenFrame:
         """A picture that has no neighbours."""
-        faces, scores = find_scored_faces(frame, self._detector, self._analyser)
-        rows = np.flatnonzero(self._region.holds(faces.boxes)).tolist() if self._region else range(len(faces))
-        return SeenFrame(
-            frame, [Sighting(next(self._numbers), faces[row], faces.boxes[row], scores[row]) for row in rows]
-        )
+        faces, scores, proposals = search_still(frame, self._detector, self._analyser)
+        sightings = [
+            Sighting(next(self._numbers), faces, row, box, score)
+            for row, (box, score) in enumerate(zip(faces.boxes.tolist(), scores.tolist(), strict=True))
+            if not self._region or self._region.has(_middle(box))
+        ]
+        return SeenFrame(frame, sightings, proposals)
 
     def complete(self, seen: SeenFrame) -> SeenFrame:
         """Search all of a finished frame at full size, and add whichever faces it lacks."""
@@ -99,7 +127,9 @@ class Follower:
             sighting = seen.sightings[row]
             sighting.detector_score = np.fmax(sighting.detector_score, found.scores[match])
         unclaimed = found[np.delete(np.arange(len(found)), list(matches.values()))]
-        return SeenFrame(frame, seen.sightings + self._start_tracks(frame, unclaimed, seen.sightings))
+        return SeenFrame(
+            frame, seen.sightings + self._start_tracks(frame, unclaimed, seen.sightings), proposals
+        )
 
     def _follow(self, sightings: list[Sighting], frame: Frame) -> list[Sighting]:
         """The same faces in a neighbouring frame, without those that are lost."""
@@ -114,39 +144,38 @@ class Follower:
                 moving.append(sighting)
         if not moving:
             return followed
-        expected = np.array([sighting.box for sighting in moving])
-        steps = np.array([sighting.velocity for sighting in moving])
-        expected[:, :2] += steps
-        landmarks = np.concatenate([sighting.face.landmarks for sighting in moving]) + steps[:, None]
-        faces = self._analyser.from_landmarks(grey, landmarks)
+        steps = np.array([sighting.velocity for sighting in moving], complex)
+        expected = _boxes(moving)
+        expected[:, :2] += as_points(steps)
+        faces = self._analyser.from_landmarks(grey, _faces(moving).landmarks + as_points(steps)[:, None])
         held = (faces.confidence >= FACE_CONFIDENCE) & (overlaps(faces.boxes, expected).diagonal() >= 0.5)
-        for row, before in enumerate(moving):
-            if held[row]:
-                after = Sighting(before.track, faces[row : row + 1], faces.boxes[row])
-            elif found := self._look_closely(frame, expected[row]):
+        for row, (before, box, is_held) in enumerate(
+            zip(moving, faces.boxes.tolist(), held.tolist(), strict=True)
+        ):
+            if is_held:
+                after = Sighting(before.track, faces, row, box)
+            elif found := self._look_closely(frame, expected[row].tolist()):
                 face = analyse(frame, self._analyser, found)
-                after = Sighting(before.track, face, face.boxes[0], found.scores[0])
+                after = Sighting(before.track, face, 0, face.boxes[0].tolist(), found.scores[0])
             else:
                 continue
-            moved = after.box[:2] - before.box[:2] + (after.box[2:] - before.box[2:]) / 2
-            after.velocity = (before.velocity + 3 * moved) / 4
+            after.velocity = (before.velocity + 3 * (_middle(after.box) - _middle(before.box))) / 4
             after.pixels = _box_pixels(grey, after.box)
             followed.append(after)
         return self._plausible(followed, frame)
 
-    def _look_closely(self, frame: Frame, box: NDArray) -> Detections:
+    def _look_closely(self, frame: Frame, box: list[float]) -> Detections:
         found = close_up(frame, self._detector, box)
-        return found[found.scores >= _KEEP_SCORE]
+        return found if found and found.scores[0] >= _KEEP_SCORE else NO_DETECTIONS
 
     def _plausible(self, sightings: list[Sighting], frame: Frame) -> list[Sighting]:
         """Without faces that have left, and with one track for each face: the one that strayed least."""
-        boxes = _boxes(sightings)
-        inside = (self._region or Rectangle(0, 0, frame.width, frame.height)).holds(boxes)
-        shared = overlaps(boxes, boxes) > _SAME_FACE_OVERLAP
-        if shared.sum() > len(boxes):
-            steadiness = -np.array([np.hypot(*sighting.velocity) for sighting in sightings])
-            inside &= np.isin(np.arange(len(boxes)), distinct(boxes, steadiness, _SAME_FACE_OVERLAP))
-        return [sighting for sighting, kept in zip(sightings, inside, strict=True) if kept]
+        if len(sightings) > 1:
+            steadiness = np.array([-abs(sighting.velocity) for sighting in sightings])
+            rows = distinct(_boxes(sightings), steadiness, _SAME_FACE_OVERLAP)
+            sightings = [sightings[row] for row in sorted(rows.tolist())]
+        within = self._region or Rectangle(0, 0, frame.width, frame.height)
+        return [sighting for sighting in sightings if within.has(_middle(sighting.box))]
 
     def _search(self, seen: SeenFrame) -> list[Sighting]:
         """Check the followed faces against the detector, add those that are new, and return the new."""
@@ -154,7 +183,7 @@ class Follower:
         searches = self._schedule.searches(frame)
         if not searches and not seen.sightings:
             return []
-        proposals = propose(frame, self._detector, searches)
+        proposals = seen.proposals = propose(frame, self._detector, searches)
         boxes, scores = _boxes(seen.sightings), proposals.detections.scores
         matches = dict(pair_up(overlaps(boxes, proposals.detections.boxes), _MATCH_OVERLAP))
         kept = []
@@ -176,12 +205,10 @@ class Follower:
             return []
         faces = analyse(frame, self._analyser, found)
         new = []
-        for row in np.flatnonzero(credible(found, faces)):
-            box = faces.boxes[row]
+        for row in np.flatnonzero(credible(found, faces)).tolist():
+            box = faces.boxes[row].tolist()
             pixels = _box_pixels(frame.grey(), box)
-            new.append(
-                Sighting(next(self._numbers), faces[row : row + 1], box, found.scores[row], pixels=pixels)
-            )
+            new.append(Sighting(next(self._numbers), faces, row, box, found.scores[row], pixels=pixels))
         return self._plausible(_apart_from(new, known), frame)
 
     def _follow_back(self, new: list[Sighting], held: deque[SeenFrame]) -> None:
@@ -221,17 +248,35 @@ def _tracks(sightings: list[Sighting]) -> set[int]:
     return {sighting.track for sighting in sightings}
 
 
+def _faces(sightings: list[Sighting]) -> Analysis:
+    together = sightings[0].faces if sightings else Analysis.empty()
+    if all(sighting.faces is together for sighting in sightings):
+        rows = [sighting.row for sighting in sightings]
+        return together if rows == list(range(len(together))) else together[rows]
+    return Analysis(
+        np.array([sighting.faces.landmarks[sighting.row] for sighting in sightings]),
+        np.array([sighting.faces.confidence[sighting.row] for sighting in sightings]),
+        np.array([sighting.faces.outputs[sighting.row] for sighting in sightings]),
+    )
+
+
+def _middle(box: list[float]) -> complex:
+    return complex(box[0] + box[2] / 2, box[1] + box[3] / 2)
+
+
 def _boxes(sightings: list[Sighting]) -> NDArray[np.float64]:
     return np.array([sighting.box for sighting in sightings]).reshape(-1, 4)
 
 
 def _apart_from(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
-    taken = np.any(overlaps(_boxes(sightings), _boxes(known)) > _SAME_FACE_OVERLAP, axis=1)
+    if not sightings or not known:
+        return sightings
+    taken = overlaps(_boxes(sightings), _boxes(known)).max(1) > _SAME_FACE_OVERLAP
     return [sighting for sighting, doubled in zip(sightings, taken, strict=True) if not doubled]
 
 
-def _box_pixels(grey: NDArray[np.uint8], box: NDArray) -> NDArray[np.uint8]:
-    x, y, width, height = map(int, box.tolist())
+def _box_pixels(grey: NDArray[np.uint8], box: list[float]) -> NDArray[np.uint8]:
+    x, y, width, height = map(int, box)
     return grey[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
 
 
@@ -240,4 +285,7 @@ def _repeats(sighting: Sighting, grey: NDArray[np.uint8]) -> bool:
     if pixels is None or not pixels.size:
         return False
     difference = cv2.norm(pixels, _box_pixels(grey, sighting.box), cv2.NORM_L1) / pixels.size
-    return difference <= _REPEAT_SHARE * cv2.meanStdDev(pixels)[1].item()
+    # No contrast exceeds half of the range, so most moving faces need no more than this.
+    return (
+        difference <= _REPEAT_SHARE * 128 and difference <= _REPEAT_SHARE * cv2.meanStdDev(pixels)[1].item()
+    )

@@ -10,7 +10,8 @@ from scipy.spatial.distance import cdist
 from qualipred.errors import InputError
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, align
 from qualipred.recognizers.dlib_network import CHIP_PX, MEAN_RGB, network_as_onnx
-from qualipred.recognizers.parts import find_model_file, make_identity, open_session
+from qualipred.recognizers.parts import find_model_file, make_identity
+from qualipred.runtime import open_session
 
 NETWORK_FILE = "dlib_face_recognition_resnet_model_v1.dat"
 POINTS_FILE = "shape_predictor_5_face_landmarks.dat"
@@ -35,7 +36,7 @@ class DlibResnet:
             self._points = dlib.shape_predictor(str(points))
         except RuntimeError as error:
             raise InputError(f"dlib cannot load {points}: {error}") from error
-        self._network = open_session(network_as_onnx(network))
+        self._network = open_session(network_as_onnx(network), all_cores=True)
         self._box, self._chip = dlib.rectangle(*_FACE_BOX), dlib.get_face_chip
         self.identity = make_identity(self.name, 1, network, points)
 

@@ -10,7 +10,8 @@ from qualipred.errors import InputError
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, align
 from qualipred.faces.models import SFACE
 from qualipred.recognizers.onnx_graph import Graph, read_graph
-from qualipred.recognizers.parts import find_model_file, make_identity, one_of, open_session, unit_length
+from qualipred.recognizers.parts import find_model_file, make_identity, one_of, unit_length
+from qualipred.runtime import open_session
 
 PRESETS: dict[str, tuple[tuple[float, ...], tuple[float, ...]]] = {
     "raw": ((0,), (1,)),
@@ -101,7 +102,7 @@ class OnnxEmbedding:
             raise InputError(f"The recognizer {self.path} does not exist.")
         try:
             graph = read_graph(self.path)
-            self._session = open_session(graph.model, unpack_weights=graph.packed_weights)
+            self._session = open_session(graph.model, all_cores=True, unpack_weights=graph.packed_weights)
         except ImportError:
             raise
         except Exception as error:  # onnxruntime's errors share no narrower base.

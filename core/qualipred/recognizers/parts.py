@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Collection
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,15 +51,3 @@ def find_model_file(name: str, models_dir: Path | None, source: str) -> Path:
     raise InputError(
         f"{name} is not in {folders[0]}. Get it from {source}, and name its folder with --models."
     )
-
-
-def open_session(model: bytes, unpack_weights: bool = False) -> Any:
-    """An ONNX model on the processor. Its idle threads sleep, for others are reading images meanwhile."""
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.disable_quant_qdq", str(int(unpack_weights)))
-    return onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
