@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,8 @@ SFACE = ModelFile(
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
 )
 MODELS = {model.name: model for model in (YUNET, SFACE)}
+BUNDLED_FOLDER = "models"
+"""Beside python.exe in the Windows build."""
 
 
 def models_folder(chosen: Path | None = None) -> Path:
@@ -46,11 +49,10 @@ def models_folder(chosen: Path | None = None) -> Path:
 def model_folders(chosen: Path | None = None) -> list[Path]:
     """The folders to search, in order."""
     folder = models_folder(chosen)
-    if folder == _own_folder():
-        return [folder]
-    if not folder.is_dir():
+    if folder != _own_folder() and not folder.is_dir():
         raise InputError(f"The models folder {folder} does not exist. Check --models and QUALIPRED_MODELS.")
-    return [folder, _own_folder()]
+    bundled = Path(sys.prefix, BUNDLED_FOLDER)
+    return list(dict.fromkeys([folder, _own_folder(), *[bundled] * bundled.is_dir()]))
 
 
 def find_model(model: ModelFile, chosen: Path | None = None) -> Path | None:

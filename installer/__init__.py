@@ -1,0 +1,1 @@
+"""What builds and tries the Windows zip and setup.exe, on Linux. docs/building.md has the commands."""

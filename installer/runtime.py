@@ -1,0 +1,171 @@
+"""Python for Windows with the locked packages, less what Qualipred never loads. Built once for each lock."""
+
+import compileall
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from py_compile import PycInvalidationMode
+
+from installer.locking import LOCKS, MICROMAMBA_WINDOWS, ROOT, WINDOWS, Pin, read_lock
+
+WORK = ROOT / "build" / "windows"
+SITE = Path("Lib", "site-packages")
+PYTHON_NOTICES = "python-notices.json"
+
+QT_MODULES = ("Core", "Gui", "Widgets", "Svg", "OpenGL", "OpenGLWidgets", "Test")
+"""The last three are pyqtgraph's."""
+
+_QT_KEPT = (
+    "*.py",
+    "pyside6.abi3.dll",
+    *(f"Qt{module}.pyd" for module in QT_MODULES),
+    *(f"Qt6{module}.dll" for module in QT_MODULES),
+    "support/*.py",
+    "plugins/iconengines/*",
+    *(f"plugins/imageformats/{name}.dll" for name in ("qico", "qjpeg", "qsvg")),
+    *(f"plugins/platforms/{name}.dll" for name in ("qoffscreen", "qwindows")),
+    "plugins/styles/*",
+)
+_PYTHON_KEPT = (
+    "python*.exe",
+    "python*.dll",
+    "zlib.dll",
+    # Microsoft's runtime. Windows 10 ignores this ucrtbase.dll, but Wine's own lacks what NumPy calls.
+    *("msvcp140.dll", "msvcp140_[12].dll", "vcomp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"),
+    "ucrtbase.dll",
+)
+_STANDARD_UNUSED = (
+    *(f"Lib/{name}" for name in ("distutils", "ensurepip", "idlelib", "lib2to3", "msilib", "pydoc_data")),
+    *(f"Lib/{name}" for name in ("site-packages", "test", "tkinter", "turtledemo", "venv")),
+    *(f"DLLs/{name}" for name in ("_ctypes_test.pyd", "_msi.pyd", "_test*", "_tkinter.pyd", "xx*", "*.ico")),
+    "**/__pycache__",
+)
+_PACKAGES_UNUSED = (
+    *("bin", "share", ".lock", "**/tests", "**/__pycache__"),
+    *(f"**/*.{suffix}" for suffix in ("a", "c", "cc", "cpp", "exp", "h", "lib", "pxd", "pxi", "pyi", "pyx")),
+    # Video is decoded by PyAV, and downloads are plain HTTP.
+    *("cv2/opencv_videoio_ffmpeg*", "cv2/data/*.xml", "hf_xet*"),
+    *(f"onnxruntime/{name}" for name in ("capi/onnxruntime.dll", "quantization", "tools", "transformers")),
+    *("onnx/backend", "pyqtgraph/examples", "sklearn/datasets/images", "shiboken6/*140*.dll"),
+)
+_WINDOWS_10 = """advapi32 authz avicap32 bcrypt bcryptprimitives comctl32 comdlg32 crypt32 d3d11 d3d12 d3d9
+    dbghelp dwmapi dwrite dxgi gdi32 icuuc imm32 iphlpapi kernel32 mpr mscms msvcrt ncrypt netapi32 ntdll
+    ole32 oleaut32 psapi rpcrt4 secur32 setupapi shell32 shlwapi uiautomationcore user32 userenv usp10 uxtheme
+    version winmm ws2_32 wtsapi32"""
+
+
+def runtime() -> Path:
+    recipe = (LOCKS / "python.txt", LOCKS / "product.txt", Path(__file__))
+    key = hashlib.sha256(b"".join(path.read_bytes() for path in recipe)).hexdigest()[:12]
+    folder = WORK / f"runtime-{key}"
+    if not folder.is_dir():
+        print("Fetching Python and the packages", flush=True)
+        for outdated in WORK.glob("runtime-*"):
+            shutil.rmtree(outdated)
+        partial = WORK / "runtime-partial"
+        _add_python(partial)
+        install_locked("product", partial / SITE)
+        _prune(partial / SITE)
+        _check_libraries(partial)
+        add_bytecode(partial / "Lib", partial)
+        partial.rename(folder)
+    return folder
+
+
+def install_locked(lock: str, site: Path) -> None:
+    command = [sys.executable, "-m", "uv", "pip", "install", "-q", "--python", sys.executable, *WINDOWS]
+    options = ["--require-hashes", "--no-deps", "--only-binary", ":all:", "--link-mode", "copy"]
+    subprocess.run([*command, *options, "--target", site, "-r", LOCKS / f"{lock}.txt"], check=True)
+
+
+def add_bytecode(folder: Path, top: Path) -> None:
+    """Python then starts quickly from a read-only folder, and leaves no file for the uninstaller to miss."""
+    mode = PycInvalidationMode.UNCHECKED_HASH
+    compileall.compile_dir(folder, quiet=2, stripdir=str(top), invalidation_mode=mode)
+
+
+def _add_python(folder: Path) -> None:
+    pins = read_lock("python")
+    with tempfile.TemporaryDirectory() as temporary:
+        prefix = Path(temporary, "python")
+        specifications = [f"{pin.name}={pin.version}" for pin in pins]
+        command = ["micromamba", "create", "--no-deps", "--prefix", str(prefix), *MICROMAMBA_WINDOWS]
+        subprocess.run([*command, *specifications], check=True)
+        for name in ("DLLs", "Lib"):
+            shutil.copytree(prefix / name, folder / name)
+        for path in _matches(prefix, _PYTHON_KEPT):
+            shutil.copy(path, folder)
+        # Python looks for an extension's libraries beside it, where conda relies on the PATH.
+        for path in _matches(prefix / "Library" / "bin", ("ffi-*.dll", "lib*.dll", "sqlite3.dll")):
+            shutil.copy(path, folder / "DLLs")
+        records = [_record(prefix, pin) for pin in pins]
+    _delete(folder, _STANDARD_UNUSED)
+    (folder / PYTHON_NOTICES).write_text(json.dumps([_licence(record) for record in records]), "utf-8")
+
+
+def _record(prefix: Path, pin: Pin) -> dict:
+    name = f"{pin.name}-{pin.version.replace('=', '-')}"
+    record = json.loads((prefix / "conda-meta" / f"{name}.json").read_bytes())
+    # micromamba has checked the download against the hash in this record.
+    if record["sha256"] not in pin.hashes:
+        sys.exit(f"The package {name} is not the locked one: its SHA-256 differs.")
+    return record
+
+
+def _licence(record: dict) -> dict[str, object]:
+    files = sorted(Path(record["extracted_package_dir"]).glob("info/licenses/**/*"))
+    plain = [path for path in files if path.is_file() and path.suffix.lower() not in (".docx", ".rtf")]
+    texts = [path.read_text("utf-8", "replace") for path in plain]
+    return {
+        "name": record["name"],
+        "version": record["version"],
+        "licence": record["license"],
+        "texts": texts,
+    }
+
+
+def _prune(site: Path) -> None:
+    _delete(site, _PACKAGES_UNUSED)
+    kept = set(_matches(site / "PySide6", _QT_KEPT))
+    for path in sorted((site / "PySide6").rglob("*"), reverse=True):
+        if path.is_file() and path not in kept:
+            path.unlink()
+        elif path.is_dir() and not any(path.iterdir()):
+            path.rmdir()
+
+
+def _check_libraries(folder: Path) -> None:
+    """Wine has its own copy of Microsoft's runtime, so no trial there would show that a part is missing."""
+    import pefile
+
+    binaries = list(_matches(folder, ("**/*.dll", "**/*.pyd", "*.exe")))
+    present = {path.name.lower() for path in binaries} | {f"{name}.dll" for name in _WINDOWS_10.split()}
+    missing = []
+    for path in binaries:
+        with pefile.PE(path, fast_load=True) as binary:
+            binary.parse_data_directories(
+                [pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_IMPORT"]], import_dllnames_only=True
+            )
+            needed = [entry.dll.decode().lower() for entry in getattr(binary, "DIRECTORY_ENTRY_IMPORT", [])]
+        lacking = [name for name in needed if name not in present and not name.startswith("api-ms-win-")]
+        missing += [f"{path.name} needs {name}" for name in lacking]
+    if missing:
+        sys.exit(f"Neither shipped nor known to be part of Windows 10: {'; '.join(missing)}.")
+
+
+def _matches(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
+    for pattern in patterns:
+        yield from sorted(folder.glob(pattern))
+
+
+def _delete(folder: Path, patterns: tuple[str, ...]) -> None:
+    for path in _matches(folder, patterns):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
