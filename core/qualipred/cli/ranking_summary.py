@@ -8,9 +8,9 @@ import pandas as pd
 from qualipred.cli.console import say, show_table
 from qualipred.faces.status import Status
 from qualipred.faces.table import FaceTable
+from qualipred.people.best_frames import best_of_tracks
 from qualipred.performance.wording import caveat, counted, missed
 from qualipred.screening.grades import grade_caveat
-from qualipred.workflows.rank import best_of_tracks
 from qualipred.workflows.rank_job import Ranked
 
 _SHOWN = 20
@@ -22,9 +22,9 @@ def show_ranking(ranked: Ranked, out: Path | None, per_track: int) -> None:
     if ranking.face_count:
         say(ranking.sentence)
     if ranking.face_count and not out:
-        best = best_of_tracks(ranking.table(columns=["track", "repeated"]), per_track)
+        best = best_of_tracks(ranking, per_track)
         say("\nThe best face of each track:" if per_track == 1 else "\nEach track's best faces:")
-        _show_faces(ranked.for_users(ranking.rows_of(best.index[:_SHOWN])))
+        _show_faces(ranked.for_users(ranking.table(best[:_SHOWN])))
         if len(best) > _SHOWN:
             say(f"...and {len(best) - _SHOWN:,} more. Add --out for every face.")
     if not out:

@@ -1,8 +1,10 @@
 """The ranking of a table of faces, as a plain DataFrame."""
 
+import numpy as np
 import pandas as pd
 
 from qualipred.faces.table import FaceTable
+from qualipred.people.best_frames import best_of_tracks
 from qualipred.performance.profile import Profile
 from qualipred.ranking import RankedFaces
 from qualipred.screening.policy import Policy
@@ -20,13 +22,6 @@ def plain_table(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype(dict.fromkeys(table.select_dtypes("category"), str))
 
 
-def best_of_tracks(ranking: pd.DataFrame, count: int = 1) -> pd.DataFrame:
-    """The best faces of each track, in the ranking's order, without repeats."""
-    faces = ranking[ranking["track"].notna() & ~ranking["repeated"]]
-    return faces.groupby("track", sort=False).head(count)
-
-
 def shortlist(ranked: RankedFaces, count: int) -> pd.DataFrame:
-    """The rows of ``best_of_tracks``, and then the remarks on sources."""
-    best = best_of_tracks(ranked.table(columns=["rank", "track", "repeated"]), count)
-    return ranked.table([*(best["rank"] - 1), *range(ranked.face_count, len(ranked))])
+    """The rows of ``best_of_tracks`` in the ranking's order, and then the remarks on sources."""
+    return ranked.table([*np.sort(best_of_tracks(ranked, count)), *range(ranked.face_count, len(ranked))])

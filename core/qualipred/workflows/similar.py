@@ -14,7 +14,6 @@ from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.progress import Progress, silent
 from qualipred.ranking import RankedFaces
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.workflows.rank import best_of_tracks
 
 MOST_SUGGESTIONS = 20
 
@@ -43,7 +42,7 @@ def similar_tracks(
     face = ranking.loc[face_id]
     own = ranking["person"].eq(face["person"]) if face["person"] else ranking["track"].eq(face["track"])
     own = own.fillna(False).astype(bool)
-    best = ranked.rows_of(best_of_tracks(ranking).index)
+    best = ranked.table(ranked.track_bests)
     points = best[list(LANDMARK_COLUMNS)].to_numpy(float).reshape(-1, 5, 2)
     landmarks = dict(zip(best.index, points, strict=True))
     keys = {number: (recognizer.identity, number, each.tobytes()) for number, each in landmarks.items()}
