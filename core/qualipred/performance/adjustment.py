@@ -15,6 +15,17 @@ _FLOOR = 1e-6
 """Where the paper's method predicts exactly 0 or 1, the logit starts from here."""
 
 
+def safe_logit(rates: Array) -> Array:
+    return logit(rates.clip(_FLOOR, 1 - _FLOOR))
+
+
+def shifted(logits: Array, variance: Array) -> Array:
+    """Rates from moved logits (points, 3 or 1, n), the bounds widened by the move's variance (points, n)."""
+    margins = np.sqrt((logits[:, 1:] - logits[:, :1]) ** 2 + Z_95**2 * variance[:, None])
+    sides = np.array([[-1], [1]])[: margins.shape[1]]
+    return expit(np.concatenate([logits[:, :1], logits[:, :1] + sides * margins], axis=1))
+
+
 @dataclass(frozen=True)
 class Adjustment:
     """For each rate and operating point: logit += shift + stretch × (logit − centre)."""
@@ -35,7 +46,7 @@ class Adjustment:
         subjects = counts.subject_codes()
         for row, point in np.ndindex(shape):
             errors, trials = (values.astype(np.float64) for values in counts.of(RATES[row]))
-            logits = logit(predicted[row][:, point].clip(_FLOOR, 1 - _FLOOR))
+            logits = safe_logit(predicted[row][:, point])
             centres[row, point] = np.average(logits, weights=trials)
             terms = np.stack([np.ones(len(logits)), logits - centres[row, point]])
             fit = fit_logistic(
@@ -56,13 +67,9 @@ class Adjustment:
     def apply(self, rates: Array, rate: Rate, points: Sequence[int]) -> Array:
         """Adjust (points, 3 or 1, n), widening the bounds by the adjustment's own uncertainty."""
         row, points = RATES.index(rate), list(points)
-        logits = logit(rates.clip(_FLOOR, 1 - _FLOOR))
+        logits = safe_logit(rates)
         offsets = logits - self.centres[row, points, None, None]
         shift, stretch = self.coefficients[row, points].T[:, :, None, None]
-        adjusted = logits + shift + stretch * offsets
-        if rates.shape[1] > 1:
-            terms = np.stack([np.ones_like(offsets[:, 0]), offsets[:, 0]])
-            variance = np.einsum("apn,pab,bpn->pn", terms, self.covariances[row, points], terms)
-            margins = np.sqrt((adjusted[:, 1:] - adjusted[:, :1]) ** 2 + Z_95**2 * variance[:, None])
-            adjusted[:, 1:] = adjusted[:, :1] + np.array([[-1], [1]]) * margins
-        return expit(adjusted)
+        terms = np.stack([np.ones_like(offsets[:, 0]), offsets[:, 0]])
+        variance = np.einsum("apn,pab,bpn->pn", terms, self.covariances[row, points], terms)
+        return shifted(logits + shift + stretch * offsets, variance)

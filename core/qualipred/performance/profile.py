@@ -1,8 +1,8 @@
 """A profile: one recognizer's quality-performance model, and the JSON file that holds it."""
 
 import json
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from functools import cache
 from os import PathLike, fspath
 from pathlib import Path
@@ -22,6 +22,7 @@ from qualipred.performance.em import Selection
 from qualipred.performance.evidence import Validation
 from qualipred.performance.measures import MeasureModel
 from qualipred.performance.paper_model import PaperModel
+from qualipred.performance.references import ReferenceModel
 from qualipred.performance.regions import Regions
 from qualipred.performance.summaries import Summaries
 from qualipred.performance.support import Support, saturate
@@ -101,6 +102,24 @@ class Profile:
     measures: tuple[MeasureModel, ...] = ()
     adjustment: Adjustment | None = None
     unbiased: UnbiasedAssessor | None = None
+    references: ReferenceModel | None = None
+    reference: tuple[float, ...] | None = None
+    """The features of the photo that the rates are against. Without one, they are against a good photo."""
+
+    @property
+    def covers_references(self) -> bool:
+        return self.references is not None
+
+    def against(self, reference: Mapping[str, float]) -> "Profile":
+        """The profile whose rates are against a photo with these features."""
+        if not self.covers_references:
+            raise InputError(
+                f"The profile '{self.name}' gives rates against a good photo only. For rates against this "
+                "photo, choose another profile, or make one with 'calibrate'."
+            )
+        if missing := [name for name in self.feature_names if not np.isfinite(reference.get(name, np.nan))]:
+            raise InputError(f"The reference photo has no value for {', '.join(missing)}.")
+        return replace(self, reference=tuple(float(reference[name]) for name in self.feature_names))
 
     @property
     def method(self) -> str:
@@ -121,8 +140,8 @@ class Profile:
         if self.assessor_identity and identity and identity != self.assessor_identity:
             raise InputError(
                 f"The profile '{self.name}' was calibrated with the assessor {self.assessor_identity}, but "
-                f"these faces were measured by {identity}. Measure them again, or calibrate the profile "
-                "again."
+                f"these faces were measured by {identity}. Measure them again with this profile, or "
+                "calibrate the profile again."
             )
 
     def predict(self, quality: ArrayLike, fmr: float | None = None) -> Prediction:
@@ -169,15 +188,25 @@ class Profile:
         return Prediction.from_rates(rates, self._outside(values) | ~known)
 
     def _outside(self, values: Array) -> NDArray[np.bool_]:
-        return np.concatenate([self.support.outside(block) for block in _blocks(values)])
+        outside = np.concatenate([self.support.outside(block) for block in _blocks(values)])
+        return outside | self.reference_is_outside
+
+    @property
+    def reference_is_outside(self) -> bool:
+        """Then no rate against it is validated."""
+        return self.reference is not None and bool(self.support.outside(self.prepare(self.reference)[0])[0])
 
     def _rates(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool) -> Array:
         """(points, 3 or 1, n). Going out from the profile's own operating point, no rate may turn back."""
         main = self.point()
         span = range(min(*points, main), max(*points, main) + 1)
-        rates = self.model.estimate(self.model_inputs(values), rate, span, bounds)
+        inputs = self.model_inputs(values)
+        rates = self.model.estimate(inputs, rate, span, bounds)
         if self.adjustment:
             rates = self.adjustment.apply(rates, rate, span)
+        if self.references and self.reference:
+            reference = self.model_inputs(self.prepare(self.reference)[0])
+            rates = self.references.apply(rates, rate, span, inputs, reference)
         looser, stricter = (np.minimum, np.maximum) if rate == "fnmr" else (np.maximum, np.minimum)
         middle = main - span.start
         for index in range(middle + 1, len(span)):
@@ -240,10 +269,16 @@ def shipped_profiles() -> list[str]:
     return sorted(path.stem for path in resource("profiles").glob("*.json"))
 
 
-def profile_path(name_or_path: str | Path) -> Path:
-    """The file that a shipped profile's name, or a path, stands for."""
+def profile_path(name_or_path: str | Path, measured_by: str = "") -> Path:
+    """The file that a shipped profile's name, or a path, stands for.
+
+    For faces that an earlier assessor measured, a name stands for the profile that was shipped with it.
+    """
     if (name := str(name_or_path).lower()) in shipped_profiles():
-        return resource("profiles") / f"{name}.json"
+        earlier = [
+            path for path in resource("profiles").glob(f"*/{name}.json") if path.parent.name == measured_by
+        ]
+        return earlier[0] if earlier else resource("profiles") / f"{name}.json"
     if not Path(name_or_path).is_file():
         shipped = ", ".join(shipped_profiles()) or "none"
         raise InputError(
@@ -252,13 +287,15 @@ def profile_path(name_or_path: str | Path) -> Path:
     return Path(name_or_path)
 
 
-def as_profile(given: "str | PathLike[str] | Profile | None") -> Profile:
+def as_profile(given: "str | PathLike[str] | Profile | None", measured_by: str = "") -> Profile:
     """The profile itself, the one that is named, or the default."""
-    return given if isinstance(given, Profile) else load_profile(fspath(given or DEFAULT_PROFILE))
+    return (
+        given if isinstance(given, Profile) else load_profile(fspath(given or DEFAULT_PROFILE), measured_by)
+    )
 
 
-def load_profile(name_or_path: str | Path = DEFAULT_PROFILE) -> Profile:
-    path = profile_path(name_or_path)
+def load_profile(name_or_path: str | Path = DEFAULT_PROFILE, measured_by: str = "") -> Profile:
+    path = profile_path(name_or_path, measured_by)
     try:
         if path.stat().st_size > MAX_PROFILE_BYTES:
             raise InputError(f"{path} is not a profile: it is larger than {MAX_PROFILE_BYTES >> 20} MB.")

@@ -25,6 +25,7 @@ from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import StudySettings
 from qualipred.study.labelled import read_labelled
 from qualipred.study.opening import open_study
+from qualipred.study.poor_references import with_reference_model
 from qualipred.study.separation import poor_separation
 from qualipred.study.thresholds import (
     choose_thresholds,
@@ -75,4 +76,8 @@ def calibrate(
         profile = fit(
             extractor, comparisons, points, features, name or system.name, study.described, words, training
         )
+        if copies:
+            profile = with_reference_model(
+                profile, extractor, system, pd.concat([references, comparisons.probes])
+            )
     return Calibration(profile, samples, notes(samples) + doubts, study.summary)
