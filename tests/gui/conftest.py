@@ -3,7 +3,6 @@ import shutil
 import sys
 import threading
 
-import platformdirs
 import pytest
 from PySide6.QtWidgets import QApplication
 
@@ -18,17 +17,8 @@ from tests.gui.user import User, workers
 from tests.recognizers.people import write_marking_model, write_people
 
 
-@pytest.fixture(scope="module", autouse=True)
-def own_cache(tmp_path_factory):
-    folder = tmp_path_factory.getbasetemp() / "window-cache"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(platformdirs, "user_cache_path", lambda *names, **options: folder)
-        patch.setenv("QUALIPRED_CACHE", str(folder / "templates"))
-        yield
-
-
 @pytest.fixture
-def user(qtbot, tmp_path, monkeypatch):
+def user(qtbot, tmp_path, monkeypatch, kept_templates):
     """The test fails if it leaves a thread, a process, a widget, or a problem that it did not expect."""
     person, threads, caught = User(tmp_path / "own files"), set(threading.enumerate()), sys.excepthook
     processes = set(workers())
@@ -56,7 +46,7 @@ def user(qtbot, tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def clip(own_cache):
+def clip():
     return sample_clip()
 
 

@@ -1,6 +1,6 @@
 """The one writer of tables: atomic, and safe to open in a spreadsheet."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -27,6 +27,12 @@ def scores_table(
         for side, (table, index) in sides.items()
     }
     return pd.DataFrame({**names, "score": scores})
+
+
+def quality_table(faces: pd.DataFrame, features: Sequence[str], assessor: str) -> pd.DataFrame:
+    """The table that ``train`` and ``predict`` read. Its only numeric columns are keys and features."""
+    columns = ["image", "frame", "x", "y", "w", "h", *features, "status", "assessor", "message"]
+    return faces.assign(assessor=assessor).filter(columns)
 
 
 def write_table(

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from qualipred.errors import InputError
-from qualipred.faces.table import BOX_COLUMNS, FaceTable
+from qualipred.faces.table import FaceTable
 from qualipred.faces.units import FaceRows, ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.output_kinds import QUALITY
 from qualipred.progress import Progress, silent
 from qualipred.scanning.executors import Executor
-from qualipred.tables.writing import write_table
+from qualipred.tables.writing import quality_table, write_table
 from qualipred.workflows.scan import list_sources, scan_faces
 
 
@@ -29,15 +28,9 @@ def assess(
     QUALITY.check(out, inputs)
     faces, problems = scan_faces(list_sources(inputs, settings), settings, progress, executor)
     if out:
-        write_table(_quality_table(faces), out)
+        table = quality_table(faces.rows.rename(columns={"source": "image"}), faces.features, faces.assessor)
+        write_table(table.sort_values("image", key=lambda names: names.factorize()[0], kind="stable"), out)
     return faces, problems
-
-
-def _quality_table(faces: FaceTable) -> pd.DataFrame:
-    """The table of ``assess``. Its only numeric columns are the keys and the features."""
-    table = faces.rows.rename(columns={"source": "image"}).assign(assessor=faces.assessor)
-    table = table[["image", "frame", *BOX_COLUMNS, *faces.features, "status", "assessor", "message"]]
-    return table.sort_values("image", key=lambda names: names.factorize()[0], kind="stable")
 
 
 def measure_face(

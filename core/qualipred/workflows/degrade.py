@@ -6,7 +6,7 @@ import cv2
 import pandas as pd
 
 from qualipred.errors import InputError
-from qualipred.output import atomic_folder
+from qualipred.output import atomic_folder, check_new_folder
 from qualipred.progress import Progress, silent
 from qualipred.study.comparisons import enrol, probes_of
 from qualipred.study.degraded_copies import cctv_alterations
@@ -32,6 +32,7 @@ def export_degraded(
         raise InputError(
             f"{folder} is inside {data}, where it would be read as a subject. Name a folder elsewhere."
         )
+    check_new_folder(folder)
     labelled = read_labelled(data)
     with atomic_folder(folder) as partial:
         with Extractor(settings or StudySettings(), progress) as extractor:

@@ -20,10 +20,11 @@ from qualipred.study.comparisons import (
     require_pairs,
 )
 from qualipred.study.degraded_copies import cctv_alterations
-from qualipred.study.extraction import Extractor, StudySettings
+from qualipred.study.extraction import StudySettings
 from qualipred.study.labelled import read_labelled
 from qualipred.study.opening import open_study
 from qualipred.study.separation import poor_separation
+from qualipred.tables.writing import quality_table
 
 
 @dataclass(frozen=True)
@@ -64,17 +65,11 @@ def score(
             probes, references = counted[~counted["reference"]], references_of(counted)
         comparisons = compare(extractor, system, probes, references, group_size)
         problem = poor_separation(comparisons, extractor, system)
+        measured = samples[samples["status"] != "left_out"]
         return Scoring(
             comparisons,
             samples,
-            quality_table(samples, extractor),
+            quality_table(measured, extractor.feature_names, extractor.assessor.identity),
             notes(samples) + [problem] * bool(problem),
             study.summary,
         )
-
-
-def quality_table(samples: pd.DataFrame, extractor: Extractor) -> pd.DataFrame:
-    measured = samples.loc[
-        samples["status"] != "left_out", ["image", "x", "y", "w", "h", *extractor.feature_names, "status"]
-    ]
-    return measured.assign(assessor=extractor.assessor.identity)

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 from onnx.helper import make_node
 
-from qualipred.errors import Cancelled
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.performance.profile import load_profile, shipped_profiles
 from qualipred.quality.assessor import load_assessor
@@ -19,6 +18,7 @@ from qualipred.study.labelled import read_labelled
 from qualipred.study.references import choose_references
 from tests.recognizers.people import IMAGES, LANDMARKS, SUBJECTS, portrait, write_model, write_people
 
+pytestmark = pytest.mark.usefixtures("kept_templates")
 PROBES = SUBJECTS * (IMAGES - 1)
 
 
@@ -42,9 +42,9 @@ def test_all_pairs_leaves_out_each_image_against_itself(cli, people, tmp_path):
     assert len(scores) == images * (images - 1) and (scores.probe != scores.reference).all()
 
 
-def test_groups_keep_every_mated_pair_and_its_score(people, cache):
+def test_groups_keep_every_mated_pair_and_its_score(people):
     recognizer = load_recognizer("pca")
-    with Extractor(StudySettings(cache=cache)) as extractor:
+    with Extractor(StudySettings()) as extractor:
         samples = enrol(extractor, read_labelled(people))
         whole, grouped = (
             compare(extractor, recognizer, probes_of(samples), references_of(samples), size)
@@ -113,7 +113,7 @@ def test_unusable_data_and_outputs_are_refused(cli, people, tmp_path):
         (people / "000", "p.json", "no subfolders"),
         (lonely, "p.json", "in two images"),
         (write_people(tmp_path / "few", 4, 3), "p.json", "too few non-mated pairs"),
-        (people, image, "never replaced"),
+        (people, image, "left as it is"),
     ]:
         outcome = cli("calibrate", data, "--recognizer", "pca", "--out", tmp_path / out)
         assert outcome.status == 2 and words in outcome.err
@@ -164,39 +164,16 @@ def test_scores_that_hardly_separate_make_no_profile(cli, people, tmp_path):
     assert not (tmp_path / "p.json").exists()
 
 
-def test_a_stopped_run_resumes(people, tmp_path):
-    recognizer, embedded = load_recognizer("pca"), []
-    embed = recognizer.embed
-    recognizer.embed = lambda crops: embedded.append(len(crops)) or embed(crops)
-
-    def stop_after_a_batch(stage, done, total):
-        if embedded:
-            raise Cancelled
-
-    with pytest.raises(Cancelled), Extractor(StudySettings(cache=tmp_path), stop_after_a_batch) as extractor:
-        extractor.originals(read_labelled(people), [recognizer])
-    assert 0 < sum(embedded) < SUBJECTS * IMAGES
-    with Extractor(StudySettings(cache=tmp_path)) as extractor:
-        extractor.templates(extractor.originals(read_labelled(people), [recognizer]), recognizer)
-    assert sum(embedded) == SUBJECTS * IMAGES
-
-
-def test_a_damaged_cache_is_named(cli, people, tmp_path):
-    (tmp_path / "templates.sqlite").write_bytes(b"x" * 5000)
-    outcome = cli("score", people, "--recognizer", "pca", "--cache", tmp_path)
-    assert outcome.status == 2 and "template cache" in outcome.err
-
-
-def test_exported_probes_are_those_that_calibrate_makes(cli, cache, tmp_path):
+def test_exported_probes_are_those_that_calibrate_makes(cli, tmp_path):
     data, out = write_people(tmp_path / "data", 3, 3), tmp_path / "probes"
     assert cli("degrade", data, "--out", out).status == 0
     listed = read(out / "images.csv")
     degraded = listed.dropna(subset="alteration")
     assert len(degraded) == degraded.path.nunique() == 12 and listed.reference.sum() == 3
     assert not set(degraded.original) & set(listed.path[listed.reference])
-    with Extractor(StudySettings(cache=cache)) as extractor:
-        views = extractor.plan_copies(probes_of(enrol(extractor, read_labelled(data))), cctv_alterations(2))
-        for name, row in zip(degraded.path, views.itertuples(), strict=True):
+    with Extractor(StudySettings()) as extractor:
+        planned = extractor.plan_copies(probes_of(enrol(extractor, read_labelled(data))), cctv_alterations(2))
+        for name, row in zip(degraded.path, planned.itertuples(), strict=True):
             np.testing.assert_array_equal(cv2.imread(str(out / name)), extractor.picture(row)[0])
     assert read_labelled(out / "images.csv").path.map(lambda path: Path(path).is_file()).all()
     assert "not an empty folder" in cli("degrade", data, "--out", out).err

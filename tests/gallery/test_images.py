@@ -3,10 +3,13 @@
 import cv2
 import numpy as np
 import pandas as pd
+import pytest
 
 from qualipred.gallery.eyes import search_eyes
 from qualipred.recognizers.recognizer import load_recognizer
 from tests.recognizers.people import LANDMARKS, SUBJECTS, picture, write_people
+
+pytestmark = pytest.mark.usefixtures("kept_templates")
 
 
 def test_check_finds_a_person_enrolled_twice(cli, tmp_path):
