@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from qualipred.errors import Cancelled
+from qualipred.errors import Cancelled, MissingDetector
 from qualipred.faults import explain
 
 
@@ -20,6 +20,8 @@ class Job:
         self.stage = ""
         self.fraction: float | None = None
         self.cancelled = False
+        self.again: Callable[[], object] | None = None
+        """Starts the same work afresh, if it can be."""
         self._first = (0.0, 0.0)
 
     def progress(self, stage: str, done: float, total: float) -> None:
@@ -47,6 +49,7 @@ class Jobs(QObject):
 
     changed = Signal()
     failed = Signal(str)
+    lacked_detector = Signal(Job)
     _posted = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -77,7 +80,9 @@ class Jobs(QObject):
         def finish(result: Any, error: Exception | None) -> None:
             self.running.pop(job).join()
             self.changed.emit()
-            if error is not None and not isinstance(error, Cancelled):
+            if isinstance(error, MissingDetector):
+                self.lacked_detector.emit(job)
+            elif error is not None and not isinstance(error, Cancelled):
                 self.failed.emit(explain(error))
             if error is None and done:
                 done(result)

@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QSettings, QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 
 from qualipred.user_folders import data_folder, make_private
+from qualipred_gui.detector_offer import offer_detector
 from qualipred_gui.jobs import Job, Jobs
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Session(QObject):
         self.settings = QSettings(str(self.folder / "window.ini"), QSettings.Format.IniFormat)
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self.warn)
+        self.jobs.lacked_detector.connect(lambda job: offer_detector(self, job.again))
         self.guards: list[Callable[[], list[Path]]] = []
         """Each lists the files that a workspace has open."""
 

@@ -2,7 +2,6 @@
 
 from functools import partial
 from importlib import import_module
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,7 @@ from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar
 
+from qualipred_gui.help_menu import show_about
 from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets.controls import Action, Line, column, fill_menu, holder, label, row
@@ -62,7 +62,7 @@ class Window(QMainWindow):
         self._common = self._common_entries()
         help_entries = [
             Action(self, "&Keyboard shortcuts", self._show_keys, "F1"),
-            Action(self, "&About", self._about),
+            Action(self, "&About", partial(show_about, self, session)),
         ]
         fill_menu(self.menuBar().addMenu("&Help"), help_entries)
 
@@ -165,14 +165,6 @@ class Window(QMainWindow):
         ]
         advice = "Tab moves between panels. The arrow keys move in a list, a picture or the heatmap."
         Form(self, "Keyboard shortcuts", advice, [("", row(*sides, spacing=18))], width=680)
-
-    def _about(self) -> None:
-        words = (
-            f"Qualipred {version('qualipred')} predicts a face recognizer's error rates from the quality of "
-            "a picture. It says which pictures are worth comparing, and never who is in them. It works "
-            f"offline and only reads your footage.\n\nIts own files are in {self.session.folder}"
-        )
-        Form(self, "About Qualipred", words, [])
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from qualipred.windows import allow_long_paths
+
 if TYPE_CHECKING:
     from qualipred.case.store import Case
     from qualipred.errors import QualipredError
@@ -16,6 +18,7 @@ _HOMES = {"Case": "case.store", "QualipredError": "errors", "load_profile": "per
 
 # onnxruntime reports to Microsoft from the moment it is imported, unless this is set by then.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+allow_long_paths()
 
 
 def __getattr__(name: str) -> Any:

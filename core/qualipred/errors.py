@@ -9,6 +9,10 @@ class InputError(QualipredError):
     """A file or an option cannot be used as given."""
 
 
+class MissingDetector(InputError):
+    """This install has no face detector. The front ends offer to download it."""
+
+
 class Cancelled(QualipredError):
     """The user stopped the work."""
 

@@ -144,10 +144,12 @@ def _run_scan(
             return
         model.scan_ended(job, profile)
         if job.cancelled:
-            session.tell(
-                "Stopped. What was found so far is kept.",
-                offer=("Examine the rest", partial(_run_scan, model, title, work, profile)),
-            )
+            session.tell("Stopped. What was found so far is kept.", offer=("Examine the rest", again))
+
+    def again() -> None:
+        if case is model.case:
+            _run_scan(model, title, work, profile)
 
     job = session.jobs.start(title, partial(work, case), done, ended)
+    job.again = again
     model.scan_started(job)

@@ -1,4 +1,9 @@
-from qualipred.faces.models import YUNET
+from types import SimpleNamespace
+
+import pytest
+
+from qualipred.faces.detection import load_detector
+from qualipred.faces.models import YUNET, fetch_model
 
 
 def test_a_fetched_model_is_used_from_then_on(cli, own_models, shared, monkeypatch):
@@ -51,3 +56,24 @@ def test_a_mistyped_folder_is_not_passed_over(cli, own_models, tmp_path):
     outcome = cli("models", "--models", tmp_path / "mdoels")
     assert outcome.status == 2
     assert "mdoels does not exist" in outcome.err
+
+
+@pytest.mark.parametrize(("typed", "status"), [("y\n", 0), ("\n", 2), ("", 2)])
+def test_a_terminal_is_offered_the_missing_detector(cli, own_models, shared, monkeypatch, typed, status):
+    monkeypatch.setattr("qualipred.faces.detection.installed_library", lambda: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda _, file, **more: shared / "models" / file)
+    assert "Download it now?" not in cli("models").err
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(isatty=lambda: True, readline=lambda: typed))
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    outcome = cli("models")
+    assert "Download it now?" in outcome.err and outcome.status == status
+    assert ("yunet-2023mar" in outcome.out) == own_models.exists() == (status == 0)
+
+
+def test_a_build_finds_its_own_models_and_can_still_use_the_librarys(
+    own_models, shared, tmp_path, monkeypatch
+):
+    fetch_model(YUNET, tmp_path / "Qualipred" / "models", shared / "models" / YUNET.file)
+    monkeypatch.setattr("sys.prefix", str(tmp_path / "Qualipred"))
+    assert load_detector().name == "yunet-2023mar"
+    assert load_detector(preferred="yunet-slimeface").name == "yunet-slimeface"

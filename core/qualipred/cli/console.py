@@ -32,6 +32,17 @@ def warn(text: str) -> None:
     _console(stderr=True).print(text, soft_wrap=True)
 
 
+def confirmed(question: str) -> bool:
+    """Ask, if someone is at a terminal to answer. Anything but a yes is a no."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    _console(stderr=True).print(f"{question} [y/N] ", end="", soft_wrap=True)
+    try:
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+    except KeyboardInterrupt:
+        return False
+
+
 def show_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     table = Table(box=None, pad_edge=False)
     for name in header:

@@ -9,9 +9,10 @@ from typing import Annotated
 import typer
 
 from qualipred.cli import commands
-from qualipred.cli.console import say, warn
-from qualipred.errors import SavedElsewhere
+from qualipred.cli.console import confirmed, say, warn
+from qualipred.errors import MissingDetector, SavedElsewhere
 from qualipred.faults import explain
+from qualipred.windows import output_encoding, shell_arguments
 
 
 def _show_version(wanted: bool) -> None:
@@ -43,14 +44,27 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # A pipe on Windows has a legacy code page, which cannot spell every file's name.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A legacy code page cannot spell every file's name.
+            stream.reconfigure(encoding=output_encoding(stream), errors="backslashreplace")
     try:
-        build_app()(arguments, prog_name="qualipred")
+        _run(shell_arguments() if arguments is None else arguments)
     except SavedElsewhere as error:
         warn(str(error))
         sys.exit(1)
     except Exception as error:
         warn(f"Error: {explain(error)}")
         sys.exit(2)
+
+
+def _run(arguments: list[str]) -> None:
+    try:
+        build_app()(arguments, prog_name="qualipred")
+    except MissingDetector:
+        from qualipred.faces.models import DETECTOR_OFFER, YUNET, fetch_model
+
+        if not confirmed(f"{DETECTOR_OFFER} Download it now?"):
+            raise
+        warn(f"Saved {fetch_model(YUNET)}.")
+        build_app()(arguments, prog_name="qualipred")

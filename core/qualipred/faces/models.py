@@ -37,6 +37,10 @@ SFACE = ModelFile(
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
 )
 MODELS = {model.name: model for model in (YUNET, SFACE)}
+DETECTOR_OFFER = (
+    "No face detector comes with the install on this system. "
+    "Qualipred can download it (0.2 MB) from OpenCV's page at Hugging Face."
+)
 BUNDLED_FOLDER = "models"
 """Beside python.exe in the Windows build."""
 
@@ -89,7 +93,8 @@ def _verified_bytes(model: ModelFile, path: Path) -> bytes:
 
 
 def _download(model: ModelFile) -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Its progress bar would fail under pythonw, which has no standard error.
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     from huggingface_hub import hf_hub_download
 
     try:
