@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QRectF, Signal
 from PySide6.QtGui import QImage
 
 from qualipred.errors import QualipredError
+from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.frames import FrameReader
 from qualipred.media.sources import Source
 from qualipred_gui.jobs import Jobs
@@ -28,7 +29,7 @@ class Place:
     frame: int
     locate: Callable[[], Source] = field(compare=False)
     """Called off the GUI thread, since finding evidence can mean hashing it."""
-    pixel_aspect: float | None = field(default=None, compare=False)
+    correction: Correction = field(default=AS_DECLARED, compare=False)
 
     @staticmethod
     def of_photo(path: str, version: str = "") -> "Place":
@@ -63,7 +64,7 @@ class Decoder:
         try:
             if self._reader is None or self._content != place.content:
                 self.close()
-                self._reader, self._content = FrameReader(place.locate(), place.pixel_aspect), place.content
+                self._reader, self._content = FrameReader(place.locate(), place.correction), place.content
             frame = self._reader.frame(place.frame)
             image = to_image(frame.bgr() if field is None else frame.field(bottom=bool(field)))
             return Shot(place, image, frame.time_s, frame.picture_type, frame.damaged)

@@ -22,16 +22,23 @@ from qualipred_gui.widgets.controls import Choice, button, label, row
 from qualipred_gui.widgets.numbers import NumberField, ordered
 
 _ASPECTS = [
-    ("As the file says", None),
+    ("As the file says, unless the faces are squeezed", None),
     ("Twice as wide (half-width recorder)", 2.0),
     ("Twice as tall (one field)", 0.5),
     ("Square pixels", 1.0),
+]
+_TURNS = [
+    ("The way up that the faces show", None),
+    ("As the file says", 0),
+    ("Turned 90° clockwise", 90),
+    ("Turned 180°", 180),
+    ("Turned 90° anticlockwise", 270),
 ]
 
 
 class _ScanFields:
     def __init__(
-        self, pixel_aspect: float | None = None, region: tuple[int, int, int, int] | None = None
+        self, earlier: ScanSettings | None = None, region: tuple[int, int, int, int] | None = None
     ) -> None:
         self.start, self.end = (
             NumberField("Start", empty="start", clock=True),
@@ -41,7 +48,10 @@ class _ScanFields:
             NumberField(f"Region {name}", empty=name) for name in ("left", "top", "width", "height")
         ]
         self.aspect = Choice("Picture shape", _ASPECTS)
-        self.aspect.show_value(pixel_aspect)
+        self.turn = Choice("Way up", _TURNS)
+        if earlier:
+            self.aspect.show_value(earlier.pixel_aspect)
+            self.turn.show_value(earlier.rotate)
         self.exhaustive = QCheckBox("Search every frame in full (slower, finds the most)")
         in_view = []
         if region:
@@ -50,6 +60,7 @@ class _ScanFields:
         self.rows: list = [
             ("Time", row(self.start, label("to", "muted"), self.end, label("seconds, or as 1:30", "muted"))),
             ("Region in pixels", row(*self.region, *in_view)),
+            ("Way up", self.turn),
             ("Picture shape", self.aspect),
             ("", self.exhaustive),
         ]
@@ -64,7 +75,11 @@ class _ScanFields:
             raise InputError("A region needs all four of left, top, width and height.")
         region = (given[0], given[1], given[2], given[3]) if given else None
         return ScanSettings(
-            self.exhaustive.isChecked(), *ordered(self.start, self.end), region, self.aspect.value
+            self.exhaustive.isChecked(),
+            *ordered(self.start, self.end),
+            region,
+            self.aspect.value,
+            rotate=self.turn.value,
         )
 
 
@@ -103,7 +118,7 @@ def examine_again(
     region: tuple[int, int, int, int] | None = None,
 ) -> None:
     assert model.case
-    case, fields = model.case, _ScanFields(sources[0].pixel_aspect, region)
+    case, fields = model.case, _ScanFields(sources[0].asked, region)
     what = sources[0].footage.name if len(sources) == 1 else counted(len(sources), "source")
     advice = (
         f"Examines {what} again. Work already done is not repeated, and your flags, notes and names are kept."

@@ -40,6 +40,8 @@ class FramePane(QWidget):
             source.footage.name,
             shot.picture_type and f"{shot.picture_type}-frame",
             "interlaced" * source.interlaced,
+            shot.place.correction.turn_text,
+            shot.place.correction.stretch_text,
             "damaged" * shot.damaged,
         )
         self.origin.setText(" · ".join(filter(None, origin)))
@@ -48,6 +50,7 @@ class FramePane(QWidget):
                 None,
                 (
                     source.footage.path,
+                    shot.place.correction == source.correction and source.correction_note,
                     shot.time_s is not None
                     and f"{elapsed(shot.time_s, 3)} into the file. Frames count from 0.",
                     source.clock.describe(),

@@ -13,6 +13,7 @@ from PySide6.QtGui import QImage
 from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.faces.status import Status
+from qualipred.media.correction import Correction
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.workflows.casework import keep_ranking
 from qualipred_gui.footage import Place, Thumbnails
@@ -285,20 +286,18 @@ class Investigation(QObject):
 
         self.decide(lambda case: case.save_as(path), saved, reranks=False)
 
-    def place(self, source_id: int, frame: int, pixel_aspect: float | None) -> Place:
+    def place(self, source_id: int, frame: int, correction: Correction) -> Place:
         assert self.case
         return Place(
-            f"{self.case.path} {source_id} {pixel_aspect}",
+            f"{self.case.path} {source_id} {correction}",
             frame,
             partial(self.case.locate, source_id),
-            pixel_aspect,
+            correction,
         )
 
     def place_of(self, row: Row) -> Place:
-        aspect = float(row["pixel_aspect"])
-        return self.place(
-            int(row["source_id"]), int(row["frame"]) if row.is_face else 0, aspect if aspect > 0 else None
-        )
+        correction = Correction.of_columns(row["rotation"], row["pixel_aspect"])
+        return self.place(int(row["source_id"]), int(row["frame"]) if row.is_face else 0, correction)
 
     def thumbnail(self, row: Row) -> QImage | None:
         if self.case is None or row["status"] == Status.UNREADABLE:

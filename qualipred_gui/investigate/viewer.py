@@ -201,7 +201,7 @@ class Viewer(Panel):
             self._face = ()
             self._model.select(same[0])
         else:
-            self._go(self._model.place(self.source.id, frame, self.place.pixel_aspect))
+            self._go(self._model.place(self.source.id, frame, self.place.correction))
 
     def _toggle_play(self) -> None:
         if self._timer.isActive():

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from qualipred.errors import InputError
+from qualipred.media.correction import Correction
 from qualipred.media.description import describe
 from qualipred.media.frames import FrameReader, plan_spans, read_frame, read_frames
 from qualipred.media.sources import find_sources
@@ -132,7 +133,7 @@ def test_non_square_pixels_declared_or_overridden(container, tmp_path):
     silent = source_of(write_video(tmp_path / "b", container, pictures=pictures))
     assert read_frame(silent, 13).bgr().shape == declared.stored().shape == (96, 80, 3)
     assert declared.bgr().shape == (96, 160, 3) and declared.grey().shape == (96, 160)
-    assert np.array_equal(read_frame(silent, 13, pixel_aspect=2).bgr(), declared.bgr())
+    assert np.array_equal(read_frame(silent, 13, Correction(0, 2)).bgr(), declared.bgr())
 
 
 def test_interlaced_frames_are_marked_and_left_as_they_are(tmp_path):

@@ -12,7 +12,7 @@ from qualipred.case.state import Decisions, Face
 from qualipred.case.track_numbers import lasting_numbers
 from qualipred.faces.boxes import Rectangle, overlaps
 from qualipred.faces.status import Status
-from qualipred.faces.table import BOX_COLUMNS, FaceGatherer, face_columns, text_column
+from qualipred.faces.table import BOX_COLUMNS, FaceGatherer, correction_columns, face_columns, text_column
 from qualipred.faces.units import FaceRows
 from qualipred.media.sources import Source
 
@@ -34,9 +34,7 @@ def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, S
     ids_of = {(str(source.path), source.stream): source_id for source_id, source in sources.items()}
     remarks = faces.rows.iloc[len(origins) :]
     remarked = np.int32([ids_of[key] for key in zip(remarks["source"], remarks["stream"], strict=True)])
-    aspects = np.float32([record.pixel_aspect or np.nan for record in added])
     table = faces.rows.assign(
-        pixel_aspect=np.append(aspects[unit_of], np.full(len(remarks), np.nan, np.float32)),
         source_id=np.append(np.int32([record.source_id for record in added])[unit_of], remarked),
     )
     table.index = pd.Index(np.append(np.concatenate(ids)[origins], -1 - remarked), name="face_id")
@@ -99,7 +97,7 @@ def with_kept_faces(
         source=[str(sources[record.source_id].path) for record in records],
         stream=[sources[record.source_id].stream for record in records],
         source_id=[record.source_id for record in records],
-        pixel_aspect=np.array([record.pixel_aspect or np.nan for record in records], np.float32),
+        **correction_columns([record.correction for record in records]),
         manual=[face.manual for face in kept.values()],
     )
     added.index = pd.Index(list(kept), name=table.index.name)

@@ -87,10 +87,10 @@ def chosen_frames(
         for number in set(faces["source_id"])
     }
     hasher, done = Hasher(sum(sizes.values()), progress), 0
-    for (source_id, _), rows in faces.groupby(["source_id", faces["pixel_aspect"].fillna(0)]):
+    for (source_id, *_), rows in faces.groupby(["source_id", "rotation", faces["pixel_aspect"].fillna(0)]):
         try:
             source = case.locate(source_id, hasher)
-            with FrameReader(source, case.face(rows.index[0]).unit.record.pixel_aspect) as reader:
+            with FrameReader(source, case.face(rows.index[0]).unit.record.correction) as reader:
                 for row in rows.sort_values("frame").itertuples():
                     progress("Reading frames", done, len(faces))
                     done += 1
@@ -114,7 +114,7 @@ def pixels_sha256(bgr: Pixels) -> str:
 
 
 def frame_evidence(case: Case, row: Any, frame: Frame) -> HandedFace:
-    aspect = case.face(row.Index).unit.record.pixel_aspect
+    correction = case.face(row.Index).unit.record.correction
     rates = {
         name: float(value)
         for name in ("fnmr", "fnmr_low", "fnmr_high")
@@ -124,7 +124,8 @@ def frame_evidence(case: Case, row: Any, frame: Frame) -> HandedFace:
         id=int(row.Index),
         source_id=int(row.source_id),
         frame=int(row.frame),
-        pixel_aspect=aspect,
+        pixel_aspect=correction.pixel_aspect,
+        rotation=correction.rotation,
         pixels=pixels_sha256(frame.bgr()),
         **rates,
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from qualipred.case.packing import UnitRecord
 from qualipred.faces.units import ScanSettings
+from qualipred.media.correction import Correction
 from qualipred.media.spans import Loss, Span
 
 
@@ -69,10 +70,12 @@ def coverage_of(records: Sequence[UnitRecord], frames: int) -> Coverage:
     )
 
 
-def is_finished(records: Sequence[UnitRecord], settings: ScanSettings, frames: int) -> bool:
+def is_finished(
+    records: Sequence[UnitRecord], settings: ScanSettings, correction: Correction, frames: int
+) -> bool:
     """Whether a scan came to its end. For a range of time that is not known, and any result will do."""
-    wanted = settings.exhaustive, settings.region, settings.pixel_aspect
-    spans = [each.span for each in records if (each.exhaustive, each.region, each.pixel_aspect) == wanted]
+    wanted = settings.exhaustive, settings.region, correction
+    spans = [each.span for each in records if (each.exhaustive, each.region, each.correction) == wanted]
     if None in spans or settings.start_s is not None or settings.end_s is not None:
         return bool(spans)
     return bool(spans) and not _without(Span(0, frames), _union(filter(None, spans)))

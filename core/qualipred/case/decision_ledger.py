@@ -12,6 +12,7 @@ from qualipred.case.sources import SourceLedger
 from qualipred.case.state import Face, Mark, Review
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows
+from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.description import ClockReading
 
 DETAILS = {
@@ -76,7 +77,11 @@ class DecisionLedger(SourceLedger):
         self._decide(entries.TracksReviewed, what, face_ids, state=state, reason=reason.strip())
 
     def add_manual_face(
-        self, source_id: int, face: FaceRows, replaces: int | None = None, pixel_aspect: float | None = None
+        self,
+        source_id: int,
+        face: FaceRows,
+        replaces: int | None = None,
+        correction: Correction = AS_DECLARED,
     ) -> int:
         """Keep one face measured by hand, and return its id. A correction keeps the id that it replaces."""
         self.keep_track_numbers()
@@ -86,7 +91,7 @@ class DecisionLedger(SourceLedger):
                 raise InputError("Examine the footage before marking a face by hand.")
             self.check_assessor(measurer.assessor)
             face_id = self._history.next_face_id if replaces is None else int(replaces)
-            record = UnitRecord(int(source_id), "manual", 1, pixel_aspect=pixel_aspect)
+            record = UnitRecord.by_hand(int(source_id), correction)
             placed = entries.FacePlaced(
                 what="draw a face" if replaces is None else "correct a face",
                 faces=(self._place(face_id, record, face),),
@@ -106,9 +111,7 @@ class DecisionLedger(SourceLedger):
         self.keep_track_numbers()
         with self._writing():
             before = [face.unit.record for face in map(self.face, faces)]
-            records = [
-                UnitRecord(old.source_id, "manual", 1, pixel_aspect=old.pixel_aspect) for old in before
-            ]
+            records = [UnitRecord.by_hand(old.source_id, old.correction) for old in before]
             rows = FaceRows.concatenate([FaceRows.empty(len(measurer.features)), *faces.values()])
             data, software = self._trail.put(pack_units(records, rows)), software_versions()
             self._append(

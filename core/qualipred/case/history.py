@@ -15,6 +15,7 @@ from qualipred.case.state import Decisions, Face, Mark
 from qualipred.case.trail import Trail
 from qualipred.errors import InputError
 from qualipred.faces.units import ScanSettings
+from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.description import Description
 
 
@@ -27,6 +28,8 @@ class History:
         """By source and key: the latest result of each unit."""
         self.last_scan: dict[int, tuple[int, ScanSettings]] = {}
         """By source: the entry that began its latest scan, and that scan's settings."""
+        self.found_corrections: dict[int, Correction] = {}
+        """By source: the turn and the stretch that its faces showed it to need."""
         self.measurer: Measurer | None = None
         self.measured_since = 0
         """The entry that last set all scans aside."""
@@ -116,6 +119,9 @@ class History:
         """Those of the source's latest scan."""
         return self.last_scan[source_id][1]
 
+    def correction(self, source_id: int) -> Correction:
+        return self.scan_settings(source_id).applied_to(self.found_corrections.get(source_id, AS_DECLARED))
+
     def source_name(self, source_id: int | None) -> str:
         if source_id is None or source_id not in self.footage:
             return "a source whose entry is damaged"
@@ -129,22 +135,22 @@ class History:
         return next((each.id for each in same if each.stream == place.stream), None)
 
     def ranked_units(self, source_id: int) -> list[StoredUnit]:
-        """Where scans overlap: the latest pixel aspect first, then an exhaustive scan, then a later."""
+        """Where scans overlap: the present correction first, then an exhaustive scan, then a later."""
         units = list(self.units.get(source_id, {}).values())
         if len(units) < 2:
             return units
-        aspect = self.scan_settings(source_id).pixel_aspect
+        correction = self.correction(source_id)
         # A failure of the whole file, as when the footage was away, says nothing once parts have been read.
         units = [unit for unit in units if unit.record.span or unit.record.examined] or units[-1:]
         return sorted(
             units,
-            key=lambda unit: (unit.record.pixel_aspect != aspect, not unit.record.exhaustive, -unit.seq),
+            key=lambda unit: (unit.record.correction != correction, not unit.record.exhaustive, -unit.seq),
         )
 
     def is_scanned(self, source_id: int) -> bool:
         records = [unit.record for unit in self.ranked_units(source_id)]
         frames = self.descriptions[source_id].frames if source_id in self.descriptions else 0
-        return is_finished(records, self.scan_settings(source_id), frames)
+        return is_finished(records, self.scan_settings(source_id), self.correction(source_id), frames)
 
     def has(self, face_id: int) -> bool:
         """Whether the face is stored, and was not set aside when the case was measured again."""

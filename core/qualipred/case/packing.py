@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
-from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.faces.units import SEARCH_VERSION, FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.media.correction import Correction
 from qualipred.media.description import Description
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
@@ -33,6 +34,17 @@ class UnitRecord:
     losses: tuple[Loss, ...] = ()
     error: str = ""
     description: Description | None = None
+    rotation: int = 0
+    search_version: int = 1
+
+    @classmethod
+    def by_hand(cls, source_id: int, correction: Correction) -> "UnitRecord":
+        """The record of one face that was measured at given landmarks."""
+        return cls(source_id, "manual", 1, pixel_aspect=correction.pixel_aspect, rotation=correction.rotation)
+
+    @property
+    def correction(self) -> Correction:
+        return Correction(self.rotation, self.pixel_aspect)
 
 
 @dataclass(frozen=True)
@@ -60,10 +72,9 @@ class StoredUnit:
         settings = ScanSettings(
             exhaustive=record.exhaustive,
             region=record.region,
-            pixel_aspect=record.pixel_aspect,
             assessor=self.measurer.assessor,
         )
-        return Unit(source, record.span, settings)
+        return Unit(source, record.span, settings, record.correction)
 
     def result(self, unit: Unit) -> UnitResult:
         record, measurer = self.record, self.measurer
@@ -90,7 +101,9 @@ def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecor
         span=unit.span,
         exhaustive=settings.exhaustive,
         region=settings.region,
-        pixel_aspect=settings.pixel_aspect,
+        pixel_aspect=unit.correction.pixel_aspect,
+        rotation=unit.correction.rotation,
+        search_version=SEARCH_VERSION,
         examined=result.examined,
         damaged=result.damaged,
         losses=result.losses,

@@ -1,7 +1,7 @@
 """The footage of a case: taking it in, keeping what a scan finds in it, and finding it again."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from qualipred.case.source_record import CaseSource, stretches_of
 from qualipred.case.trail import Trail, is_case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.media.correction import Correction
 from qualipred.media.sources import Source
 from qualipred.progress import Progress, silent
 
@@ -65,6 +66,14 @@ class SourceLedger(Ledger):
                 if kept and kept.record.examined and not kept.record.error
             }
 
+    def found_correction(self, source: Source) -> Correction | None:
+        return self._history.found_corrections.get(self._scanning[source])
+
+    def add_corrections(self, found: Mapping[Source, Correction]) -> None:
+        for correction in dict.fromkeys(found.values()):
+            ids = tuple(self._scanning[source] for source in found if found[source] == correction)
+            self.log(entries.SourcesCorrected(source_ids=ids, correction=correction))
+
     def add(self, results: Sequence[UnitResult]) -> None:
         telling = max(results, key=lambda result: len(result.feature_names))
         assessor = telling.unit.settings.assessor
@@ -96,10 +105,10 @@ class SourceLedger(Ledger):
             description = history.descriptions.get(source_id)
             camera = history.decisions.cameras.get(source_id, description.camera if description else "")
             clock = Clock(description.clock, description.clock_origin) if description else Clock()
-            aspect = history.scan_settings(source_id).pixel_aspect
             for setting in history.decisions.clocks.get(source_id, ()):
                 clock = setting.applied(clock)
-            return CaseSource(history.footage[source_id], description, camera, clock, aspect)
+            scanned = history.correction(source_id), history.scan_settings(source_id)
+            return CaseSource(history.footage[source_id], description, camera, clock, *scanned)
 
     def source_ids(self, names: Iterable[str]) -> list[int]:
         """From numbers that count from 1, file names or paths, as a user gives them."""
@@ -133,6 +142,9 @@ class SourceLedger(Ledger):
         with self._lock:
             description = self._history.descriptions.get(source_id)
             records = [unit.record for unit in self._history.ranked_units(source_id)]
+            # Frames that were searched only the wrong way up were not looked at.
+            rotation = self._history.correction(source_id).rotation
+            records = [record for record in records if record.rotation == rotation or not record.examined]
         return coverage_of(records, description.frames if description else 0)
 
     def unfinished(self) -> list[CaseSource]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -35,8 +35,15 @@ class ScanOptions:
     ] = None
     end: Annotated[str | None, option_in(_WHERE, "Stop this far into each video.")] = None
     region: Annotated[str | None, option_in(_WHERE, "Keep only faces within X,Y,W,H, in pixels.")] = None
+    rotate: Annotated[
+        Literal["auto", "0", "90", "180", "270"],
+        option_in(
+            _WHERE, "Turn the sources clockwise. With auto, each is turned the way up that its faces show."
+        ),
+    ] = "auto"
     pixel_aspect: Annotated[
-        float | None, option_in(_WHERE, "A pixel's width over its height: 2 for half-width pictures.")
+        float | None,
+        option_in(_WHERE, "A pixel's width over its height: 2 for half-width footage, 1 for no stretch."),
     ] = None
     sequence: Annotated[
         bool, option_in(_WHERE, "Take each folder's pictures as one video.", "--sequence")
@@ -55,6 +62,7 @@ class ScanOptions:
             end_s=parse_time(self.end),
             region=parse_region(self.region),
             pixel_aspect=self.pixel_aspect,
+            rotate=None if self.rotate == "auto" else int(self.rotate),
             sequence=self.sequence,
             assessor=assessor,
             models_dir=self.models,

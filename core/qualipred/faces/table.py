@@ -13,6 +13,7 @@ from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.linking import link_tracks
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.units import FaceRows, UnitResult
+from qualipred.media.correction import Correction
 from qualipred.media.sources import Source, natural_key
 
 BOX_COLUMNS = ("x", "y", "w", "h")
@@ -131,12 +132,23 @@ class FaceGatherer:
             "source": text_column([str(each.path) for each in sources], source),
             "stream": np.array([each.stream for each in sources], np.int16)[source],
             **face_columns(faces, names, status),
+            **self._correction_columns(origins, [sources[number] for number in remarks]),
             "message": sparse_text_column(
                 len(faces), {count + row: text for row, (_, text) in enumerate(remarks.values())}
             ),
         }
         index = pd.RangeIndex(len(faces), name="face_id")
         return FaceTable(pd.DataFrame(columns, index, copy=False), identity, names), origins
+
+    def _correction_columns(self, origins: NDArray[np.intp], remarked: list[Source]) -> dict[str, NDArray]:
+        """A source's own row has the correction of the unit that came last."""
+        parts = [part for parts in self._parts.values() for part in parts if part.count]
+        parts.sort(key=lambda part: part.start)
+        part_of = np.arange(len(parts), dtype=np.int32).repeat([part.count for part in parts])[origins]
+        part_of = np.append(part_of, len(parts) + np.arange(len(remarked), dtype=np.int32))
+        parts += [self._parts[source][-1] for source in remarked]
+        columns = correction_columns([part.result.unit.correction for part in parts])
+        return {name: values[part_of] for name, values in columns.items()}
 
     def _array(self, name: str) -> NDArray:
         like = getattr(self._like, name)
@@ -169,6 +181,14 @@ def face_columns(faces: FaceRows, features: Sequence[str], status: NDArray[np.in
         "picture_type": text_column(_PICTURE_TYPES, faces.picture_type.astype("U1").view(np.int32)),
         "damaged": faces.damaged,
         "repeated": faces.repeated,
+    }
+
+
+def correction_columns(corrections: Sequence[Correction]) -> dict[str, NDArray]:
+    """The pixel aspect is NaN where it is the file's own."""
+    return {
+        "rotation": np.array([each.rotation for each in corrections], np.int16),
+        "pixel_aspect": np.array([each.pixel_aspect or np.nan for each in corrections], np.float32),
     }
 
 
@@ -213,14 +233,14 @@ def _linked(faces: FaceRows) -> NDArray[np.int64]:
 def _remark(results: list[UnitResult], faces: int) -> tuple[Status, str] | None:
     """The status and message of a source's own row, if it needs one."""
     results = sorted(results, key=lambda result: result.unit.span.start if result.unit.span else 0)
-    lost = [str(loss) for result in results for loss in result.losses]
+    lost = list(dict.fromkeys(str(loss) for result in results for loss in result.losses))
     errors = list(dict.fromkeys(result.error for result in results if result.error))
     if errors or lost:
         more = f" And {len(lost) - 5} more." if lost[5:] else ""
         return Status.UNREADABLE, " ".join(errors + lost[:5]) + more
     if faces:
         return None
-    examined = sum(len(span) for result in results for span in result.examined)
+    examined = sum(map(len, {span for result in results for span in result.examined}))
     if not examined:
         return Status.NO_FACE, "Not examined: it has no frames in the chosen range of time."
     return Status.NO_FACE, "No face was found" + (f" in {examined} frames." if examined > 1 else ".")

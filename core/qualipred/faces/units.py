@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -11,12 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.media.correction import Correction
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
 from qualipred.progress import Progress
 
 if TYPE_CHECKING:
     from qualipred.media.description import Description
+
+SEARCH_VERSION = 2
+"""Raise this with any release that finds or follows faces differently, so that ``verify`` knows."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,7 @@ class ScanSettings:
     region: tuple[int, int, int, int] | None = None
     """x, y, w, h: only faces whose middle lies inside are kept."""
     pixel_aspect: float | None = None
+    """In place of the file's. By default, footage that its faces show to be squeezed by half is stretched."""
     sequence: bool = False
     assessor: str = "builtin"
     models_dir: Path | None = None
@@ -35,6 +40,8 @@ class ScanSettings:
     """Local processes: by default one for each core, up to four. With 0, all runs in this process."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then do the work."""
+    rotate: int | None = None
+    """Degrees clockwise. By default, each source is turned the way up that its faces show."""
 
     def __post_init__(self) -> None:
         times = [time for time in (self.start_s, self.end_s) if time is not None]
@@ -42,8 +49,12 @@ class ScanSettings:
             raise InputError("A range of time starts at 0 or later, and does not end before it starts.")
         if self.region and (min(self.region[:2]) < 0 or min(self.region[2:]) <= 0):
             raise InputError("A region is X,Y,W,H in pixels from the top left, with W and H above 0.")
-        if self.pixel_aspect is not None and not 0.25 <= self.pixel_aspect <= 4:
-            raise InputError("The pixel aspect must be between 0.25 and 4.")
+        self.applied_to(Correction())
+
+    def applied_to(self, found: Correction) -> Correction:
+        """A correction that the faces showed, with whatever these settings ask for in its place."""
+        aspect = found.pixel_aspect if self.pixel_aspect is None else self.pixel_aspect
+        return Correction(found.rotation if self.rotate is None else self.rotate, aspect)
 
     def identity(self) -> dict[str, object]:
         """The settings that change what is found, as JSON values."""
@@ -53,6 +64,7 @@ class ScanSettings:
             "end_s": self.end_s,
             "region": self.region and list(self.region),
             "pixel_aspect": self.pixel_aspect,
+            "rotate": self.rotate,
             "sequence": self.sequence,
             "assessor": self.assessor,
         }
@@ -64,15 +76,29 @@ class Unit:
     span: Span | None
     """None stands for the whole file: a picture with all its pages, or a file that cannot be cut up."""
     settings: ScanSettings
+    decided: Correction | None = None
+    """The source's correction, once that is known."""
+
+    @property
+    def correction(self) -> Correction:
+        return self.decided or self.settings.applied_to(Correction())
+
+    @property
+    def is_polled(self) -> bool:
+        """Whether its faces vote on the way up, or for footage on the shape."""
+        return self.decided is None and (self.settings.rotate is None or self.may_be_squeezed)
+
+    @property
+    def may_be_squeezed(self) -> bool:
+        return self.settings.pixel_aspect is None and self.source.kind != "image"
 
     @property
     def key(self) -> str:
         """Names the unit among those of its file, wherever that file lies."""
         frames = None if self.span is None else [self.span.start, self.span.stop]
-        settings = self.settings
-        return json.dumps(
-            [self.source.stream, frames, settings.exhaustive, settings.region, settings.pixel_aspect]
-        )
+        settings, correction = self.settings, self.correction
+        parts = [self.source.stream, frames, settings.exhaustive, settings.region, correction.pixel_aspect]
+        return json.dumps([*parts, correction.rotation] if correction.rotation else parts)
 
 
 @dataclass(frozen=True)
@@ -128,6 +154,10 @@ class UnitResult:
     assessor_identity: str = ""
     detector: str = ""
     description: "Description | None" = None
+    votes: tuple[Correction, ...] = ()
+    """What its faces say of the source's way up and shape."""
+    abandoned: bool = False
+    """Whether the scan stopped because they say that the source needs correcting."""
 
     @property
     def problems(self) -> list[str]:
@@ -147,6 +177,12 @@ class UnitStore(Protocol):
 
     def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:
         """Those of the units that need not be scanned again."""
+
+    def found_correction(self, source: Source) -> Correction | None:
+        """What an earlier scan found the source to need."""
+
+    def add_corrections(self, found: Mapping[Source, Correction]) -> None:
+        """Record that these sources will be scanned again with a correction."""
 
     def add(self, results: Sequence[UnitResult]) -> None:
         """Keep these, all or none."""

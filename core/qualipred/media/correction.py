@@ -24,5 +24,22 @@ class Correction:
         if self.pixel_aspect is not None and not low <= self.pixel_aspect <= high:
             raise InputError(f"The pixel aspect must be between {low:g} and {high:g}.")
 
+    @classmethod
+    def of_columns(cls, rotation: float, pixel_aspect: float) -> "Correction":
+        """From a row of a table of faces, where NaN is the file's own pixel aspect."""
+        return cls(int(rotation), round(float(pixel_aspect), 6) if pixel_aspect > 0 else None)
+
+    @property
+    def turn_text(self) -> str:
+        return f"turned {self.rotation}° clockwise" if self.rotation else ""
+
+    @property
+    def stretch_text(self) -> str:
+        return f"shown at a pixel aspect of {self.pixel_aspect:g}" if self.pixel_aspect else ""
+
+    def __str__(self) -> str:
+        """Words that follow 'The picture is'."""
+        return " and ".join(filter(None, (self.turn_text, self.stretch_text))) or "as its file declares it"
+
 
 AS_DECLARED = Correction()

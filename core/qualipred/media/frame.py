@@ -79,6 +79,10 @@ class Frame:
         """This frame, which is as its file declares it, stretched and turned."""
         return self if correction == AS_DECLARED else _CorrectedFrame(self, correction)
 
+    def aspect_for(self, stretch: float) -> float:
+        """The pixel aspect at which this frame would be ``stretch`` times as wide for its height."""
+        return stretch
+
     def fresh(self) -> "Frame":
         """The same frame with a cache of its own."""
         twin = copy(self)
@@ -97,6 +101,9 @@ class _CorrectedFrame(Frame):
         self._declared, self._rotation = declared, correction.rotation
         size = displayed_size(declared.width, declared.height, correction.pixel_aspect or 1)
         super().__init__(*(size[::-1] if self._rotation % 180 else size), declared.index, declared.time_s)
+
+    def aspect_for(self, stretch: float) -> float:
+        return 1 / stretch if self._rotation % 180 else stretch
 
     def stored(self) -> Pixels:
         return turned(self._declared.stored(), self._rotation)

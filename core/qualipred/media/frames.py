@@ -1,6 +1,6 @@
 """The frames of any source, by their true numbers."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from qualipred.errors import InputError
-from qualipred.media.correction import Correction
+from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.frame import Frame
 from qualipred.media.images import StillFrame, count_pages, opened_image
 from qualipred.media.signatures import EXPORT_ADVICE
@@ -63,14 +63,13 @@ def plan_spans(
 def read_frames(
     source: Source,
     span: Span | None = None,
-    pixel_aspect: float | None = None,
+    correction: Correction = AS_DECLARED,
     lost: list[Loss] | None = None,
 ) -> Generator[Frame, None, None]:
     """Yield every frame of the span that decodes, and add the others to ``lost``.
 
     The span may run past the end.
     """
-    correction = Correction(0, pixel_aspect)
     count = count_frames(source)
     start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))
     if start < stop:
@@ -79,9 +78,22 @@ def read_frames(
             yield from (frame.corrected(correction) for frame in frames)
 
 
-def read_frame(source: Source, index: int, pixel_aspect: float | None = None) -> Frame:
-    with FrameReader(source, pixel_aspect) as reader:
+def read_frame(source: Source, index: int, correction: Correction = AS_DECLARED) -> Frame:
+    with FrameReader(source, correction) as reader:
         return reader.frame(index)
+
+
+def frames_in_turn(source: Source, numbers: Sequence[int], correction: Correction) -> Iterator[Frame | None]:
+    """The frames with these rising numbers, in one pass, and None for each that cannot be read."""
+    with ExitStack() as stack:
+        reader = None
+        for number in numbers:
+            try:
+                reader = reader or stack.enter_context(FrameReader(source, correction))
+                frame = reader.frame(number)
+            except InputError:
+                frame = None
+            yield frame
 
 
 def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Generator[Frame, None, None]:
@@ -137,9 +149,9 @@ class FrameReader:
 
     _CACHE_PIXELS = 100_000_000
 
-    def __init__(self, source: Source, pixel_aspect: float | None = None) -> None:
+    def __init__(self, source: Source, correction: Correction = AS_DECLARED) -> None:
         self.source = source
-        self._pixel_aspect = pixel_aspect
+        self._correction = correction
         self._count = count_frames(source)
         self._run: Generator[Frame, None, None] | None = None
         self._next = 0
@@ -176,7 +188,7 @@ class FrameReader:
             start, stop = int(keys[np.searchsorted(keys, index, "right") - 1]), self._count
         if self._run is None or not start <= self._next <= index or self.source.kind != "video":
             self.close()
-            self._run = read_frames(self.source, Span(start, stop), self._pixel_aspect)
+            self._run = read_frames(self.source, Span(start, stop), self._correction)
         for frame in self._run:
             self._cache.pop(frame.index, None)
             self._cache[frame.index] = frame

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from qualipred.media.colour import PLANAR_FORMATS, has_full_range, part_to_bgr, plane_pixels, to_bgr
-from qualipred.media.correction import AS_DECLARED, Correction
+from qualipred.media.correction import AS_DECLARED, PIXEL_ASPECT_RANGE, Correction
 from qualipred.media.frame import Frame, Pixels, displayed_size, doubled_lines, resized, turned
 
 # FFmpeg's AVPictureType: switching pictures and sprites are named for how they are predicted.
@@ -57,6 +57,10 @@ class VideoFrame(Frame):
         twin = VideoFrame(self.picture, self.geometry.corrected(correction), self.index, self.time_s)
         twin.damaged = self.damaged
         return twin
+
+    def aspect_for(self, stretch: float) -> float:
+        aspect = self.geometry.pixel_aspect * (1 / stretch if self.geometry.rotation % 180 else stretch)
+        return float(np.clip(aspect, *PIXEL_ASPECT_RANGE))
 
     def luma(self) -> Pixels:
         return self.geometry.upright(plane_pixels(self.picture, 0)) if self._has_luma else self.grey()

@@ -25,7 +25,19 @@ MANIFEST = "manifest.csv"
 CHECKSUMS = "SHA256SUMS"
 MAX_FACES = 50_000
 
-_PLACE_COLUMNS = ("face", "source", "stream", "frame", "time_s", "clock", "camera", "picture_type", "damaged")
+_PLACE_COLUMNS = (
+    "face",
+    "source",
+    "stream",
+    "frame",
+    "time_s",
+    "clock",
+    "camera",
+    "picture_type",
+    "damaged",
+    "rotation",
+    "pixel_aspect",
+)
 _FACE_COLUMNS = ("rank", "track", "person", "x", "y", "w", "h", "manual", "note")
 _RATE_COLUMNS = ("fnmr", "fnmr_low", "fnmr_high", "status", "profile", "threshold")
 _MANIFEST_TYPES = dict.fromkeys("xywh", "float32") | {f"crop_{side}": "Int64" for side in "xywh"}
@@ -91,9 +103,10 @@ def output_details(case: Case, path: Path) -> dict[str, Any]:
 
 def _pictures(row: Any, frame: Frame, stem: str) -> Iterator[tuple[str, Pixels, dict[str, Any]]]:
     """The source's number keeps names apart, and the rest is safe on any file system."""
-    aspect = "" if pd.isna(row.pixel_aspect) else f"_aspect{row.pixel_aspect:g}"
+    corrected = f"_turned{row.rotation}" if row.rotation else ""
+    corrected += "" if pd.isna(row.pixel_aspect) else f"_aspect{row.pixel_aspect:g}"
     safe = re.sub(r"[\W_]+", "_", stem)[:40].strip("_")
-    name = f"s{row.source_id + 1}_{safe}_f{row.frame:06}{aspect}"
+    name = f"s{row.source_id + 1}_{safe}_f{row.frame:06}{corrected}"
     yield f"{name}.png", frame.bgr(), {"content": "frame"}
     if frame.stored().shape != frame.bgr().shape:
         yield f"{name}_stored.png", frame.stored(), {"content": "frame before the pixel aspect is applied"}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from qualipred.case.chosen_faces import crop_bounds
 from qualipred.case.store import CaseSource
+from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.frame import Frame, Pixels, resized
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import Profile
@@ -61,12 +62,13 @@ def origin_facts(row: Any, source: CaseSource, faces: int) -> list[tuple[str, st
     frame = f"{row.frame}, counting from 0" + ("" if pd.isna(row.time_s) else f", at {row.time_s:.3f} s")
     frame += f"; picture type {_PICTURE_TYPES[row.picture_type]}" if row.picture_type else ""
     frame += f"; file {list(footage.members)[row.frame]}" if footage.members else ""
+    correction = Correction.of_columns(row.rotation, row.pixel_aspect)
     cautions = {
         "The decoder concealed errors in or before this frame: some pixels may not be its own.": row.damaged,
         "The footage is interlaced: alternate lines show two moments.": source.interlaced,
         "This face repeats an earlier frame.": row.repeated,
         "The examiner placed or corrected this face by hand.": row.manual,
-        f"The examiner set the pixel aspect to {row.pixel_aspect:g}.": pd.notna(row.pixel_aspect),
+        f"The picture is {correction}.": correction != AS_DECLARED,
     }
     single = footage.kind == "image" and source.description and source.description.frames == 1
     return [

@@ -15,6 +15,7 @@ from qualipred.faces.boxes import Rectangle
 from qualipred.faces.detection import Detector, load_detector
 from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.faces.way_up import Poll
 from qualipred.media.description import describe
 from qualipred.media.frames import Frame, Loss, Span, plan_spans, read_frames, video_index
 from qualipred.media.sources import Source
@@ -74,12 +75,18 @@ def scan_unit(unit: Unit) -> UnitResult:
     examined: list[Span] = []
     damaged: list[Span] = []
     error, description = "", None
+    asked = unit.settings.rotate is None, unit.may_be_squeezed
+    poll = Poll(networks.detector, networks.analyser, unit.correction, *asked) if unit.is_polled else None
     try:
         description = describe(unit.source)
-        frames = read_frames(unit.source, unit.span, unit.settings.pixel_aspect, lost)
+        frames = read_frames(unit.source, unit.span, unit.correction, lost)
         previous: dict[int, NDArray] = {}
         for seen in _see(unit, frames, networks):
             heartbeat()
+            if poll and not poll.verdict:
+                _take_votes(poll, seen, unit)
+                if poll.verdict not in (None, unit.correction):
+                    return UnitResult(unit, FaceRows.empty(), votes=tuple(poll.votes), abandoned=True)
             if seen.sightings:
                 parts.append(_measure(seen, networks.assessor, previous))
                 previous = dict(zip(parts[-1].track.tolist(), parts[-1].features, strict=True))
@@ -91,7 +98,7 @@ def scan_unit(unit: Unit) -> UnitResult:
     faces = FaceRows.concatenate(parts)
     spans = tuple(examined), tuple(damaged), tuple(lost)
     tools = names, networks.assessor.identity, networks.detector.name
-    return UnitResult(unit, faces, *spans, error, *tools, description)
+    return UnitResult(unit, faces, *spans, error, *tools, description, tuple(poll.votes if poll else ()))
 
 
 def face_rows(frame: Frame, faces: Analysis, features: NDArray) -> FaceRows:
@@ -122,6 +129,12 @@ def _see(unit: Unit, frames: Iterable[Frame], networks: Networks) -> Iterator[Se
     follower = Follower(networks.detector, networks.analyser, region)
     seen = map(follower.still, frames) if unit.source.kind == "image" else follower.run(frames)
     return map(follower.complete, seen) if settings.exhaustive else seen
+
+
+def _take_votes(poll: Poll, seen: SeenFrame, unit: Unit) -> None:
+    boxes = np.array([sighting.box for sighting in seen.sightings]).reshape(-1, 4)
+    scores = np.array([sighting.detector_score for sighting in seen.sightings])
+    (poll.examine if unit.source.kind == "image" else poll.watch)(seen.frame, boxes, scores, seen.doubtful)
 
 
 def _holding(frame: Frame, region: Rectangle | None, unit: Unit) -> Frame:

@@ -78,21 +78,23 @@ def mark_face(
     settings: ScanSettings | None = None,
 ) -> int:
     """Measure a face in a drawn box or at corrected landmarks, keep it as manual, and return its id."""
-    aspect = case.source(source_id).pixel_aspect
+    correction = case.source(source_id).correction
     if replaces is not None:
-        aspect = case.face(replaces).unit.record.pixel_aspect
+        correction = case.face(replaces).unit.record.correction
     settings = settings or ScanSettings()
     settings = replace(settings, assessor=case.measurer.assessor if case.measurer else settings.assessor)
-    picture = read_frame(case.locate(source_id), frame, aspect)
+    picture = read_frame(case.locate(source_id), frame, correction)
     # A box only leads to landmarks, since those are what the case keeps and what a check starts from.
     points = measure_face(picture, box, landmarks, settings).landmarks[0]
-    return case.add_manual_face(source_id, measure_face(picture, None, points, settings), replaces, aspect)
+    return case.add_manual_face(
+        source_id, measure_face(picture, None, points, settings), replaces, correction
+    )
 
 
 def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> FaceRows:
     """Measure a stored face again at its own landmarks."""
     stored = face.rows
-    picture = read_frame(source, int(stored.frame[0]), face.unit.record.pixel_aspect)
+    picture = read_frame(source, int(stored.frame[0]), face.unit.record.correction)
     return replace(measure_face(picture, None, stored.landmarks[0], settings), boxes=stored.boxes)
 
 

@@ -23,7 +23,7 @@ from qualipred.screening.grades import not_applied
 from qualipred.screening.policy import load_policy
 from qualipred.tables.writing import write_table
 from qualipred.workflows.rank import plain_table, shortlist
-from qualipred.workflows.scan import list_problems, list_sources, scan_faces, scan_sources
+from qualipred.workflows.scan import correction_notes, list_problems, list_sources, scan_faces, scan_sources
 
 if TYPE_CHECKING:
     from qualipred.case.store import Case
@@ -85,9 +85,10 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
                 list_problems(scan_sources(sources, settings, case, progress, executor)) if sources else []
             )
             faces = case.faces()
-        notes: list[str] = []
+        notes = correction_notes(faces, settings) if sources else []
         if imported:
-            faces, notes = _with_quality(faces, imported, supplied, case)
+            faces, remarks = _with_quality(faces, imported, supplied, case)
+            notes += remarks
         ranking = RankedFaces(faces, profile, fmr, policy)
         if ranking.face_count and (unmeasured := not_applied(ranking.policy, ranking.columns)):
             notes.append(
@@ -153,5 +154,4 @@ def _kept_in_case(case: "Case", ranking: RankedFaces) -> Callable[[pd.DataFrame]
     from qualipred.workflows.casework import keep_ranking
 
     keep_ranking(case, ranking)
-    unused = ["pixel_aspect"] if ranking.faces.rows["pixel_aspect"].isna().all() else []
-    return lambda rows: case.for_table(rows).drop(columns=unused)
+    return case.for_table

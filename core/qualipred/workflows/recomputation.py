@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,10 @@ from qualipred.case.state import Face
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.boxes import overlaps
-from qualipred.faces.units import FaceRows, ScanSettings, UnitResult
-from qualipred.media.frames import read_frame
+from qualipred.faces.search import close_up
+from qualipred.faces.units import SEARCH_VERSION, FaceRows, ScanSettings, UnitResult
+from qualipred.media.correction import Correction
+from qualipred.media.frames import frames_in_turn
 from qualipred.media.sources import Source
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.progress import Progress
@@ -42,6 +45,7 @@ class Recomputation:
         self, case: Case, sources: Mapping[int, Source], models_dir: Path | None, progress: Progress
     ) -> None:
         self._models_dir = models_dir
+        self._only_found = 0
         self._case, self._sources, self._progress = case, sources, progress
         faces = case.faces()
         self._handed_out = [
@@ -61,11 +65,12 @@ class Recomputation:
             changes = self._changes(scans[-1].seq)
             notes = [Finding("note", f"The software has changed: {'; '.join(changes)}.")] if changes else []
         if not differences and len(self._chosen):
-            return [
-                *notes,
-                Finding(
-                    "intact", f"Chosen faces computed again with the same result: {len(self._chosen):,}."
-                ),
+            counts = {
+                "computed again with the same result": len(self._chosen) - self._only_found,
+                "that an earlier version measured, found again in their places": self._only_found,
+            }
+            return notes + [
+                Finding("intact", f"Chosen faces {what}: {n:,}.") for what, n in counts.items() if n
             ]
         return notes + (
             differences
@@ -73,18 +78,21 @@ class Recomputation:
         )
 
     def _pixels(self) -> Iterator[Finding]:
-        frames = {
-            (face.source_id, face.frame, face.pixel_aspect, face.pixels): seq
-            for seq, face in self._handed_out
-        }
-        for done, ((source_id, frame, aspect, digest), seq) in enumerate(frames.items()):
-            self._progress("Decoding frames again", done, len(frames))
-            try:
-                same = pixels_sha256(read_frame(self._sources[source_id], frame, aspect).bgr()) == digest
-            except InputError:
-                same = False
-            if not same:
-                yield self._difference(source_id, frame, "decodes to other pixels", self._changes(seq))
+        digests: dict[tuple[int, Correction], dict[tuple[int, str], int]] = {}
+        for seq, face in self._handed_out:
+            picture = face.source_id, Correction(face.rotation, face.pixel_aspect)
+            digests.setdefault(picture, {})[face.frame, face.pixels] = seq
+        done, total = count(), sum(map(len, digests.values()))
+        for (source_id, correction), entries_of in digests.items():
+            wanted = sorted(entries_of)
+            pictures = frames_in_turn(self._sources[source_id], [frame for frame, _ in wanted], correction)
+            for (frame, digest), decoded in zip(wanted, pictures, strict=True):
+                self._progress("Decoding frames again", next(done), total)
+                # Version 0.1 hashed the colours that its processor gave.
+                ways = () if decoded is None else (decoded.bgr, decoded.machine_bgr)
+                if not any(pixels_sha256(way()) == digest for way in ways):
+                    changes = self._changes(entries_of[frame, digest])
+                    yield self._difference(source_id, frame, "decodes to other pixels", changes)
 
     def _measurements(self) -> Iterator[Finding]:
         """A face's values depend on how it was followed, so its whole unit of work is run again."""
@@ -107,7 +115,10 @@ class Recomputation:
             )
             changes[stored] += [f"{name} was {old}, is {new}" for name, old, new in pairs if old != new]
             usable.append(stored)
-        again = self._scanned([stored for stored in usable if stored.record.key != "manual"])
+        followed = [stored for stored in usable if stored.record.key != "manual"]
+        earlier = [stored for stored in followed if stored.record.search_version != SEARCH_VERSION]
+        yield from self._still_there([face for stored in earlier for face in by_unit.pop(stored)], changes)
+        again = self._scanned([stored for stored in followed if stored in by_unit])
         for stored, faces in by_unit.items():
             source_id = stored.record.source_id
             if stored in usable and stored.record.key == "manual":
@@ -120,6 +131,27 @@ class Recomputation:
                     face.rows, again.get(stored, FaceRows.empty()), stored.measurer.features
                 ):
                     yield self._difference(source_id, int(face.rows.frame[0]), difference, changes[stored])
+
+    def _still_there(self, faces: list[Face], changes: Mapping[StoredUnit, list[str]]) -> Iterator[Finding]:
+        """Another version's search cannot be run again, so its faces are looked for where it found them."""
+        from qualipred.scanning.worker import load_networks
+
+        self._only_found = len(faces)
+        by_picture: dict[tuple[int, Correction], list[Face]] = {}
+        for face in sorted(faces, key=lambda face: face.rows.frame[0]):
+            by_picture.setdefault((face.unit.record.source_id, face.unit.record.correction), []).append(face)
+        for (source_id, correction), its_faces in by_picture.items():
+            networks = load_networks(self._settings(its_faces[0].unit))
+            numbers = [int(face.rows.frame[0]) for face in its_faces]
+            pictures = frames_in_turn(self._sources[source_id], numbers, correction)
+            for face, number, frame in zip(its_faces, numbers, pictures, strict=True):
+                rows = face.rows
+                if frame is None or not (
+                    close_up(frame, networks.detector, rows.boxes[0])
+                    or networks.analyser.at_landmarks(frame.grey(), rows.landmarks).confidence[0]
+                    >= rows.confidence[0] / 2
+                ):
+                    yield self._difference(source_id, number, "no longer shows the face", changes[face.unit])
 
     def _scanned(self, units: list[StoredUnit]) -> dict[StoredUnit, FaceRows]:
         tasks = {}

@@ -8,8 +8,10 @@ from pathlib import Path
 from qualipred.errors import InputError
 from qualipred.faces.table import FaceGatherer, FaceTable
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult, UnitStore
+from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.sources import Source, find_sources, natural_key
 from qualipred.progress import Progress, silent
+from qualipred.scanning.corrections import CorrectionFinder
 from qualipred.scanning.executors import Crash, Executor, Task, open_executor
 
 _PLAN = "qualipred.scanning.worker:plan_units"
@@ -46,6 +48,23 @@ def list_sources(inputs: Iterable[Path | str], settings: ScanSettings) -> list[S
 def list_problems(results: Iterable[UnitResult]) -> list[str]:
     """Each message once, in an order that does not depend on which worker finished first."""
     return sorted({problem for result in results for problem in result.problems}, key=natural_key)
+
+
+def correction_notes(faces: FaceTable, settings: ScanSettings) -> list[str]:
+    """A message for each correction that sources got without its being asked for."""
+    rows, asked = faces.rows, settings.applied_to(AS_DECLARED)
+    corrected = rows.loc[
+        (rows["rotation"] > 0) | rows["pixel_aspect"].notna(), ["source", "rotation", "pixel_aspect"]
+    ]
+    sources: dict[Correction, list[str]] = {}
+    for source, *columns in corrected.drop_duplicates().itertuples(index=False):
+        sources.setdefault(Correction.of_columns(*columns), []).append(source)
+    return [
+        f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: the picture is {correction}. "
+        "If that is wrong, give --rotate or --pixel-aspect."
+        for correction, names in sources.items()
+        if correction != asked
+    ]
 
 
 def scan_sources(
@@ -88,15 +107,21 @@ class _Scan:
         self._shares: dict[Source, float] = dict(self._bytes)
         self._running = 0
         self._retried: set[Unit] = set()
-        self._done = 0.0
+        self._corrections = CorrectionFinder()
+        self._done = dict.fromkeys(sources, 0.0)
+        self._all_done = 0.0
 
     def run(self, progress: Progress) -> Iterator[UnitResult]:
         total = sum(self._bytes.values())
         for result in self._results():
             if result is None:
-                progress(_STAGE, self._done, total)
+                progress(_STAGE, self._all_done, total)
             else:
-                self._done += self._shares[result.unit.source]
+                # A source that is scanned again with a correction counts once.
+                source = result.unit.source
+                share = min(self._shares[source], self._bytes[source] - self._done[source])
+                self._done[source] += share
+                self._all_done += share
                 yield result
         progress(_STAGE, total, total)
 
@@ -108,7 +133,7 @@ class _Scan:
                 pictures.append(Unit(source, None, self._settings))
             else:
                 self._submit(_PLAN, source, self._settings)
-        yield from self._enqueue(pictures)
+        yield from self._begin(pictures)
         while self._running:
             yield None
             for task, outcome in self._executor.collect(_TICK_S):
@@ -121,13 +146,25 @@ class _Scan:
                     yield from self._keep([outcome])
                 else:
                     self._shares[outcome[0].source] /= len(outcome)
-                    yield from self._enqueue(outcome)
+                    yield from self._begin(outcome)
 
     def _submit(self, function: str, *arguments: object) -> None:
         self._executor.submit(Task(function, arguments))
         self._running += 1
 
-    def _enqueue(self, units: list[Unit]) -> Iterable[UnitResult]:
+    def _begin(self, units: list[Unit]) -> list[UnitResult]:
+        """Enqueue all units of one source or more."""
+        if self._store is not None:
+            found = {
+                source: self._store.found_correction(source) for source in {unit.source for unit in units}
+            }
+            known = {source: self._settings.applied_to(each) for source, each in found.items() if each}
+            units = [replace(unit, decided=known.get(unit.source)) for unit in units]
+        finished = self._enqueue(units)
+        self._corrections.expect(units, finished)
+        return finished
+
+    def _enqueue(self, units: list[Unit]) -> list[UnitResult]:
         """Submit what is still to do, and return what is already done."""
         finished = self._store.finished(units) if self._store is not None and units else {}
         batch: list[Unit] = []
@@ -158,9 +195,12 @@ class _Scan:
         return failed
 
     def _keep(self, results: list[UnitResult]) -> list[UnitResult]:
-        if self._store is not None and results:
-            self._store.add(results)
-        return results
+        sifted = self._corrections.sift(results)
+        if self._store is not None and sifted.kept:
+            self._store.add(sifted.kept)
+        if self._store is not None and sifted.corrected:
+            self._store.add_corrections(sifted.corrected)
+        return sifted.kept + self._enqueue(sifted.again)
 
 
 def _size(source: Source) -> int:

@@ -24,6 +24,7 @@ from qualipred.case.entries.scans import (
     MeasuredAgain,
     ResultsStored,
     ScanBegan,
+    SourcesCorrected,
     SourcesRecorded,
     TracksNumbered,
 )
@@ -55,6 +56,7 @@ __all__ = [
     "ResultsStored",
     "ScanBegan",
     "SimilarSought",
+    "SourcesCorrected",
     "SourcesRecorded",
     "SourcesRemoved",
     "TrackSplit",

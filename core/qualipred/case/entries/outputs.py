@@ -22,6 +22,7 @@ class HandedFace(Stored):
     fnmr_high: float | None = None
     pixels: str
     """The SHA-256 of the whole frame's RGB bytes."""
+    rotation: int = 0
 
 
 class Output(Event, Versioned):

@@ -10,6 +10,7 @@ from qualipred.case.packing import Measurer, unpack_units
 from qualipred.case.track_numbers import unpack_anchors
 from qualipred.case.trail import Trail
 from qualipred.faces.units import ScanSettings
+from qualipred.media.correction import Correction
 from qualipred.performance.wording import counted
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ _SETTINGS_IN_WORDS = {
     "start_s": "from {:g} s",
     "end_s": "up to {:g} s",
     "region": "in the region x, y, w, h = {}",
+    "rotate": "turned {}° clockwise",
     "pixel_aspect": "with the pixel aspect set to {:g}",
     "sequence": "taking pictures as frames",
 }
@@ -69,7 +71,21 @@ class ScanBegan(Event, Versioned):
     def describe(self, history: "History") -> str:
         given = ((text, self.settings.get(name)) for name, text in _SETTINGS_IN_WORDS.items())
         settings = "".join(f", {text.format(value)}" for text, value in given if value)
+        settings += ", without turning" if self.settings.get("rotate") == 0 else ""
         return f"Began to examine {sources_text(self.source_ids, history)}{settings}."
+
+
+class SourcesCorrected(Event):
+    action = "corrected"
+    source_ids: tuple[int, ...]
+    correction: Correction
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        history.found_corrections |= dict.fromkeys(self.source_ids, self.correction)
+
+    def describe(self, history: "History") -> str:
+        sources = sources_text(self.source_ids, history)
+        return f"Judging by the faces in {sources}, the software examined the picture {self.correction}."
 
 
 class ResultsStored(Event):
