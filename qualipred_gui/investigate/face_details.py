@@ -2,7 +2,8 @@
 
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
-from qualipred.case.store import MAX_NOTE_CHARACTERS, Case, Mark
+from qualipred.case.decision_ledger import MAX_NOTE_CHARACTERS
+from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.faces.status import Status
 from qualipred.performance.counts import percent

@@ -14,7 +14,7 @@ _CANDIDATES = 21
 
 
 @dataclass(frozen=True)
-class Limit:
+class LimitingFactor:
     feature: Feature
     value: float
     mended_value: float
@@ -89,7 +89,7 @@ def mending_gains(profile: Profile, quality: ArrayLike, fmr: float | None = None
     return np.maximum(gains, 0)
 
 
-def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> list[Limit]:
+def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = None) -> list[LimitingFactor]:
     """For one face, the features whose mending would take at least a twentieth off its FNMR, most first.
 
     A feature that is already close to its mended value is left out: nobody could act on it.
@@ -100,7 +100,7 @@ def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = N
     noticeable = np.abs(face - mended) > 0.25 * profile.support.scale
     columns = [c for c in np.argsort(-gains) if noticeable[c] and gains[c] > max(0.05 * now, 1e-3)]
     return [
-        Limit(profile.features[c], *map(float, (face[c], mended[c], now - gains[c], gains[c])))
+        LimitingFactor(profile.features[c], *map(float, (face[c], mended[c], now - gains[c], gains[c])))
         for c in columns
     ]
 
