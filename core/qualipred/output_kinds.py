@@ -74,7 +74,22 @@ ENTRIES = table_kind("table of gallery entries", ["image", "log_f", "likely_dupl
 MATCHES = table_kind("table of first matches", ["image", "log_f", "best_match"])
 TUNING = table_kind("table of settings", ["mean_log_f", "accuracy"])
 ADJUSTED_EYES = table_kind("table of adjusted eyes", ["image", "log_f_before", "log_f_after"])
-_TABLES = (RANKING, VERDICTS, QUALITY, SCORES, PREDICTIONS, SOURCES, ENTRIES, MATCHES, TUNING, ADJUSTED_EYES)
+PEOPLE = table_kind("table of people", ["person", "state", "resembles", "tracks"])
+SEARCH = table_kind("table of a search", ["match", "track", "frame_in", "score"])
+_TABLES = (
+    RANKING,
+    PEOPLE,
+    SEARCH,
+    VERDICTS,
+    QUALITY,
+    SCORES,
+    PREDICTIONS,
+    SOURCES,
+    ENTRIES,
+    MATCHES,
+    TUNING,
+    ADJUSTED_EYES,
+)
 
 PROFILE = OutputKind("profile", (".json",), _is_profile)
 POLICY = OutputKind("policy", (".toml",), _is_policy)

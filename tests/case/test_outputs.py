@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 from pypdf import PdfReader
 
-from qualipred.case.chosen_faces import spread_best
 from qualipred.case.face_labels import handles
 from qualipred.errors import Cancelled
 from qualipred.reporting.fonts import Lettering
@@ -132,10 +131,3 @@ def test_lettering_on_a_computer_without_fonts(monkeypatch, tmp_path):
     pages.facts([("Note", "Überwachung 監視"), ("Long", "word " * 4000), ("Unbroken", "x" * 900)])
     pages.write(tmp_path / "a.pdf", "", "", lambda: None)
     assert "Überwachung 監視" in pdf_text(tmp_path / "a.pdf")
-
-
-def test_a_tracks_best_few_leave_out_repeats_and_take_damaged_frames_last():
-    ranked = pd.DataFrame({"frame": [5, 6, 7, 4, 0, 9], "track": 1, "source_id": 0})
-    ranked = ranked.assign(repeated=ranked["frame"] == 6, damaged=ranked["frame"] == 7)
-    assert spread_best(ranked, 2)["frame"].tolist() == [5, 0]
-    assert spread_best(ranked, 9)["frame"].tolist() == [5, 7, 4, 0, 9]

@@ -39,7 +39,7 @@ def test_a_suggestion_never_carries_a_name(crowd):
 def test_people_are_found_as_users_type_them(crowd):
     everyone = persons(crowd)
     assert [each.number for each in find_persons(everyone, [" person 1", "GROUP4", "track 6"])] == [1, 4, 6]
-    assert unused_name(everyone) == "Person 2"
+    assert unused_name(["person 1", "Person 3"]) == "Person 2"
     with pytest.raises(InputError, match="The case has: Group 1, Group 4, Person 1"):
         find_persons(everyone, ["Nobody"])
 

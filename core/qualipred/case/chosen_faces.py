@@ -1,7 +1,7 @@
 """Which faces go into an export or a report, and their pictures."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,22 +9,25 @@ import numpy as np
 import pandas as pd
 
 from qualipred.case.entries import HandedFace
+from qualipred.case.entries.event import some
 from qualipred.case.footage import Hasher
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.media.frame import Frame, Pixels
 from qualipred.media.frames import FrameReader
+from qualipred.people.best_frames import best_frames_of_each
+from qualipred.people.persons import Person, find_persons, persons
 from qualipred.progress import Progress
 from qualipred.ranking import RankedFaces
 
 _CROP_MARGIN = 0.4
-_CHOSEN_BY = ("source_id", "frame", "track", "person", "selected", "damaged", "repeated")
+_BEST_OF_A_PERSON = 3
 
 
 @dataclass(frozen=True)
 class Choice:
     faces: pd.DataFrame
-    """Rows of the ranking, best first."""
+    """Rows of the ranking, person by person, best first. ``chosen_for`` is the person's label, if any."""
     basis: str
     """Who or what chose them, in words."""
     automatic: bool
@@ -34,48 +37,52 @@ def choose_faces(
     ranking: RankedFaces,
     face_ids: Iterable[int] | None = None,
     best: int | None = None,
-    person: str | None = None,
+    person: str | Sequence[str] | None = None,
+    flagged: Iterable[int] | None = None,
 ) -> Choice:
-    """The given faces, or each track's ``best`` few, or the selected ones, or else each track's best."""
-    faces, of = ranking.table(slice(ranking.face_count), _CHOSEN_BY), ""
-    if person:
-        names = sorted(set(faces["person"].unique()) - {""})
-        faces, of = faces[faces["person"] == person.strip()], f", among the tracks named {person}"
-        if faces.empty:
-            raise InputError(f"No track is named '{person}'. The case has: {', '.join(names) or 'no names'}.")
-    if face_ids is not None:
-        wanted = set(face_ids)
-        if unknown := wanted - set(faces.index[faces.index.isin(wanted)]):
+    """The given faces, or each person's ``best`` few, or the flagged ones, or else each person's best.
+
+    ``person`` limits the choice to some people, of whom it then takes three by default. ``flagged`` stands in
+    for the ranking's own flags, which may be older.
+    """
+    everyone, labels = persons(ranking), [person] if isinstance(person, str) else list(person or ())
+    people = find_persons(everyone, labels) if (labels := list(filter(None, labels))) else everyone
+    of = f" of {some(each.label for each in people)}" if labels else ""
+    rows = ranking.faces.rows
+    flags = list(rows.index[rows["selected"]] if flagged is None else rows.index.intersection(list(flagged)))
+    if automatic := face_ids is None and (best is not None or not flags):
+        count = best or (_BEST_OF_A_PERSON if labels else 1)
+        picks = best_frames_of_each(ranking, [each.positions for each in people], count)
+        positions = np.concatenate([np.empty(0, np.intp), *picks])
+        what = "the best face" if count == 1 else f"up to {count} good and different pictures"
+        basis = f"chosen by the software as {what}{of or ' of each ' + _kinds(people)}"
+    else:
+        wanted = flags if face_ids is None else list(face_ids)
+        positions = np.flatnonzero(np.isin(ranking.ids[: ranking.face_count], wanted))
+        if unknown := set(wanted) - set(ranking.ids[positions].tolist()):
             raise InputError(f"The ranking has no face {min(unknown)}.")
-        return Choice(ranking.rows_of(list(wanted)), f"picked by the examiner{of}", False)
-    if best is None and faces["selected"].any():
-        return Choice(ranking.rows_of(faces.index[faces["selected"]]), f"selected by the examiner{of}", False)
-    count = "best face" if (best or 1) == 1 else f"best {best} faces, spread in time"
+        how = "flagged" if face_ids is None else "picked"
+        basis = f"{how} by the examiner" + (f" among those{of}" if of else "")
+        if labels:
+            own = [each.positions[np.isin(each.positions, positions)] for each in people]
+            if lacking := [each.label for each, faces in zip(people, own, strict=True) if not len(faces)]:
+                raise InputError(f"No face of {some(lacking)} is {how}. Flag some, or ask for the best ones.")
+            positions = np.concatenate(own)
+    label_of = {
+        track: each.label for each in people if labels or each.name or each.suggested for track in each.tracks
+    }
+    faces = ranking.table(positions)
     return Choice(
-        ranking.rows_of(spread_best(faces, best or 1).index),
-        f"chosen by the software as each track's {count}{of}",
-        True,
+        faces.assign(chosen_for=[label_of.get(track, "") for track in faces["track"]]), basis, automatic
     )
 
 
-def spread_best(faces: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Neighbouring frames look alike, so a track's faces are kept apart by 1 / (2 × count) of its length.
-
-    Repeats are left out. Frames with concealed errors come last, since their pixels may be another frame's.
-    """
-    faces = faces[~faces["repeated"]]
-    frame, source, damaged = (faces[name].to_numpy(int) for name in ("frame", "source_id", "damaged"))
-    chosen = []
-    for rows in faces.groupby("track").indices.values():
-        rows = rows[np.argsort(damaged[rows], kind="stable")]
-        apart = len(rows) / (2 * count)
-        free = np.ones(len(rows), bool)
-        for _ in range(min(count, len(rows))):
-            pick = free.argmax()
-            chosen.append(row := rows[pick])
-            free &= (np.abs(frame[rows] - frame[row]) >= apart) | (source[rows] != source[row])
-            rows, free = np.delete(rows, pick), np.delete(free, pick)
-    return faces.iloc[sorted(chosen)]
+def _kinds(people: Sequence[Person]) -> str:
+    """What the people are, as in 'named person or track'."""
+    kinds = {
+        "named person" if each.name else "suggested group" if each.suggested else "track" for each in people
+    }
+    return " or ".join(sorted(kinds)) or "track"
 
 
 def chosen_frames(

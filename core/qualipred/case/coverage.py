@@ -71,14 +71,13 @@ def coverage_of(records: Sequence[UnitRecord], frames: int) -> Coverage:
 
 
 def is_finished(
-    records: Sequence[UnitRecord], settings: ScanSettings, correction: Correction, frames: int
+    records: Sequence[UnitRecord], settings: ScanSettings, correction: Correction, planned: Sequence[Span]
 ) -> bool:
-    """Whether a scan came to its end. For a range of time that is not known, and any result will do."""
+    """Whether a scan came to the end of the ``planned`` frames."""
     wanted = settings.exhaustive, settings.region, correction
     spans = [each.span for each in records if (each.exhaustive, each.region, each.correction) == wanted]
-    if None in spans or settings.start_s is not None or settings.end_s is not None:
-        return bool(spans)
-    return bool(spans) and not _without(Span(0, frames), _union(filter(None, spans)))
+    done = _union(filter(None, spans))
+    return None in spans or (bool(spans) and not any(_without(span, done) for span in planned))
 
 
 def spans_text(spans: Iterable[Span]) -> str:

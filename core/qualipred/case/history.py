@@ -17,6 +17,7 @@ from qualipred.errors import InputError
 from qualipred.faces.units import ScanSettings
 from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.description import Description
+from qualipred.media.spans import Span
 
 
 class History:
@@ -30,6 +31,8 @@ class History:
         """By source: the entry that began its latest scan, and that scan's settings."""
         self.found_corrections: dict[int, Correction] = {}
         """By source: the turn and the stretch that its faces showed it to need."""
+        self.planned: dict[int, list[Span]] = {}
+        """By source: the frames that its latest scan was to examine, if that had a range of time."""
         self.measurer: Measurer | None = None
         self.measured_since = 0
         """The entry that last set all scans aside."""
@@ -150,7 +153,13 @@ class History:
     def is_scanned(self, source_id: int) -> bool:
         records = [unit.record for unit in self.ranked_units(source_id)]
         frames = self.descriptions[source_id].frames if source_id in self.descriptions else 0
-        return is_finished(records, self.scan_settings(source_id), self.correction(source_id), frames)
+        settings = self.scan_settings(source_id)
+        planned = (
+            self.planned.get(source_id, [])
+            if settings.start_s is not None or settings.end_s is not None
+            else [Span(0, frames)]
+        )
+        return is_finished(records, settings, self.correction(source_id), planned)
 
     def has(self, face_id: int) -> bool:
         """Whether the face is stored, and was not set aside when the case was measured again."""

@@ -11,6 +11,7 @@ from qualipred.case.entries import (
     PredictionsStored,
     ProfileChosen,
     QualityImported,
+    ReferenceAdded,
     ReportWritten,
 )
 from qualipred.case.footage import Footage, Hasher, existing_places, likely_places, search
@@ -34,9 +35,10 @@ def check_trail(case: Case, expected_hash: str | None) -> Iterator[Finding]:
     except DamagedCase as error:
         problems.append(str(error))
     # Earlier predictions are not kept, and the faces were checked when the case opened.
-    holding: list[Entry[ProfileChosen | QualityImported | PredictionsStored]] = [
+    holding: list[Entry[ProfileChosen | QualityImported | PredictionsStored | ReferenceAdded]] = [
         *case.entries(ProfileChosen),
         *case.entries(QualityImported),
+        *case.entries(ReferenceAdded),
         *case.entries(PredictionsStored)[-1:],
     ]
     for entry in holding:
@@ -85,6 +87,18 @@ def check_sources(
             0, Finding("intact", f"Sources that match their SHA-256: {len(intact):,} of {len(footage):,}.")
         )
     return list(dict.fromkeys(findings)), intact
+
+
+def check_references(case: Case) -> Iterator[Finding]:
+    """The case keeps the head from each reference photo, so a photo that has gone is only noted."""
+    hasher = Hasher()
+    for photo in case.references():
+        if not (path := Path(photo.path)).exists():
+            yield Finding("note", f"The reference photo {path} has gone, and was not checked.")
+        else:
+            yield from _compare("reference photo", {path: photo.sha256}, hasher) or [
+                Finding("intact", f"The reference photo {path}.")
+            ]
 
 
 def check_outputs(case: Case, places: Sequence[Path]) -> Iterator[Finding]:

@@ -26,6 +26,7 @@ from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.correction import Correction
 from qualipred.media.sources import Source
+from qualipred.media.spans import Span
 from qualipred.progress import Progress, silent
 
 
@@ -40,6 +41,8 @@ class SourceLedger(Ledger):
     def begin(self, sources: Sequence[Source], settings: ScanSettings, progress: Progress = silent) -> None:
         self.check_writable()
         self.check_assessor(settings.assessor)
+        if absent := [source.path for source in sources if not source.path.exists()]:
+            raise InputError(f"{absent[0]} does not exist, so it cannot be added to the case.")
         # A stopped scan whose tracks nobody has seen goes on to the numbers of an unbroken one.
         ranked, scanned = self.latest(entries.PredictionsStored), self.latest(entries.ResultsStored)
         if scanned and ((ranked and ranked.seq > scanned.seq) or not self.unfinished()):
@@ -56,6 +59,7 @@ class SourceLedger(Ledger):
         self._scanning |= zip(sources, ids, strict=True)
 
     def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:
+        self._record_ranges(units)
         with self._lock:
             stored = (
                 self._history.units.get(self._scanning[unit.source], {}).get(unit.key) for unit in units
@@ -65,6 +69,16 @@ class SourceLedger(Ledger):
                 for unit, kept in zip(units, stored, strict=True)
                 if kept and kept.record.examined and not kept.record.error
             }
+
+    def _record_ranges(self, units: Sequence[Unit]) -> None:
+        runs: dict[int, list[tuple[int, int]]] = {}
+        for unit in units:
+            ranged = unit.settings.start_s is not None or unit.settings.end_s is not None
+            if ranged and unit.span and unit.source.kind == "video":
+                runs.setdefault(self._scanning[unit.source], []).append((unit.span.start, unit.span.stop))
+        for source_id, frames in runs.items():
+            if not {Span(*run) for run in frames} <= set(self._history.planned.get(source_id, ())):
+                self.log(entries.RangePlanned(source_id=source_id, frames=tuple(frames)))
 
     def found_correction(self, source: Source) -> Correction | None:
         return self._history.found_corrections.get(self._scanning[source])

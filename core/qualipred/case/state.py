@@ -6,6 +6,7 @@ from typing import Literal
 from qualipred.case.clock import ClockSetting
 from qualipred.case.packing import StoredUnit
 from qualipred.faces.units import FaceRows
+from qualipred.people.references import Reference
 
 Review = Literal["", "reviewed", "dismissed"]
 
@@ -40,6 +41,11 @@ class Decisions:
     """By the face whose track was named, oldest first."""
     reviews: dict[int, str] = field(default_factory=dict)
     """By the face whose track was reviewed, oldest first."""
+    group_splits: dict[int, list[list[int]]] = field(default_factory=dict)
+    """By entry: the parts, each with one face of each of its tracks."""
+    references: dict[int, tuple[Reference, str]] = field(default_factory=dict)
+    """By number, each with the hash of its picture."""
+    chosen_reference: int | None = None
     cameras: dict[int, str] = field(default_factory=dict)
     clocks: dict[int, list[ClockSetting]] = field(default_factory=dict)
     details: dict[str, str] = field(default_factory=dict)
@@ -50,4 +56,5 @@ class Decisions:
     def faces(self) -> set[int]:
         """Those that a decision rests on. No later scan takes them away."""
         edited = {face for _, faces in self.track_edits for face in faces}
-        return {*self.marks, *self.manual, *self.persons, *self.reviews, *edited}
+        split = {face for parts in self.group_splits.values() for part in parts for face in part}
+        return {*self.marks, *self.manual, *self.persons, *self.reviews, *edited, *split}

@@ -11,22 +11,24 @@ import pandas as pd
 from qualipred.case import entries
 from qualipred.case.case_faces import scanned_faces, with_kept_faces, with_tracks_edited
 from qualipred.case.clock import clock_text
-from qualipred.case.decision_ledger import DETAILS, DecisionLedger
+from qualipred.case.decision_ledger import DETAILS
 from qualipred.case.face_labels import face_at, handles
 from qualipred.case.packing import pack_arrays, unpack_arrays
+from qualipred.case.people_ledger import PeopleLedger
 from qualipred.case.source_record import CaseSource
 from qualipred.case.state import Mark
 from qualipred.case.track_numbers import pack_anchors
 from qualipred.case.trail import SUFFIX, Trail, is_case
 from qualipred.faces.table import FaceTable, sparse_text_column, text_column
 from qualipred.media.sources import Source
+from qualipred.people.group_numbers import group_column
 from qualipred.performance.profile import RATE_COLUMNS, Profile, profile_from_json, profile_to_json
 from qualipred.ranking import RankedFaces
 
 __all__ = ["DETAILS", "SUFFIX", "Case", "CaseSource", "Mark", "is_case"]
 
 
-class Case(DecisionLedger):
+class Case(PeopleLedger):
     """Any thread may call any method. Faces are named by their ids in ``faces()``."""
 
     def __init__(self, trail: Trail) -> None:
@@ -49,10 +51,12 @@ class Case(DecisionLedger):
                 face_id: history.face(face_id) for face_id in sorted(decisions.faces) if history.has(face_id)
             }
             measurer, imported = history.measurer, history.latest(entries.QualityImported)
-            anchors = list(history.track_anchors)
+            anchors, groups = list(history.track_anchors), self.groups()
         if self._scanned is None or self._scanned[0] != version:
             self._scanned = version, scanned_faces(units, sources)
         table = with_tracks_edited(with_kept_faces(self._scanned[1], kept, sources), decisions, anchors)
+        if groups is not None:
+            table["group"] = group_column(table, groups)
         source_ids = table["source_id"].to_numpy()
         table["camera"] = text_column(
             [cameras.get(n, "") for n in range(max(cameras, default=0) + 1)], source_ids

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import rich.progress
+import typer
 from rich.console import Console
 from rich.table import Table
 
@@ -41,6 +42,13 @@ def confirmed(question: str) -> bool:
         return sys.stdin.readline().strip().lower() in ("y", "yes")
     except KeyboardInterrupt:
         return False
+
+
+def finish(problems: Sequence[str]) -> None:
+    """End a command that did its work, with status 1 if some input could not be used."""
+    for problem in problems:
+        warn(problem)
+    raise typer.Exit(1 if problems else 0)
 
 
 def show_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

@@ -43,7 +43,7 @@ def _show_faces(faces: pd.DataFrame) -> None:
             for name in ("rank", "track", "face", "source", "frame")
             if name in faces
         },
-        "Time": faces["time_s"].map(_clock),
+        "Time": faces["time_s"].map(elapsed),
         "Width": faces["w"].map("{:.0f} px".format),
         "Grade": faces["grade"],
         "Prediction": map(
@@ -86,7 +86,7 @@ def _show_faceless(faces: FaceTable) -> None:
         say(f"...and {len(faceless) - _SHOWN:,} more with no face.")
 
 
-def _clock(time_s: float) -> str:
+def elapsed(time_s: float) -> str:
     if pd.isna(time_s):
         return ""
     minutes, seconds = divmod(round(abs(time_s), 2), 60)

@@ -16,6 +16,7 @@ from qualipred.people.best_frames import UNSUITABLE, best_frames_of_each, source
 from qualipred.people.persons import Person, persons
 from qualipred.people.templates import Templates
 from qualipred.people.thresholds import grouping_threshold, match_threshold
+from qualipred.performance.wording import counted
 from qualipred.progress import Progress, silent
 from qualipred.ranking import RankedFaces
 
@@ -39,6 +40,20 @@ class Grouping:
     unread: int
     """These three count tracks."""
     problems: list[str]
+
+    @property
+    def summary(self) -> str:
+        joined = sum(map(len, self.groups))
+        text = f"Of {counted(self.compared, 'track')} compared, " + (
+            f"{joined:,} form {counted(len(self.groups), 'suggested group')}."
+            if joined
+            else "no two are alike enough to group."
+        )
+        return text + (
+            f" Too poor to compare, and left apart: {counted(self.too_poor, 'track')}."
+            if self.too_poor
+            else ""
+        )
 
 
 def suggest_groups(

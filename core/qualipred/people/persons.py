@@ -82,8 +82,9 @@ def person_numbers(ranking: RankedFaces) -> NDArray[np.int32]:
 
 
 def find_persons(everyone: Sequence[Person], labels: Iterable[str]) -> list[Person]:
-    """By label as a user types it: a name, "Group 7" or "Track 9", in any letter case."""
+    """By label as a user types it: a name, "Group 7", "Track 9" or the number alone, in any letter case."""
     by_label = {_plain(each.label): each for each in everyone if not each.name}
+    by_label |= {str(each.group or each.number): each for each in everyone if not each.name}
     by_label |= {_plain(each.name): each for each in everyone if each.name}
     exact = {each.name: each for each in everyone if each.name}
     found = []
@@ -99,9 +100,9 @@ def find_persons(everyone: Sequence[Person], labels: Iterable[str]) -> list[Pers
     return list(dict.fromkeys(found))
 
 
-def unused_name(everyone: Iterable[Person]) -> str:
+def unused_name(names: Iterable[str]) -> str:
     """A name such as 'Person 3' that nobody has."""
-    taken = {_plain(each.name) for each in everyone}
+    taken = set(map(_plain, names))
     return next(
         name for number in range(1, len(taken) + 2) if _plain(name := f"Person {number}") not in taken
     )

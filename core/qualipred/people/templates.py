@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
+from qualipred.media.correction import Correction
 from qualipred.media.frames import FrameReader
+from qualipred.media.sources import Source
 from qualipred.people.best_frames import Positions
 from qualipred.progress import Progress, silent
 from qualipred.ranking import RankedFaces
@@ -25,6 +27,13 @@ _BATCH = 32
 
 Key = tuple[int, bytes]
 """A face's id and its landmarks, which the examiner may correct."""
+
+
+def open_as_scanned(source: Source, face: Any) -> FrameReader:
+    """The source's frames, turned and stretched as they were when this row of a ranking was found."""
+    # The table holds the aspect in single precision, whose shortest spelling is what was asked for.
+    aspect = None if np.isnan(face.pixel_aspect) else float(str(np.float32(face.pixel_aspect)))
+    return FrameReader(source, Correction(int(face.rotation), aspect))
 
 
 class Templates:

@@ -27,7 +27,7 @@ _FEWEST_SCORES = 20
 class Threshold:
     score: float
     origin: str
-    """Where it comes from, in words that follow 'the threshold'."""
+    """Where it comes from, in words that follow 'The threshold is that'."""
     fmr: float
     spread: float
     """The standard deviation of non-mated scores."""
@@ -48,7 +48,7 @@ def match_threshold(recognizer: Recognizer, offered: Profile, fmr: float | None 
                 f"No threshold is known for the recognizer {recognizer.name}. Make its profile with "
                 "'qualipred calibrate', and rank with that."
             )
-        origin = "that OpenCV publishes for SFace"
+        origin = "which OpenCV publishes for SFace"
         if "sface" not in recognizer.name.lower():
             origin += f", for want of a profile of {recognizer.name}"
         return Threshold(SFACE_THRESHOLD, origin, _SFACE_FMR, _SFACE_SPREAD)

@@ -1,6 +1,6 @@
 """Write a case's report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ def write_report(
     path: Path,
     face_ids: Iterable[int] | None = None,
     best: int | None = None,
-    person: str | None = None,
+    person: str | Sequence[str] | None = None,
     show_fmr: bool = False,
     progress: Progress = silent,
 ) -> list[str]:

@@ -1,6 +1,12 @@
 """The kinds of entry in a case's audit trail. Naming a kind here is what lets a case read it."""
 
-from qualipred.case.entries.comparisons import Comparison, SimilarSought
+from qualipred.case.entries.comparisons import (
+    Candidate,
+    Comparison,
+    PersonSought,
+    SimilarSought,
+    TracksGrouped,
+)
 from qualipred.case.entries.decisions import (
     CameraNamed,
     ClockSet,
@@ -18,10 +24,12 @@ from qualipred.case.entries.decisions import (
 )
 from qualipred.case.entries.event import Decision, Entry, Event, FaceDecision, FacePlace, Versioned
 from qualipred.case.entries.outputs import FacesExported, HandedFace, Output, ReportWritten
+from qualipred.case.entries.people import GroupSplit, ReferenceAdded, ReferenceChosen, ReferenceRemoved
 from qualipred.case.entries.rates import PredictionsStored, ProfileChosen, QualityImported
 from qualipred.case.entries.scans import (
     Created,
     MeasuredAgain,
+    RangePlanned,
     ResultsStored,
     ScanBegan,
     SourcesCorrected,
@@ -31,6 +39,7 @@ from qualipred.case.entries.scans import (
 
 __all__ = [
     "CameraNamed",
+    "Candidate",
     "ClockSet",
     "Comparison",
     "Created",
@@ -43,15 +52,21 @@ __all__ = [
     "FacePlaced",
     "FacesExported",
     "Flagged",
+    "GroupSplit",
     "HandedFace",
     "MeasuredAgain",
     "Noted",
     "Output",
     "PersonNamed",
+    "PersonSought",
     "PredictionsStored",
     "ProfileChosen",
     "QualityImported",
+    "RangePlanned",
     "Redone",
+    "ReferenceAdded",
+    "ReferenceChosen",
+    "ReferenceRemoved",
     "ReportWritten",
     "ResultsStored",
     "ScanBegan",
@@ -60,6 +75,7 @@ __all__ = [
     "SourcesRecorded",
     "SourcesRemoved",
     "TrackSplit",
+    "TracksGrouped",
     "TracksMerged",
     "TracksNumbered",
     "TracksReviewed",

@@ -2,7 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from qualipred.case.entries.event import Event
+from qualipred.case.entries.event import Event, Stored
+from qualipred.performance.wording import counted
 
 if TYPE_CHECKING:
     from qualipred.case.history import History
@@ -21,6 +22,8 @@ class Comparison(Event):
 
 
 class SimilarSought(Comparison):
+    """The first release's search, which later ones only read."""
+
     action = "suggest"
     face: int
     recognizer: str
@@ -29,3 +32,62 @@ class SimilarSought(Comparison):
 
     def describe(self, history: "History") -> str:
         return f"Had the recognizer {self.recognizer} compare one track or person with every other track."
+
+
+class TracksGrouped(Comparison):
+    action = "group"
+    recognizer: str
+    threshold: float
+    compared: int
+    too_poor: int
+    unread: int
+    """These three count tracks."""
+    groups: tuple[tuple[int, ...], ...]
+    """For each suggestion, the id of one face of each of its tracks."""
+
+    def describe(self, history: "History") -> str:
+        left_out = {"too poor to compare": self.too_poor, "whose footage could not be read": self.unread}
+        return (
+            f"Had the recognizer {self.recognizer} compare {counted(self.compared, 'track')} with each "
+            f"other. It suggested {counted(len(self.groups), 'group')} of two or more, from a mean score of "
+            f"{self.threshold:.3g}."
+        ) + "".join(
+            f" Left apart: {counted(count, 'track')} {why}." for why, count in left_out.items() if count
+        )
+
+
+class Candidate(Stored):
+    face: int
+    track: int
+    score: float
+    fnmr: float | None
+    fmr: float | None
+    """Predicted for the pair, or None outside the profile's range."""
+
+
+class PersonSought(Comparison):
+    action = "search"
+    recognizer: str
+    sought: str
+    """The picture, in words."""
+    reference: int | None
+    """The reference photo, unless the picture was a face in the footage."""
+    threshold: float
+    threshold_origin: str
+    rates: str
+    """What the candidates' rates are of, in a sentence."""
+    compared: int
+    candidates: tuple[Candidate, ...]
+    too_poor: tuple[int, ...]
+    """The tracks under the threshold that were too poor to rule out."""
+
+    @property
+    def with_photo(self) -> bool:
+        return self.reference is not None
+
+    def describe(self, history: "History") -> str:
+        return (
+            f"Had the recognizer {self.recognizer} compare {self.sought} with "
+            f"{counted(self.compared, 'track')}. Candidates at or above the threshold of "
+            f"{self.threshold:.3g}: {len(self.candidates):,}. Too poor to rule out: {len(self.too_poor):,}."
+        )

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
-from qualipred.case.entries.event import Event, Stored, Versioned
+from qualipred.case.entries.event import Event, Stored, Versioned, sources_text
 from qualipred.performance.wording import counted
 
 if TYPE_CHECKING:
@@ -48,12 +48,19 @@ class FacesExported(Output):
     files: dict[str, str]
     """The SHA-256 of each file, by its name."""
     faces: tuple[HandedFace, ...]
+    stopped: tuple[int, ...] = ()
+    """The sources whose scan had been stopped before its end."""
 
     def hashes(self, place: Path) -> dict[Path, str]:
         return {place / name: digest for name, digest in self.files.items()}
 
     def describe(self, history: "History") -> str:
-        return f"Exported {counted(len(self.faces), 'face')} to {self.path}."
+        stopped = (
+            f" The examination of {sources_text(self.stopped, history)} was unfinished."
+            if self.stopped
+            else ""
+        )
+        return f"Exported {counted(len(self.faces), 'face')} to {self.path}.{stopped}"
 
 
 class ReportWritten(Output):

@@ -11,6 +11,7 @@ from qualipred.case.track_numbers import unpack_anchors
 from qualipred.case.trail import Trail
 from qualipred.faces.units import ScanSettings
 from qualipred.media.correction import Correction
+from qualipred.media.spans import Span
 from qualipred.performance.wording import counted
 
 if TYPE_CHECKING:
@@ -67,6 +68,8 @@ class ScanBegan(Event, Versioned):
 
     def apply(self, history: "History", seq: int, trail: Trail) -> None:
         history.last_scan |= dict.fromkeys(self.source_ids, (seq, self.asked))
+        for source_id in self.source_ids:
+            history.planned.pop(source_id, None)
 
     def describe(self, history: "History") -> str:
         given = ((text, self.settings.get(name)) for name, text in _SETTINGS_IN_WORDS.items())
@@ -86,6 +89,22 @@ class SourcesCorrected(Event):
     def describe(self, history: "History") -> str:
         sources = sources_text(self.source_ids, history)
         return f"Judging by the faces in {sources}, the software examined the picture {self.correction}."
+
+
+class RangePlanned(Event):
+    """The frames that a range of time came to, without which a stopped scan could not be told."""
+
+    action = "range"
+    source_id: int
+    frames: tuple[tuple[int, int], ...]
+    """Where each run starts, and the frame after its end."""
+
+    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+        history.planned.setdefault(self.source_id, []).extend(Span(*run) for run in self.frames)
+
+    def describe(self, history: "History") -> str:
+        first, last = min(self.frames)[0], max(self.frames)[1] - 1
+        return f"Took the range of time in {history.source_name(self.source_id)} as frames {first} to {last}."
 
 
 class ResultsStored(Event):

@@ -9,7 +9,7 @@ import typer
 
 from qualipred.cli import scan_options as options
 from qualipred.cli.commands.outputs import CaseFile
-from qualipred.cli.console import progress_bar, say, show_table, warn
+from qualipred.cli.console import finish, progress_bar, say, show_table, warn
 from qualipred.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 commands = typer.Typer(no_args_is_help=True)
 app.add_typer(
-    commands, name="case", help="Look at a case, select frames, and keep notes, cameras and clocks."
+    commands, name="case", help="Look at a case, flag frames, group people, and keep notes and clocks."
 )
 
 Faces = Annotated[list[str], typer.Argument(help="From the ranking's face column, such as s1f362x459y298.")]
@@ -27,7 +27,7 @@ Table = Annotated[Path | None, typer.Option(help="Write a table instead: .csv, .
 Text = Annotated[str | None, typer.Option()]
 
 
-def _open(path: Path) -> "Case":
+def open_case(path: Path) -> "Case":
     from qualipred.case.store import Case
 
     case = Case.open(path)
@@ -37,24 +37,27 @@ def _open(path: Path) -> "Case":
 
 
 @contextmanager
-def _deciding(path: Path) -> Iterator["Case"]:
+def deciding(path: Path) -> Iterator["Case"]:
     """Say back what went into the audit trail."""
-    with _open(path) as case:
+    from qualipred.case.entries import Decision
+
+    with open_case(path) as case:
         before = len(case.entries())
         yield case
-        say("\n".join(map(case.describe, case.entries()[before:])))
+        decided = [entry for entry in case.entries(Decision) if entry.seq > before]
+        say("\n".join(map(case.describe, decided)))
 
 
 @commands.command()
 def show(case: CaseFile) -> None:
-    """The case's details, and its selected and annotated faces."""
+    """The case's details, and its flagged and annotated faces."""
     from qualipred.case.face_labels import handles
     from qualipred.case.store import DETAILS
     from qualipred.faces.status import Status
     from qualipred.performance.wording import missed
     from qualipred.workflows.casework import ranked_case
 
-    with _open(case) as opened:
+    with open_case(case) as opened:
         for name, value in opened.details().items():
             if value:
                 say(f"{DETAILS[name]}: {value}")
@@ -76,7 +79,7 @@ def show(case: CaseFile) -> None:
         for face in marked.assign(face=handles(marked)).itertuples()
     ]
     if rows:
-        show_table(("Face", "Selected", "Source", "Frame", "Prediction", "Person", "Note"), rows)
+        show_table(("Face", "Flagged", "Source", "Frame", "Prediction", "Person", "Note"), rows)
 
 
 @commands.command()
@@ -86,7 +89,7 @@ def sources(case: CaseFile, out: Table = None) -> None:
 
     from qualipred.tables.writing import write_table
 
-    with _open(case) as opened:
+    with open_case(case) as opened:
         away = {source.id for source in opened.missing()}
         rows = [
             {"Number": source.id + 1, "Source": source.footage.path, "SHA-256": source.footage.sha256}
@@ -110,10 +113,10 @@ def select(
     case: CaseFile,
     faces: Faces,
     note: Text = None,
-    clear: Annotated[bool, typer.Option("--clear", help="Take the selection away.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the flags away.")] = False,
 ) -> None:
-    """Select faces for the export and the report."""
-    with _deciding(case) as opened:
+    """Flag faces for the export and the report."""
+    with deciding(case) as opened:
         opened.select(ids := opened.face_ids(faces), not clear)
         for face in ids if note is not None else ():
             opened.set_note(face, note or "")
@@ -122,14 +125,14 @@ def select(
 @commands.command()
 def note(case: CaseFile, face: str, text: str) -> None:
     """Write a note on a face."""
-    with _deciding(case) as opened:
+    with deciding(case) as opened:
         opened.set_note(opened.face_ids([face])[0], text)
 
 
 @commands.command()
 def person(case: CaseFile, name: str, faces: Faces) -> None:
     """Give a name to the tracks that hold these faces."""
-    with _deciding(case) as opened:
+    with deciding(case) as opened:
         opened.name_person(opened.face_ids(faces), name)
 
 
@@ -152,14 +155,14 @@ def details(
     }
     if all(value is None for value in given.values()):
         raise InputError("Give a detail to set, such as --number or --examiner.")
-    with _deciding(case) as opened:
+    with deciding(case) as opened:
         opened.set_details(**{name: value for name, value in given.items() if value is not None})
 
 
 @commands.command()
 def camera(case: CaseFile, name: str, sources: Sources) -> None:
     """Name the camera of these sources. Those of one camera share a timeline."""
-    with _deciding(case) as opened:
+    with deciding(case) as opened:
         opened.set_camera(ids := opened.source_ids(sources), name)
         for source in map(opened.source, ids):
             if not source.clock.readings:
@@ -185,7 +188,7 @@ def clock(
 
     if time is None and offset is None and zone is None:
         raise InputError("Give --time, --offset or --zone.")
-    with _open(case) as opened:
+    with open_case(case) as opened:
         ids = opened.source_ids(sources)
         shown = None if time is None else parse_time(time)
         time_s = read_frame(opened.locate(ids[0]), frame).time_s if shown else None
@@ -197,7 +200,7 @@ def clock(
 @commands.command()
 def relink(case: CaseFile, places: Annotated[list[Path], typer.Argument(help="Folders or files.")]) -> None:
     """Find moved footage by its hash."""
-    with _open(case) as opened, progress_bar() as progress:
+    with open_case(case) as opened, progress_bar() as progress:
         found, missing = opened.relink(places, progress), opened.missing()
     say("\n".join(f"Found {source.footage.path}." for source in found) or "Nothing was relinked.")
     for source in missing:
@@ -208,14 +211,14 @@ def relink(case: CaseFile, places: Annotated[list[Path], typer.Argument(help="Fo
 @commands.command()
 def remove(case: CaseFile, sources: Sources) -> None:
     """Leave sources out of the ranking. The trail and the report still name them."""
-    with _deciding(case) as opened:
+    with deciding(case) as opened:
         opened.remove_sources(opened.source_ids(sources))
 
 
 @commands.command()
 def undo(case: CaseFile) -> None:
     """Take back the last decision. The audit trail keeps both."""
-    with _open(case) as opened:
+    with open_case(case) as opened:
         say(f"Undone: {what}." if (what := opened.undo(earlier=True)) else "There is nothing to undo.")
 
 
@@ -224,7 +227,7 @@ def log(case: CaseFile, out: Table = None) -> None:
     """The audit trail: in sentences, or with --out in full."""
     from qualipred.tables.writing import write_table
 
-    with _open(case) as opened:
+    with open_case(case) as opened:
         if out:
             write_table(opened.trail_table(), out, opened.protected_files())
             return say(f"Wrote {out}.")
@@ -241,14 +244,12 @@ def measure_again(
     models: options.Models = None,
     workers: options.Workers = None,
 ) -> None:
-    """Repeat the case's scans after the assessor has changed, keeping selections and notes."""
+    """Repeat the case's scans after the assessor has changed, keeping flags and notes."""
     from qualipred.faces.units import ScanSettings
     from qualipred.workflows import casework
 
-    with _open(case) as opened, progress_bar() as progress:
+    with open_case(case) as opened, progress_bar() as progress:
         settings = ScanSettings(assessor=assessor, models_dir=models, workers=workers)
         problems = casework.measure_again(opened, settings, progress)
     say(f"The case is measured. Rank it with: qualipred rank --case {case}")
-    for problem in problems:
-        warn(problem)
-    raise typer.Exit(1 if problems else 0)
+    finish(problems)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from qualipred.cli.console import progress_bar, say, warn
+from qualipred.cli.console import finish, progress_bar, say
 from qualipred.cli.scan_options import Models
 
 app = typer.Typer()
@@ -13,12 +13,13 @@ app = typer.Typer()
 CaseFile = Annotated[Path, typer.Argument(help="A case, as made by rank --case or by the window.")]
 Faces = Annotated[
     list[str] | None,
-    typer.Option("--face", help="From the ranking's face column, instead of the selected faces."),
+    typer.Option("--face", help="From the ranking's face column, instead of the flagged faces."),
 ]
 Best = Annotated[
-    int | None, typer.Option(min=1, help="Each track's best so many faces, instead of the selected ones.")
+    int | None,
+    typer.Option(min=1, help="Each person's best so many different pictures, not the flagged ones."),
 ]
-Person = Annotated[str | None, typer.Option(help="Only the tracks with this name.")]
+Person = Annotated[list[str] | None, typer.Option(help="Only this name, group or track. May be repeated.")]
 
 
 @app.command()
@@ -29,14 +30,14 @@ def export(
     best: Best = None,
     person: Person = None,
 ) -> None:
-    """Write the selected frames, or else each track's best, as lossless files with a manifest of hashes."""
+    """Write the flagged frames, or else each person's best, as lossless files with a manifest of hashes."""
     from qualipred.case.store import Case
     from qualipred.workflows.export import export_faces
 
     with Case.open(case) as opened, progress_bar() as progress:
         exported = export_faces(opened, out, opened.face_ids(face) if face else None, best, person, progress)
     say(f"Wrote {len(exported.files):,} files to {out}. Faces: {exported.faces:,}, {exported.basis}.")
-    _finish(exported.problems)
+    finish(exported.problems)
 
 
 @app.command()
@@ -50,7 +51,7 @@ def report(
         bool, typer.Option("--show-fmr", help="Give each face's false match rate too. It is easily misread.")
     ] = False,
 ) -> None:
-    """Write a PDF on the selected frames, or else on each track's best."""
+    """Write a PDF on the flagged frames, or else on each person's best."""
     from qualipred.case.store import Case
     from qualipred.workflows.report import write_report
 
@@ -59,7 +60,7 @@ def report(
             opened, out, opened.face_ids(face) if face else None, best, person, show_fmr, progress
         )
     say(f"Wrote {out}.")
-    _finish(problems)
+    finish(problems)
 
 
 @app.command()
@@ -83,9 +84,3 @@ def verify(
         verification = verify_file(case, footage or (), export or (), expected, progress, models)
     say("\n".join(verification.lines()))
     raise typer.Exit(0 if verification.passed else 1)
-
-
-def _finish(problems: list[str]) -> None:
-    for problem in problems:
-        warn(problem)
-    raise typer.Exit(1 if problems else 0)
