@@ -57,7 +57,8 @@ def profile_figures(extractor: Extractor, recognizer: Recognizer) -> dict[str, f
     """Where most probes fail, the worst fifth is easy to find. Undegraded ones test more."""
     profile, comparisons = load_profile(recognizer.name), study(extractor, recognizer, "test")
     undegraded = comparisons[comparisons.undegraded]
-    stored, strict, loose = profile.validation, tested(profile, undegraded), tested(profile, undegraded, 0.1)
+    sample = undegraded.probes, undegraded.counts(profile.points)
+    stored, strict, loose = profile.validation, tested(profile, *sample), tested(profile, *sample, 0.1)
     assert stored is not None
     return {
         "FNMR": stored.observed_fnmr,

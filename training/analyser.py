@@ -18,6 +18,7 @@ from training.data import WORK
 from training.fitting import fit
 from training.labels import label_images
 from training.network import Network, export
+from training.quantising import quantise
 from training.utility import set_recognizer_targets
 from training.views import View, ViewMaker
 
@@ -73,6 +74,7 @@ def main() -> None:
         fit(network, views, plan.steps, plan.rate, WORK / f"round-{number}.pt")
         weights = WORK / f"round-{number}.onnx"
         export(network, weights)
+    quantise(weights, RELEASES[-1].weights, views)
 
 
 if __name__ == "__main__":

@@ -117,23 +117,20 @@ class Deployed(nn.Module):
         grey = crops.float()
         raw = self.network(grey, tilt)
         names = np.array(LEARNED)
-        learned = raw[:, 11:] * torch.tensor(UNITS * np.where(names == "pitch", PITCH_GAIN, 1)).float()
-        learned = learned + torch.tensor(ZEROS)
+        scale = torch.tensor(UNITS * np.where(names == "pitch", PITCH_GAIN, 1)).float()
         limits = [(-90, 90) if n in ANGLES else (0, 1) if n in _SHARES else (-20, 20) for n in LEARNED]
-        low, high = torch.tensor(limits).float().T
-        learned = torch.minimum(torch.maximum(learned, low), high)
-        learned = torch.where(torch.tensor(np.isin(names, STATES)), learned.sigmoid(), learned)
-        learned = torch.where(
-            torch.tensor(names == "resolution_px"), learned.exp() * TYPICAL_RESOLUTION_PX, learned
-        )
-        learned = learned + tilt[:, None] * torch.tensor((names == "roll") * 180 / np.pi).float()
-        outputs = torch.cat([learned, _exposure(grey)[:, None]], 1)
+        low, high = torch.tensor(np.array(limits, np.float32).T)
+        linear = torch.minimum(torch.maximum(raw[:, 11:] * scale + torch.tensor(ZEROS), low), high)
+        computed = {
+            "roll": linear[:, LEARNED.index("roll")] + tilt * (180 / np.pi),
+            "resolution_px": linear[:, LEARNED.index("resolution_px")].exp() * TYPICAL_RESOLUTION_PX,
+            "exposure": _exposure(grey),
+        }
+        # One gather picks each output from its own form, since every operation costs time at each call.
+        forms = torch.cat([torch.stack(list(computed.values()), 1), linear, linear.sigmoid()], 1)
+        order = [*computed, *("" if name in STATES else name for name in LEARNED), *LEARNED]
         points = raw[:, :10].reshape(-1, 5, 2) * POINT_PX + self.template
-        return (
-            points,
-            raw[:, 10].sigmoid(),
-            outputs[:, [(*LEARNED, "exposure").index(name) for name in OUTPUTS]],
-        )
+        return points, raw[:, 10].sigmoid(), forms[:, [order.index(name) for name in OUTPUTS]]
 
 
 def _exposure(grey: Tensor) -> Tensor:

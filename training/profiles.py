@@ -13,20 +13,26 @@ from numpy.typing import NDArray
 
 from qualipred.evaluation.pools import range_pools
 from qualipred.evaluation.validation import validate
+from qualipred.performance.counts import Counts, OperatingPoints
 from qualipred.performance.evidence import Validation
-from qualipred.performance.profile import DEFAULT_PROFILE, Profile, save_profile
-from qualipred.performance.training import TrainSettings
+from qualipred.performance.profile import DEFAULT_PROFILE, Profile, Provenance, save_profile
+from qualipred.performance.training import TrainingData, TrainSettings, fit_profile
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.shipped import resource
-from qualipred.study.calibration import describe_data, fit, modelled_features
+from qualipred.study.calibration import modelled_features
 from qualipred.study.comparisons import Comparisons, add_copies, compare, enrol, probes_of, references_of
 from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor
-from qualipred.study.thresholds import set_thresholds
+from qualipred.study.poor_references import with_reference_model
+from training.population import adult_thresholds, against_strangers, population
 from training.samples import RECOGNIZERS, labelled, open_extractor, open_recognizer
+from training.unfamiliar import UNFAMILIAR
 
 PARTS = ("calibration", "test")
-SOURCES = "LFW, CFP, London, Pointing'04, Yale B and ORL"
+DATA = (
+    "photos of {people:,} people (LFW, CFP, London, Pointing'04, Yale B and ORL), as they are and degraded "
+    "to resemble CCTV, with the threshold and FMR from {strangers:,} more (FairFace)"
+)
 
 
 def _mirror(image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray, NDArray]:
@@ -35,13 +41,15 @@ def _mirror(image: NDArray, landmarks: NDArray, rng: Generator) -> tuple[NDArray
 
 def alterations_for(name: str, part: str) -> list[Alteration]:
     """The default profile gets most. Mirror images even out the sides, and keep the good faces' share up."""
-    if part == "calibration":
-        return (
-            [Alteration("mirror", _mirror), *cctv_alterations(4)]
-            if name == DEFAULT_PROFILE
-            else cctv_alterations(2)
-        )
-    return cctv_alterations(2 if name == DEFAULT_PROFILE else 1)
+    if name != DEFAULT_PROFILE:
+        return cctv_alterations(1)
+    if part == "test":
+        return cctv_alterations(2)
+    return [Alteration("mirror", _mirror), *cctv_alterations(3), *UNFAMILIAR]
+
+
+def population_for(extractor: Extractor, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
+    return population(extractor, recognizers, part, 5000 if recognizers[0].name == DEFAULT_PROFILE else 800)
 
 
 def samples_for(extractor: Extractor, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
@@ -55,32 +63,58 @@ def study(extractor: Extractor, recognizer: Recognizer, part: str) -> Comparison
     return compare(extractor, recognizer, probes_of(samples), references_of(samples))
 
 
-def tested(profile: Profile, comparisons: Comparisons, fmr: float | None = None) -> Validation:
-    prediction = profile.roc(comparisons.probes[profile.feature_names].to_numpy(float))
+def counts_of(
+    extractor: Extractor, recognizer: Recognizer, paired: Comparisons, part: str, points: OperatingPoints
+) -> Counts:
+    """Each probe's misses against its own reference, and its false matches in the population."""
+    people = population_for(extractor, [recognizer], part)
+    strangers = against_strangers(extractor, recognizer, paired.probes, people, points)
+    return replace(
+        paired.counts(points), non_mated=strangers.non_mated, false_matches=strangers.false_matches
+    )
+
+
+def tested(profile: Profile, probes: pd.DataFrame, counts: Counts, fmr: float | None = None) -> Validation:
+    prediction = profile.roc(probes[profile.feature_names].to_numpy(float))
     pools = range_pools("Predicted FNMR (%)", 100 * prediction.fnmr[:, profile.point(fmr)], 5)
-    return validate(prediction, comparisons.counts(profile.points), profile.points, profile.point(fmr), pools)
+    return validate(prediction, counts, profile.points, profile.point(fmr), pools)
+
+
+def calibrated(extractor: Extractor, recognizer: Recognizer) -> Profile:
+    paired = study(extractor, recognizer, "calibration")
+    people = population_for(extractor, [recognizer], "calibration")
+    points, features = adult_thresholds(extractor, recognizer, people), modelled_features(extractor)
+    counts = (
+        counts_of(extractor, recognizer, paired, "calibration", points),
+        against_strangers(extractor, recognizer, people, people, points),
+    )
+    probes = pd.concat([paired.probes, people], ignore_index=True)
+    quality = probes[[feature.name for feature in features]].to_numpy(float)
+    words = DATA.format(people=len(paired.references), strangers=people["subject"].nunique())
+    provenance = Provenance(recognizer.name, recognizer.name, words, "builtin", extractor.assessor.identity)
+    data = TrainingData(Counts.concatenate(counts), quality, tuple(features), points)
+    profile = fit_profile(data, provenance, TrainSettings())[0]
+    return with_reference_model(profile, extractor, recognizer, pd.concat([paired.references, probes]))
 
 
 def build(extractor: Extractor, name: str) -> pd.DataFrame:
     """Write one profile, and return its test figures."""
     recognizer = open_recognizer(name)
-    calibration, test = (study(extractor, recognizer, part) for part in PARTS)
-    points, words = set_thresholds(calibration), describe_data(calibration, SOURCES)
-    profile = fit(
-        extractor, calibration, points, modelled_features(extractor), name, name, words, TrainSettings()
-    )
+    profile, test = calibrated(extractor, recognizer), study(extractor, recognizer, "test")
+    counts = counts_of(extractor, recognizer, test, "test", profile.points)
     subsets = {
         "all": np.ones_like(test.undegraded),
         "undegraded": test.undegraded,
         "degraded": ~test.undegraded,
     }
-    results = {subset: tested(profile, test[rows]) for subset, rows in subsets.items()}
+    results = {subset: tested(profile, test.probes[rows], counts[rows]) for subset, rows in subsets.items()}
     save_profile(replace(profile, validation=results["all"]), resource("profiles") / f"{name}.json")
     figures = (
         "probes",
         "observed_fnmr",
         "predicted_fnmr",
         "observed_fmr",
+        "predicted_fmr",
         "ranking_gap",
         "calibration_error",
         "outside_range",
@@ -98,7 +132,8 @@ def build_profiles(names: list[str], workers: int = 1) -> None:
             if others and name == others[0]:
                 # They have the same alterations, so each image is read and degraded once for all.
                 for part in PARTS:
-                    samples_for(extractor, list(map(open_recognizer, others)), part)
+                    for prepare in (samples_for, population_for):
+                        prepare(extractor, list(map(open_recognizer, others)), part)
             print(build(extractor, name).round(4).to_string(index=False), flush=True)
 
 

@@ -13,7 +13,8 @@ from training.data import SHARED, WORK, images
 from training.teachers import compile_network
 
 CLASSICAL = ("isv", "gabor-jet", "lgbphs", "clda", "pca")
-RECOGNIZERS = ("mobilefacenet", "dlib", *CLASSICAL)
+RECOGNIZERS = ("mobilefacenet", *CLASSICAL)
+"""Those that have a profile for the newest analyser."""
 
 
 class OpenVinoEmbedding(OnnxEmbedding):
@@ -28,7 +29,6 @@ class OpenVinoEmbedding(OnnxEmbedding):
 
 
 def open_recognizer(name: str) -> Recognizer:
-    """dlib's files are looked for in ``QUALIPRED_MODELS``."""
     if name == "mobilefacenet":
         return OpenVinoEmbedding(SHARED / "models" / "mobilefacenet.onnx")
     return load_recognizer(name)
