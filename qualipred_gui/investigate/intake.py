@@ -1,10 +1,8 @@
 """Bringing things into an investigation: a stored case, footage, the sample, and repeated scans."""
 
-import os
-import sys
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from qualipred.faces.units import ScanSettings
 from qualipred.media.sources import Source
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import counted
-from qualipred.scanning.executors import Executor, open_executor
+from qualipred.scanning.executors import open_executor
 from qualipred.workflows import casework
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 from qualipred_gui.investigate.investigation import Investigation
@@ -96,23 +94,13 @@ def _start_case(model: Investigation, name: str) -> None:
     model.refresh(keep=True)
 
 
-def _modest_workers() -> Executor:
-    """Workers that give way to the window, which Windows and macOS favour by themselves."""
-
-    def start() -> Executor:
-        # On Linux a priority belongs to one thread, and passes to the processes that it starts.
-        if sys.platform == "linux":
-            os.nice(10)
-        return open_executor()
-
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(start).result()
-
-
 def examine(model: Investigation, sources: Callable[[], list[Source]], settings: ScanSettings) -> None:
     def work(case: Case, job: Job) -> list[str]:
         problems: dict[str, None] = {}
-        with closing(scan_sources(sources(), settings, case, job.progress, _modest_workers())) as results:
+        asked = replace(settings, assessor=case.measurer.exact_name) if case.measurer else settings
+        with closing(
+            scan_sources(sources(), asked, case, job.progress, open_executor(modest=True))
+        ) as results:
             for result in results:
                 problems |= dict.fromkeys(list_problems([result]))
                 model.session.jobs.post(model.refresh_soon)

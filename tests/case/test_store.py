@@ -16,6 +16,7 @@ from qualipred.faces.units import ScanSettings
 from qualipred.media.frames import Span, read_frames
 from qualipred.media.sources import Source
 from qualipred.scanning import worker
+from qualipred.scanning.networks import load_networks
 from qualipred.workflows.casework import attach_quality_file, case_ranking, mark_face, measure_again
 from qualipred.workflows.demo import sample_portrait
 from qualipred.workflows.export import export_faces
@@ -212,7 +213,7 @@ def test_another_tools_yaw_does_not_reach_a_profile_that_was_calibrated_on_ours(
 def test_another_assessor_is_refused_until_the_case_is_measured_again(case, clip, examine, monkeypatch):
     case.select([chosen := at_frame(case, 30)])
     before = case.faces().rows
-    networks = worker.load_networks(settings := ScanSettings(workers=0))
+    networks = load_networks(settings := ScanSettings(workers=0))
     monkeypatch.setattr(networks.assessor, "identity", "newer", raising=False)
     monkeypatch.setattr("qualipred.quality.assessor.load_assessor", lambda name: networks.assessor)
     with pytest.raises(InputError, match="measure-again"):

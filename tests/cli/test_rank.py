@@ -26,7 +26,7 @@ LANDMARKS = [f"{point}_{axis}" for point in ("eye_l", "eye_r", "nose", "mouth_l"
 @pytest.fixture(autouse=True)
 def in_this_process(monkeypatch):
     """Starting workers is tested with the workers."""
-    monkeypatch.setattr(executors, "open_executor", lambda *_: executors.InlineExecutor())
+    monkeypatch.setattr(executors, "open_executor", lambda *_, **__: executors.InlineExecutor())
 
 
 @pytest.fixture

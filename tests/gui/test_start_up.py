@@ -9,7 +9,7 @@ import pytest
 from qualipred.faces import detection
 from qualipred.faces.models import YUNET
 from qualipred.faults import fault_log
-from qualipred.scanning import worker
+from qualipred.scanning import networks
 from qualipred.scanning.executors import InlineExecutor
 from qualipred_gui.investigate import intake
 from qualipred_gui.main import main
@@ -49,17 +49,15 @@ def test_without_a_detector_the_sample_offers_one_and_then_goes_on(user, shared,
     monkeypatch.setattr("platformdirs.user_data_path", lambda *names, **options: tmp_path / "data")
     monkeypatch.delenv("QUALIPRED_MODELS", raising=False)
     monkeypatch.setattr(detection, "installed_library", lambda: None)
-    monkeypatch.setattr(intake, "open_executor", InlineExecutor)
+    monkeypatch.setattr(intake, "open_executor", lambda modest: InlineExecutor())
     asked = []
     monkeypatch.setattr(
         "huggingface_hub.hf_hub_download",
         lambda *name, **_: asked.append(name) or shared / "models" / name[1],
     )
-    worker._thread_networks.cache_clear()
-    try:
-        desk = user.launch(demo=True)
-        assert "No face detector" in user.problem() and not asked
-        user.click("Download it")
-        assert asked == [(YUNET.repository, YUNET.file)] and desk.ranked.cards.count >= 3
-    finally:
-        worker._thread_networks.cache_clear()
+    monkeypatch.setattr(networks, "_detector", detection.load_detector)
+    monkeypatch.setattr(networks, "_of_thread", networks._OfThread())
+    desk = user.launch(demo=True)
+    assert "No face detector" in user.problem() and not asked
+    user.click("Download it")
+    assert asked == [(YUNET.repository, YUNET.file)] and desk.ranked.cards.count >= 3

@@ -1,8 +1,10 @@
 import socket
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import psutil
@@ -12,9 +14,12 @@ from distributed import LocalCluster
 from qualipred.errors import Cancelled, InputError, QualipredError
 from qualipred.faces.table import face_table
 from qualipred.faces.units import ScanSettings
+from qualipred.faults import fault_log
 from qualipred.performance.profile import load_profile
-from qualipred.scanning import cluster
-from qualipred.scanning.executors import Crash, InlineExecutor, ProcessPool, Task
+from qualipred.scanning import cluster, executors
+from qualipred.scanning.executors import InlineExecutor, ThreadPool, in_order
+from qualipred.scanning.processes import ProcessPool
+from qualipred.scanning.tasks import Crash, Task
 from qualipred.workflows.rank import rank_faces
 from qualipred.workflows.scan import list_sources, scan, scan_sources
 
@@ -85,6 +90,46 @@ def test_the_pool_outlives_a_crash_a_hang_a_fault_and_stray_printing():
         assert outcome_of(pool, "os:write", 1, b"chatter") == 7
         with pytest.raises(InputError, match="no assessor named"):
             outcome_of(pool, "qualipred.plugins:load_plugin", "assessor", "nonesuch")
+
+
+def test_faults_keep_their_tracebacks_and_a_missing_library_ends_the_job():
+    with closing(ProcessPool(1)) as pool:
+        assert "fault of its own" in outcome_of(pool, "json:loads", "[").cause
+        assert str(fault_log()) in outcome_of(pool, "os:abort").cause
+        with pytest.raises(QualipredError, match="library that Qualipred needs cannot load"):
+            outcome_of(pool, "no_such_library:run")
+    log = fault_log().read_text(encoding="utf-8")
+    assert "decoder.py" in log and "Fatal Python error" in log
+
+
+def test_workers_that_cannot_start_are_not_blamed_on_the_evidence(tmp_path, monkeypatch):
+    (tmp_path / "fatal.py").write_text("import os; os._exit(3)", encoding="utf-8")
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(ProcessPool(1, "fatal")) as pool, pytest.raises(QualipredError, match="cannot start"):
+        outcome_of(pool, "math:sqrt", 4)
+        outcome_of(pool, "math:sqrt", 4)
+
+
+@pytest.mark.parametrize(("cores", "free_gb", "expected"), [(16, 32, 16), (16, 3, 6), (4, 0.1, 1)])
+def test_the_number_of_workers_follows_cores_and_free_memory(monkeypatch, cores, free_gb, expected):
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free_gb * 1e9))
+    assert executors.default_workers() == expected
+
+
+def test_workers_start_only_when_there_is_work_and_take_the_urgent_first():
+    with closing(ProcessPool(16)) as pool:
+        assert outcome_of(pool, "math:sqrt", 4) == 2 and len(workers()) == 2
+    with closing(ProcessPool(1)) as pool:
+        tasks = [Task("time:sleep", (0.2,), -1), *(Task("time:monotonic", (), n) for n in (3, 1, 2))]
+        _, last, first, second = in_order(pool, tasks, lambda: None)
+    assert first <= second <= last
+
+
+def test_outcomes_come_in_the_order_of_their_tasks():
+    tasks = [Task(lambda n: time.sleep(0.02 * (n % 3)) or n, (n,)) for n in range(10)]
+    with closing(ThreadPool(3)) as pool:
+        assert list(in_order(pool, tasks, lambda: None, ahead=4)) == list(range(10))
 
 
 def test_a_file_that_always_crashes_keeps_its_row_and_spares_its_batch(evidence):

@@ -16,6 +16,7 @@ from qualipred.media.correction import Correction
 from qualipred.media.description import Description
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
+from qualipred.quality.assessor import exact_name
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Measurer:
     features: tuple[str, ...]
     detector: str
 
+    @property
+    def exact_name(self) -> str:
+        """What loads that very assessor, whichever is now the default."""
+        return exact_name(self.assessor, self.identity)
+
 
 @dataclass(frozen=True, eq=False)
 class StoredUnit:
@@ -72,7 +78,7 @@ class StoredUnit:
         settings = ScanSettings(
             exhaustive=record.exhaustive,
             region=record.region,
-            assessor=self.measurer.assessor,
+            assessor=self.measurer.exact_name,
         )
         return Unit(source, record.span, settings, record.correction)
 

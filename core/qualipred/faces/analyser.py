@@ -73,7 +73,8 @@ class Analysis:
 
     @classmethod
     def concatenate(cls, parts: "list[Analysis]") -> "Analysis":
-        parts = parts or [cls.empty()]
+        if len(parts) < 2:
+            return parts[0] if parts else cls.empty()
         return cls(
             np.concatenate([part.landmarks for part in parts]),
             np.concatenate([part.confidence for part in parts]),

@@ -1,6 +1,6 @@
 """The table of faces: all results of a scan, which is the same in whatever order they came."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -100,6 +100,12 @@ class FaceGatherer:
         if len(faces):
             self._append(faces)
 
+    def passing(self, results: Iterable[UnitResult]) -> Iterator[UnitResult]:
+        """Add each result on its way to another use."""
+        for result in results:
+            self.add(result)
+            yield result
+
     def _append(self, faces: FaceRows) -> None:
         if not self._count:
             self._like = faces[np.arange(0)]
@@ -127,7 +133,9 @@ class FaceGatherer:
 
         status = np.zeros(len(faces), np.int8)
         status[count:] = [kind.code for kind, _ in remarks.values()]
-        source = np.append(np.arange(len(sources), dtype=np.int32).repeat(counts), np.int32(list(remarks)))
+        source = np.append(
+            np.arange(len(sources), dtype=np.int32).repeat(counts), np.array(list(remarks), np.int32)
+        )
         columns = {
             "source": text_column([str(each.path) for each in sources], source),
             "stream": np.array([each.stream for each in sources], np.int16)[source],
@@ -195,7 +203,8 @@ def correction_columns(corrections: Sequence[Correction]) -> dict[str, NDArray]:
 def _blank_rows(like: FaceRows, count: int) -> FaceRows:
     arrays = (getattr(like, field.name) for field in fields(like))
     blanks = (np.zeros((count, *array.shape[1:]), array.dtype) for array in arrays)
-    return FaceRows(*(blank + np.nan if blank.dtype.kind == "f" else blank for blank in blanks))
+    filled: list[Any] = [blank + np.nan if blank.dtype.kind == "f" else blank for blank in blanks]
+    return FaceRows(*filled)
 
 
 def _order_and_link(faces: FaceRows, sources: list[tuple[Source, list[_Part]]]) -> NDArray[np.intp]:

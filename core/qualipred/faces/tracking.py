@@ -54,10 +54,6 @@ class Sighting:
     pixels: NDArray[np.uint8] | None = None
     """The box as it was when last analysed."""
 
-    @property
-    def face(self) -> Analysis:
-        return self.faces[self.row : self.row + 1]
-
 
 @dataclass(slots=True)
 class SeenFrame:
@@ -71,9 +67,13 @@ class SeenFrame:
         return _faces(self.sightings)
 
     @property
+    def boxes(self) -> NDArray[np.float64]:
+        return _boxes(self.sightings)
+
+    @property
     def doubtful(self) -> NDArray[np.float64]:
         """The boxes (n, 4) of the proposals that came to nothing, the strongest first."""
-        return unexplained(self.proposals, _boxes(self.sightings)) if self.proposals else np.empty((0, 4))
+        return unexplained(self.proposals, self.boxes) if self.proposals else np.empty((0, 4))
 
 
 class Follower:

@@ -37,7 +37,7 @@ class ScanSettings:
     models_dir: Path | None = None
     gpu: bool = False
     workers: int | None = None
-    """Local processes: by default one for each core, up to four. With 0, all runs in this process."""
+    """Local processes: by default one for each core, if the memory allows. With 0, none: all runs here."""
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers then do the work."""
     rotate: int | None = None

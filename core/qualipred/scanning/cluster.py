@@ -11,7 +11,7 @@ from typing import Any
 from qualipred.errors import InputError, QualipredError
 from qualipred.faces.units import Unit, UnitResult
 from qualipred.media.sources import Source
-from qualipred.scanning.executors import Crash, Task, checked, run_guarded
+from qualipred.scanning.tasks import Crash, Task, checked, run_guarded
 
 _CONNECT_TIMEOUT_S = 10
 
@@ -40,7 +40,7 @@ class DaskExecutor:
 
     def submit(self, task: Task) -> None:
         sent = replace(task, arguments=_moved(task.arguments, self._absolute))
-        future = self._client.submit(_run, _Opaque(sent), pure=False)
+        future = self._client.submit(_run, _Opaque(sent), pure=False, priority=-task.priority)
         self._running[future] = task
         self._heard = time.monotonic()
         future.add_done_callback(self._ended.put)
@@ -55,7 +55,7 @@ class DaskExecutor:
         try:
             outcome = future.result()
         except self._killed:
-            outcome = Crash("every worker that tried to decode it crashed")
+            outcome = Crash("Every worker that took it on crashed. Their logs may say why.")
         except Exception as error:
             raise QualipredError(
                 f"The cluster at {self._address} failed ({type(error).__name__}: {error}). "

@@ -94,7 +94,7 @@ class PortraitMeter:
     profile: Profile
 
     def __post_init__(self) -> None:
-        self._builtin = BuiltinAssessor()
+        self._builtin = BuiltinAssessor(self.analyser.release)
 
     def measure(self, frame: Frame) -> tuple[dict[str, float], dict[Region, list[Box]]]:
         """Each check's value for the largest face, and where to mark failures."""

@@ -7,11 +7,10 @@ are carried along, and one that has a feature's name gains the prefix ``true_``.
 """
 
 import hashlib
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from importlib.metadata import version
+from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,7 +28,9 @@ from qualipred.media.images import read_image
 from qualipred.progress import Progress, silent
 from qualipred.quality.assessor import load_assessor
 from qualipred.recognizers.recognizer import Recognizer, load_recognizer
-from qualipred.scanning.worker import load_networks
+from qualipred.scanning.executors import ThreadPool, in_order
+from qualipred.scanning.networks import load_networks
+from qualipred.scanning.tasks import Task
 from qualipred.study.degraded_copies import Alteration
 from qualipred.study.references import landmarks_of
 from qualipred.study.template_cache import TemplateCache
@@ -40,7 +41,7 @@ _FACE_COLUMNS = ("x", "y", "w", "h", "confidence", *LANDMARK_COLUMNS)
 
 
 @dataclass
-class _Task:
+class _Sample:
     row: Any
     face: NDArray | None
     """The values of the face's columns: None until it is looked for, NaN if there is none."""
@@ -91,14 +92,14 @@ class Extractor:
         self._cache = TemplateCache(
             (settings.cache or template_folder()) if settings.resumable else None, kept=bool(settings.cache)
         )
-        # Each thread may hold a very large photo.
-        self._pool = ThreadPoolExecutor(settings.workers or min(os.cpu_count() or 1, 8))
+        # On threads, because a recognizer may be a plug-in that only this process holds.
+        self._pool = ThreadPool(settings.workers)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+        self._pool.close()
         self._cache.close(stopped=isinstance(error, Cancelled | KeyboardInterrupt))
 
     def originals(self, labelled: pd.DataFrame, recognizers: Sequence[Recognizer] = ()) -> pd.DataFrame:
@@ -176,50 +177,49 @@ class Extractor:
     def _examine(self, table: pd.DataFrame, recognizers: Sequence[Recognizer], stage: str) -> dict[int, str]:
         """Put each row's face and templates in the cache. Returns, by index, why a row is unreadable."""
         problems: dict[int, str] = {}
+        done = 0
 
-        def start(at: int) -> Iterator[_Task]:
-            return self._pool.map(
-                self._look, list(self._unfinished(table.iloc[at : at + _BATCH], recognizers))
-            )
+        def tasks() -> Iterator[Task]:
+            nonlocal done
+            for done in range(0, len(table), _BATCH):
+                for sample in self._unfinished(table.iloc[done : done + _BATCH], recognizers):
+                    yield Task(self._look, (sample,))
 
-        following = start(0)
-        for at in range(0, len(table), _BATCH):
-            tasks: list[_Task] = []
-            for task in following:
-                self.progress(stage, at + len(tasks), len(table))
-                tasks.append(task)
-            following = start(at + _BATCH)
-            problems.update({task.row.Index: task.problem for task in tasks if task.problem})
-            made = {self._key(task.row): task.face for task in tasks if task.face is not None}
+        looked = in_order(self._pool, tasks(), lambda: self.progress(stage, done, len(table)), 2 * _BATCH)
+        while batch := list(islice(looked, _BATCH)):
+            problems.update({sample.row.Index: sample.problem for sample in batch if sample.problem})
+            made = {self._key(sample.row): sample.face for sample in batch if sample.face is not None}
             for recognizer in recognizers:
-                waiting = [task for task in tasks if task.crops and recognizer in task.recognizers]
+                waiting = [sample for sample in batch if sample.crops and recognizer in sample.recognizers]
                 if waiting:
-                    crops = np.stack([task.crops[task.recognizers.index(recognizer)] for task in waiting])
-                    keys = [self._key(task.row, recognizer) for task in waiting]
+                    crops = np.stack(
+                        [sample.crops[sample.recognizers.index(recognizer)] for sample in waiting]
+                    )
+                    keys = [self._key(sample.row, recognizer) for sample in waiting]
                     made.update(zip(keys, recognizer.embed(crops), strict=True))
             self._cache.write(made)
         return problems
 
-    def _unfinished(self, table: pd.DataFrame, recognizers: Sequence[Recognizer]) -> Iterator[_Task]:
+    def _unfinished(self, table: pd.DataFrame, recognizers: Sequence[Recognizer]) -> Iterator[_Sample]:
         for row in table[["path", "digest", "alteration"]].itertuples():
             face = self._cache.read([self._key(row)])[0] if self._key(row) in self._cache else None
             lacking = [each for each in recognizers if self._key(row, each) not in self._cache]
             if face is None or (lacking and not np.isnan(face[0])):
-                yield _Task(row, face, lacking)
+                yield _Sample(row, face, lacking)
 
-    def _look(self, task: _Task) -> _Task:
+    def _look(self, sample: _Sample) -> _Sample:
         try:
-            image, expected = self.picture(task.row)
+            image, expected = self.picture(sample.row)
         except InputError as error:
-            task.problem = str(error)
-            return task
-        if task.face is None:
-            task.face = self._measure(Frame.from_array(image), expected)
-        if not np.isnan(task.face[0]):
-            landmarks = task.face[len(_FACE_COLUMNS) - 10 : len(_FACE_COLUMNS)].reshape(5, 2)
-            crops = {crop: crop(image, landmarks) for crop in {each.crop for each in task.recognizers}}
-            task.crops = [crops[each.crop] for each in task.recognizers]
-        return task
+            sample.problem = str(error)
+            return sample
+        if sample.face is None:
+            sample.face = self._measure(Frame.from_array(image), expected)
+        if not np.isnan(sample.face[0]):
+            landmarks = sample.face[len(_FACE_COLUMNS) - 10 : len(_FACE_COLUMNS)].reshape(5, 2)
+            crops = {crop: crop(image, landmarks) for crop in {each.crop for each in sample.recognizers}}
+            sample.crops = [crops[each.crop] for each in sample.recognizers]
+        return sample
 
     def _measure(self, frame: Frame, expected: NDArray | None) -> NDArray[np.float64]:
         networks = load_networks(self._scan_settings)

@@ -1,10 +1,14 @@
 """The one writer of tables: atomic, and safe to open in a spreadsheet."""
 
+import csv
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
+import numpy as np
+import orjson
 import pandas as pd
 from numpy.typing import NDArray
 
@@ -14,6 +18,7 @@ from qualipred.output_kinds import kind_of_table, separator
 
 FORMULA_START = ("=", "+", "-", "@", "\t", "\r")
 _SHEET_ROWS = 1_048_575
+_ROWS_AT_ONCE = 8192
 
 
 def scores_table(
@@ -39,30 +44,34 @@ def write_table(
     frame: pd.DataFrame, path: Path, inputs: Iterable[Path] = (), kind: OutputKind | None = None
 ) -> None:
     """Write CSV, TSV or a workbook, by the suffix. The columns tell the kind, unless it is given."""
-    suffix = path.suffix.lower()
-    if suffix == ".xlsx" and len(frame) > _SHEET_ROWS:
-        raise InputError(f"{len(frame):,} rows do not fit in a worksheet. Write {path.stem}.csv instead.")
-    safe = frame.rename(columns=_guarded)
-    for name in safe.columns:
-        if safe[name].dtype.kind == "O":
-            changed = {cell: _guarded(cell) for cell in safe[name].unique() if _guarded(cell) is not cell}
-            if changed:
-                cells = safe[name].astype(object)
-                safe[name] = cells.mask(cells.isin(changed), cells.map(changed))
+    starts = range(0, max(len(frame), 1), _ROWS_AT_ONCE)
+    parts = [frame.iloc[start : start + _ROWS_AT_ONCE] for start in starts]
+    write_parts(lambda: parts, len(frame), path, inputs, kind or kind_of_table(list(map(str, frame.columns))))
+
+
+def write_parts(
+    parts: Callable[[], Iterable[pd.DataFrame]],
+    rows: int,
+    path: Path,
+    inputs: Iterable[Path],
+    kind: OutputKind,
+) -> None:
+    """As ``write_table``, for a table of so many ``rows`` that is made a part at a time."""
+    workbook = path.suffix.lower() == ".xlsx"
+    if workbook and rows > _SHEET_ROWS:
+        raise InputError(f"{rows:,} rows do not fit in a worksheet. Write {path.stem}.csv instead.")
 
     def write(temporary: Path) -> None:
-        if suffix == ".xlsx":
-            printable = safe.replace(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", "\ufffd", regex=True)
+        if workbook:
+            whole = pd.concat(map(_as_text, parts()))
+            printable = whole.replace(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]", "\ufffd", regex=True)
             with temporary.open("wb") as stream:
                 printable.to_excel(stream, index=False, engine="openpyxl")
-        else:
-            # Excel takes UTF-8 for the system's code page unless it starts with a byte order mark.
-            encoding = "utf-8" if _is_ascii(safe) else "utf-8-sig"
-            safe.to_csv(
-                temporary, index=False, sep=separator(path), encoding=encoding, errors="backslashreplace"
-            )
+        # Excel takes UTF-8 for the system's code page unless it starts with a byte order mark.
+        elif not _write_csv(parts(), temporary, separator(path), "ascii"):
+            _write_csv(parts(), temporary, separator(path), "utf-8-sig")
 
-    (kind or kind_of_table([str(name) for name in safe.columns])).write(path, write, inputs)
+    kind.write(path, write, inputs)
 
 
 def write_tables(tables: Mapping[Path | None, Callable[[], pd.DataFrame]]) -> None:
@@ -70,9 +79,39 @@ def write_tables(tables: Mapping[Path | None, Callable[[], pd.DataFrame]]) -> No
     write_each(partial(write_table, make(), path) for path, make in tables.items() if path)
 
 
-def _is_ascii(frame: pd.DataFrame) -> bool:
-    words = (frame[name].unique() for name in frame.columns if frame[name].dtype.kind == "O")
-    return all(str(cell).isascii() for cell in chain(frame.columns, *words))
+def _write_csv(parts: Iterable[pd.DataFrame], path: Path, delimiter: str, encoding: str) -> bool:
+    """Returns False as soon as it meets text that ``ascii`` cannot spell."""
+    errors = "strict" if encoding == "ascii" else "backslashreplace"
+    with suppress(UnicodeEncodeError), path.open("w", encoding=encoding, errors=errors, newline="") as file:
+        writer = csv.writer(file, delimiter=delimiter, lineterminator=os.linesep)
+        for number, part in enumerate(map(_as_text, parts)):
+            if not number:
+                writer.writerow(part.columns)
+            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
+        return True
+    return False
+
+
+def _cells(column: pd.Series) -> list[object]:
+    """orjson spells each float as briefly as it can be read back, ten times as fast as Python does."""
+    if column.dtype in (np.float32, np.float64) and len(column) and not np.isinf(column.to_numpy()).any():
+        spelt = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
+        return [*spelt[1:-1].replace(b"null", b"").decode().split(",")]
+    return column.to_numpy(object, na_value="").tolist()
+
+
+def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table with whatever a spreadsheet would take for a formula guarded."""
+    safe = frame.rename(columns=_guarded)
+    for name, kind in safe.dtypes.items():
+        if kind.kind == "O":
+            changed = {
+                cell: _guarded(cell) for cell in safe[name].unique().tolist() if _guarded(cell) is not cell
+            }
+            if changed:
+                cells = safe[name].astype(object)
+                safe[name] = cells.mask(cells.isin(changed), cells.map(changed))
+    return safe
 
 
 def _guarded(cell: object) -> object:

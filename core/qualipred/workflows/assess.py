@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike
 
 from qualipred.errors import InputError
 from qualipred.faces.table import FaceTable
+from qualipred.faces.tracking import SeenFrame, Sighting
 from qualipred.faces.units import FaceRows, ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.output_kinds import QUALITY
 from qualipred.progress import Progress, silent
-from qualipred.scanning.executors import Executor
+from qualipred.scanning.measured_faces import MeasuredFaces
+from qualipred.scanning.networks import load_networks
+from qualipred.scanning.tasks import Executor
 from qualipred.tables.writing import quality_table, write_table
 from qualipred.workflows.scan import list_sources, scan_faces
 
@@ -40,8 +43,6 @@ def measure_face(
     settings: ScanSettings | None = None,
 ) -> FaceRows:
     """The row of one face at the landmarks (5, 2) that a person placed, or else in a box that they drew."""
-    from qualipred.scanning.worker import face_rows, load_networks
-
     networks = load_networks(settings or ScanSettings())
     if landmarks is not None:
         points = np.asarray(landmarks, float).reshape(1, 5, 2)
@@ -55,4 +56,6 @@ def measure_face(
         if not boxes[0, 2:].min() >= 4:
             raise InputError("The box is too small to hold a face. Draw it from brow to chin.")
         face = networks.analyser.from_boxes(frame.grey(), boxes)
-    return face_rows(frame, face, networks.assessor.assess(frame, face))
+    measured = MeasuredFaces(networks.assessor)
+    measured.add(SeenFrame(frame, [Sighting(0, face, 0, face.boxes[0].tolist())]))
+    return measured.rows()

@@ -21,9 +21,10 @@ from qualipred.progress import Progress, silent
 from qualipred.quality.imported import read_quality
 from qualipred.quality.joining import imported_values
 from qualipred.ranking import RankedFaces
+from qualipred.scanning.networks import load_networks
 from qualipred.workflows.assess import measure_face
 from qualipred.workflows.rank import plain_table
-from qualipred.workflows.scan import scan_sources
+from qualipred.workflows.scan import list_problems, scan_sources
 
 
 def case_profile(case: Case) -> tuple[Profile, float | None]:
@@ -82,7 +83,7 @@ def mark_face(
     if replaces is not None:
         correction = case.face(replaces).unit.record.correction
     settings = settings or ScanSettings()
-    settings = replace(settings, assessor=case.measurer.assessor if case.measurer else settings.assessor)
+    settings = replace(settings, assessor=case.measurer.exact_name if case.measurer else settings.assessor)
     picture = read_frame(case.locate(source_id), frame, correction)
     # A box only leads to landmarks, since those are what the case keeps and what a check starts from.
     points = measure_face(picture, box, landmarks, settings).landmarks[0]
@@ -100,9 +101,6 @@ def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> Face
 
 def measure_again(case: Case, settings: ScanSettings | None = None, progress: Progress = silent) -> list[str]:
     """Repeat every scan with the present assessor, keeping all decisions. Returns the problems."""
-    from qualipred.scanning.worker import load_networks
-    from qualipred.workflows.scan import list_problems
-
     settings = settings or ScanSettings()
     networks = load_networks(settings)
     sources = {each.id: case.locate(each.id) for each in case.sources() if each.footage.sha256}
@@ -119,7 +117,7 @@ def measure_again(case: Case, settings: ScanSettings | None = None, progress: Pr
     for ids, earlier in _earlier_scans(case):
         again = replace(settings, **earlier)
         if chosen := [sources[number] for number in ids if number in sources]:
-            problems += list_problems(list(scan_sources(chosen, again, case, progress)))
+            problems += list_problems(scan_sources(chosen, again, case, progress))
     return list(dict.fromkeys(problems))
 
 

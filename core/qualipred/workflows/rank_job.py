@@ -14,14 +14,14 @@ from qualipred.faces.units import ScanSettings
 from qualipred.output_kinds import RANKING
 from qualipred.performance.profile import Profile, as_profile
 from qualipred.progress import Progress, silent
-from qualipred.quality.assessor import load_assessor
+from qualipred.quality.assessor import exact_name, load_assessor
 from qualipred.quality.imported import QualityTable, read_quality
 from qualipred.quality.joining import imported_values
 from qualipred.ranking import LEADING_COLUMNS, RankedFaces, is_foreign, require_features
-from qualipred.scanning.executors import Executor
+from qualipred.scanning.tasks import Executor
 from qualipred.screening.grades import not_applied
 from qualipred.screening.policy import load_policy
-from qualipred.tables.writing import write_table
+from qualipred.tables.writing import write_parts, write_table
 from qualipred.workflows.rank import plain_table, shortlist
 from qualipred.workflows.scan import correction_notes, list_problems, list_sources, scan_faces, scan_sources
 
@@ -66,7 +66,12 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         sources = list_sources(job.inputs, job.settings) if job.inputs or case is None else []
         profile, fmr = _chosen_profile(job, case)
         policy = load_policy(job.policy, "grading") if job.policy else None
-        settings = replace(job.settings, assessor="builtin" if is_foreign(profile) else profile.assessor)
+        settings = replace(
+            job.settings,
+            assessor="builtin"
+            if is_foreign(profile)
+            else exact_name(profile.assessor, profile.assessor_identity),
+        )
         if case is not None and sources:
             case.check_assessor(settings.assessor)
         imported = read_quality(job.quality) if job.quality else None
@@ -96,8 +101,10 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
                 "which a ranking does not measure."
             )
         for_users = _kept_in_case(case, ranking) if case is not None else lambda rows: rows
-    if job.out:
-        write_table(for_users(shortlist(ranking, job.best) if job.best else ranking.table()), job.out)
+    if job.out and job.best:
+        write_table(for_users(shortlist(ranking, job.best)), job.out)
+    elif job.out:
+        write_parts(lambda: map(for_users, ranking.tables()), len(ranking), job.out, (), RANKING)
     return Ranked(ranking, for_users, problems, notes)
 
 

@@ -24,13 +24,14 @@ from qualipred.media.frames import frames_in_turn
 from qualipred.media.sources import Source
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.progress import Progress
-from qualipred.scanning.executors import Task, default_workers, open_executor
+from qualipred.scanning.executors import default_workers, in_order, open_executor
+from qualipred.scanning.networks import load_networks
+from qualipred.scanning.tasks import Task
 from qualipred.workflows.casework import measure_in_place
 from qualipred.workflows.rank import rank_faces
 
 _LANDMARK_TOLERANCE_PX = 0.05
 _FEATURE_TOLERANCE = 0.01
-_TICK_S = 0.1
 _CHANGING_RATES = (
     entries.FacePlaced,
     entries.Undone,
@@ -96,8 +97,6 @@ class Recomputation:
 
     def _measurements(self) -> Iterator[Finding]:
         """A face's values depend on how it was followed, so its whole unit of work is run again."""
-        from qualipred.scanning.worker import load_networks
-
         by_unit: dict[StoredUnit, list[Face]] = {}
         for face in map(self._case.face, self._chosen.rows.index):
             by_unit.setdefault(face.unit, []).append(face)
@@ -134,8 +133,6 @@ class Recomputation:
 
     def _still_there(self, faces: list[Face], changes: Mapping[StoredUnit, list[str]]) -> Iterator[Finding]:
         """Another version's search cannot be run again, so its faces are looked for where it found them."""
-        from qualipred.scanning.worker import load_networks
-
         self._only_found = len(faces)
         by_picture: dict[tuple[int, Correction], list[Face]] = {}
         for face in sorted(faces, key=lambda face: face.rows.frame[0]):
@@ -154,22 +151,24 @@ class Recomputation:
                     yield self._difference(source_id, number, "no longer shows the face", changes[face.unit])
 
     def _scanned(self, units: list[StoredUnit]) -> dict[StoredUnit, FaceRows]:
-        tasks = {}
+        tasks = []
         for stored in units:
             unit = stored.unit(self._sources[stored.record.source_id])
             unit = replace(unit, settings=replace(unit.settings, models_dir=self._models_dir))
-            tasks[Task("qualipred.scanning.worker:scan_unit", (unit,))] = stored
-        ended: dict[Task, object] = {}
+            tasks.append(Task("qualipred.scanning.worker:scan_unit", (unit,)))
+        ended: list[object] = []
         with closing(open_executor(min(len(units), default_workers()) if len(units) > 1 else 0)) as executor:
-            for task in tasks:
-                executor.submit(task)
-            while len(ended) < len(tasks):
-                self._progress("Measuring faces again", len(ended), len(tasks))
-                ended.update(executor.collect(_TICK_S))
-        return {tasks[task]: result.faces for task, result in ended.items() if isinstance(result, UnitResult)}
+            ended += in_order(
+                executor, tasks, lambda: self._progress("Measuring faces again", len(ended), len(tasks))
+            )
+        return {
+            stored: each.faces
+            for stored, each in zip(units, ended, strict=True)
+            if isinstance(each, UnitResult)
+        }
 
     def _settings(self, stored: StoredUnit) -> ScanSettings:
-        return ScanSettings(assessor=stored.measurer.assessor, models_dir=self._models_dir)
+        return ScanSettings(assessor=stored.measurer.exact_name, models_dir=self._models_dir)
 
     def _predictions(self) -> Iterator[Finding]:
         stored, profile = self._case.predictions(), self._case.profile()

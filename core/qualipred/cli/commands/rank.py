@@ -15,7 +15,7 @@ from qualipred.output_kinds import RANKING
 
 if TYPE_CHECKING:
     from qualipred.faces.table import FaceTable
-    from qualipred.scanning.executors import Executor
+    from qualipred.scanning.tasks import Executor
 
 app = typer.Typer()
 
