@@ -24,6 +24,8 @@ from qualipred.media.sources import Source
 from qualipred.people.group_numbers import group_column
 from qualipred.performance.profile import RATE_COLUMNS, Profile, profile_from_json, profile_to_json
 from qualipred.ranking import RankedFaces
+from qualipred.screening.grades import default_policy
+from qualipred.screening.policy import Policy, checked_policy
 
 __all__ = ["DETAILS", "SUFFIX", "Case", "CaseSource", "Mark", "is_case"]
 
@@ -124,6 +126,17 @@ class Case(PeopleLedger):
             if not (latest := self.latest(entries.ProfileChosen)) or latest.event != chosen:
                 self._append(chosen)
         self._profile = chosen.data, profile
+
+    def policy(self) -> Policy:
+        """The policy that grades the case's faces: the stored one, or else the default."""
+        entry = self.latest(entries.PolicyChosen)
+        return checked_policy(entry.event.policy, f"The policy in {self.path}") if entry else default_policy()
+
+    def set_policy(self, policy: Policy) -> None:
+        with self._writing():
+            chosen = entries.PolicyChosen(policy=policy.model_dump())
+            if not (latest := self.latest(entries.PolicyChosen)) or latest.event != chosen:
+                self._append(chosen)
 
     def predictions(self) -> pd.DataFrame | None:
         """The rates as last stored, by face id, if they are of the present profile."""

@@ -39,13 +39,14 @@ def case_ranking(case: Case) -> pd.DataFrame:
 
 def ranked_case(case: Case) -> RankedFaces:
     """The case under its own profile. Nothing is written."""
-    return RankedFaces(case.faces(), *case_profile(case))
+    return RankedFaces(case.faces(), *case_profile(case), case.policy())
 
 
 def keep_ranking(case: Case, ranking: RankedFaces) -> None:
-    """Store the tracks' numbers, the profile itself, and what it predicted."""
+    """Store the tracks' numbers, the profile and the policy themselves, and the predictions."""
     case.keep_track_numbers()
     case.set_profile(ranking.profile, ranking.fmr)
+    case.set_policy(ranking.policy)
     case.store_predictions(ranking)
 
 

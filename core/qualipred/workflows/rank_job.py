@@ -65,7 +65,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         case = stack.enter_context(_open_case(job.case)) if job.case and job.case.exists() else None
         sources = list_sources(job.inputs, job.settings) if job.inputs or case is None else []
         profile, fmr = _chosen_profile(job, case)
-        policy = load_policy(job.policy, "grading") if job.policy else None
+        policy = load_policy(job.policy, "grading") if job.policy else case.policy() if case else None
         settings = replace(
             job.settings,
             assessor="builtin"

@@ -25,7 +25,7 @@ from qualipred.case.entries.decisions import (
 from qualipred.case.entries.event import Decision, Entry, Event, FaceDecision, FacePlace, Versioned
 from qualipred.case.entries.outputs import FacesExported, HandedFace, Output, ReportWritten
 from qualipred.case.entries.people import GroupSplit, ReferenceAdded, ReferenceChosen, ReferenceRemoved
-from qualipred.case.entries.rates import PredictionsStored, ProfileChosen, QualityImported
+from qualipred.case.entries.rates import PolicyChosen, PredictionsStored, ProfileChosen, QualityImported
 from qualipred.case.entries.scans import (
     Created,
     MeasuredAgain,
@@ -59,6 +59,7 @@ __all__ = [
     "Output",
     "PersonNamed",
     "PersonSought",
+    "PolicyChosen",
     "PredictionsStored",
     "ProfileChosen",
     "QualityImported",

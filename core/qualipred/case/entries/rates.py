@@ -1,6 +1,6 @@
 """Entries that keep what the rates come from, and the rates themselves. Only the latest of each counts."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from qualipred.case.entries.event import Event, some
 from qualipred.performance.counts import percent
@@ -17,6 +17,15 @@ class ProfileChosen(Event):
 
     def describe(self, history: "History") -> str:
         return f"Chose the profile {self.name} at a false match rate of {percent(self.fmr)}."
+
+
+class PolicyChosen(Event):
+    action = "policy"
+    policy: dict[str, Any]
+    """All of it, so that a later default changes no grade."""
+
+    def describe(self, history: "History") -> str:
+        return f"Graded by the policy {self.policy['name']}."
 
 
 class PredictionsStored(Event):
