@@ -53,8 +53,8 @@ _PACKAGES_UNUSED = (
     *(f"onnxruntime/{name}" for name in ("capi/onnxruntime.dll", "quantization", "tools", "transformers")),
     *("onnx/backend", "pyqtgraph/examples", "sklearn/datasets/images", "shiboken6/*140*.dll"),
 )
-_WINDOWS_10 = """advapi32 authz avicap32 bcrypt bcryptprimitives comctl32 comdlg32 crypt32 d3d11 d3d12 d3d9
-    dbghelp dwmapi dwrite dxgi gdi32 icuuc imm32 iphlpapi kernel32 mpr mscms msvcrt ncrypt netapi32 ntdll
+_WINDOWS_10 = """advapi32 authz avicap32 bcrypt bcryptprimitives combase comctl32 comdlg32 crypt32 d3d11 d3d12
+    d3d9 dbghelp dwmapi dwrite dxgi gdi32 icuuc imm32 iphlpapi kernel32 mpr mscms msvcrt ncrypt netapi32 ntdll
     ole32 oleaut32 psapi rpcrt4 secur32 setupapi shell32 shlwapi uiautomationcore user32 userenv usp10 uxtheme
     version winmm ws2_32 wtsapi32"""
 

@@ -1,5 +1,5 @@
 ; A per-user installer. archives.py defines VERSION, PROGRAM, SIZE_KB, OUTPUT and REMOVALS.
-Unicode true
+Target amd64-unicode
 ManifestDPIAware true
 RequestExecutionLevel user
 ; LZMA would take ten times as long to build, and longer to install.
@@ -7,7 +7,6 @@ SetCompressor zlib
 
 !include MUI2.nsh
 !include WinVer.nsh
-!include x64.nsh
 
 !define UNINSTALL_KEY "Software\Microsoft\Windows\CurrentVersion\Uninstall\Qualipred"
 !define CASE_TYPE "Qualipred.Case"
@@ -60,8 +59,7 @@ VIAddVersionKey LegalCopyright "The Qualipred authors"
 !macroend
 
 !macro EditPath VERB
-    nsExec::ExecToLog '"$INSTDIR\python.exe" "$INSTDIR\bin\path_entry.py" ${VERB}'
-    Pop $0
+    ExecWait '"$INSTDIR\pythonw.exe" "$INSTDIR\bin\path_entry.py" ${VERB}' $0
     SendMessage ${HWND_BROADCAST} ${WM_SETTINGCHANGE} 0 "STR:Environment" /TIMEOUT=2000
 !macroend
 
@@ -70,9 +68,10 @@ VIAddVersionKey LegalCopyright "The Qualipred authors"
 !macroend
 
 Function .onInit
-    ${IfNot} ${RunningX64}
-    ${OrIfNot} ${AtLeastBuild} 17763
-        !insertmacro Refuse "Qualipred needs 64-bit Windows 10 (version 1809) or later."
+    ${IfNot} ${AtLeastBuild} 17763
+        MessageBox MB_ICONEXCLAMATION|MB_OKCANCEL \
+            "Qualipred needs Windows 10 (version 1809) or later. Install it all the same?" /SD IDOK IDOK +2
+        Quit
     ${EndIf}
 FunctionEnd
 

@@ -1,7 +1,9 @@
 # Sourced by the scripts that run Windows programs under Debian 12's Wine 8, on a virtual screen.
 source "$(dirname "${BASH_SOURCE[0]}")/tools.sh"
 need_packages wine wine64 gcc-mingw-w64-x86-64-win32 xvfb xauth fonts-dejavu-core
-[[ ${WINE_SCREEN:-} ]] || WINE_SCREEN=1 exec xvfb-run -a -s "-screen 0 1920x1080x24" "$0" "$@"
+# A script that sets $offline runs in a network namespace of its own, which has no connection.
+[[ ${WINE_SCREEN:-} ]] || WINE_SCREEN=1 exec ${offline:+unshare --net --map-root-user} \
+    xvfb-run -a -s "-screen 0 1920x1080x24" "$0" "$@"
 trap '[[ -z ${WINEPREFIX:-} ]] || wineserver --kill || true' EXIT
 unset WINEPREFIX
 export WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase,mscms=n,b;winedbg.exe,winemenubuilder.exe,mscoree,mshtml=d'

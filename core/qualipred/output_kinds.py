@@ -96,6 +96,7 @@ POLICY = OutputKind("policy", (".toml",), _is_policy)
 FIGURE = OutputKind("figure", (".png", ".pdf", ".svg"), lambda path: FIGURE_MARK.encode() in _start(path))
 # A case holds decisions, and each report is recorded in a case by its hash, so neither is ever replaced.
 REPORT = OutputKind("report", (".pdf",))
+CHECK_RECORD = OutputKind("record of a check", (".pdf",))
 CASE_COPY = OutputKind("copy of the case", (".qcase",))
 
 

@@ -28,6 +28,11 @@ def flip(path, at):
     path.write_bytes(data)
 
 
+def test_a_case_is_computed_again_with_the_detector_that_it_names(case, exported, cli, shared):
+    outcome = cli("verify", case.path, "--models", shared / "models")
+    assert outcome.status == 0 and "same result: 1" in outcome.out and "detector" not in outcome.out
+
+
 def test_an_untouched_case_passes_and_is_not_written_to(case, exported, cli):
     content = case.path.read_bytes()
     outcome = cli("verify", case.path, "--hash", case.last_hash.upper())

@@ -18,11 +18,11 @@ _PACKAGES = (
 
 
 @cache
-def software_versions() -> dict[str, str]:
+def software_versions(*more_packages: str) -> dict[str, str]:
     import av
 
     versions = {}
-    for name in _PACKAGES:
+    for name in _PACKAGES + more_packages:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions | {

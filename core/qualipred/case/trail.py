@@ -114,7 +114,7 @@ class Trail:
             "SELECT (SELECT coalesce(max(seq), 0) + 1 FROM audit), hash FROM head"
         ).fetchone()
         time = datetime.now(UTC).isoformat(timespec="seconds")
-        fields = seq, time, _user(), action, details
+        fields = seq, time, current_user(), action, details
         digest = chain_hash(previous, *fields)
         self._database.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?)", (*fields, digest))
         self._database.execute("UPDATE head SET hash = ?", (digest,))
@@ -212,7 +212,8 @@ class Trail:
         except (sqlite3.Error, UnicodeDecodeError) as error:
             remedies = {
                 "FULL": "the disk is full. Free some space and go on",
-                "IOERR": "the disk failed or is full. Free some space, or copy the case elsewhere, and go on",
+                "IOERR": "its disk is full or has failed, or its network share is out of reach. "
+                "Mend that, or copy the case elsewhere, and go on",
                 "BUSY": "another program is writing to it. Try again when that has finished",
                 "READONLY": "it is read-only. Work on a copy",
                 "CANTOPEN": "it or its folder may not be written to. Work on a copy elsewhere",
@@ -224,7 +225,7 @@ class Trail:
             raise (ReadOnlyCase if kind in ("READONLY", "CANTOPEN") else InputError)(message) from error
 
 
-def _user() -> str:
+def current_user() -> str:
     try:
         return getpass.getuser().encode(errors="replace").decode()
     except (OSError, KeyError, ImportError):

@@ -42,6 +42,8 @@ class ScanSettings:
     """The address of a Dask scheduler, whose workers then do the work."""
     rotate: int | None = None
     """Degrees clockwise. By default, each source is turned the way up that its faces show."""
+    detector: str = ""
+    """The detector to use where several are installed, by the name that a case records."""
 
     def __post_init__(self) -> None:
         times = [time for time in (self.start_s, self.end_s) if time is not None]

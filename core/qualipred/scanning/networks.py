@@ -24,15 +24,15 @@ class _OfThread(threading.local):
     """Threads share the detector and the analyser. Each has its own assessor, which may be a plug-in."""
 
     def __init__(self) -> None:
-        self.networks: dict[tuple[Path | None, bool, str], Networks] = {}
+        self.networks: dict[tuple[Path | None, bool, str, str], Networks] = {}
 
 
 _of_thread = _OfThread()
 
 
 def load_networks(settings: ScanSettings) -> Networks:
-    key = settings.models_dir, settings.gpu, settings.assessor
+    key = settings.models_dir, settings.gpu, settings.detector, settings.assessor
     if key not in _of_thread.networks:
         assessor = load_assessor(settings.assessor)
-        _of_thread.networks[key] = Networks(_detector(*key[:2]), _analyser(analyser_of(assessor)), assessor)
+        _of_thread.networks[key] = Networks(_detector(*key[:3]), _analyser(analyser_of(assessor)), assessor)
     return _of_thread.networks[key]

@@ -154,7 +154,8 @@ class Recomputation:
         tasks = []
         for stored in units:
             unit = stored.unit(self._sources[stored.record.source_id])
-            unit = replace(unit, settings=replace(unit.settings, models_dir=self._models_dir))
+            settings = replace(unit.settings, models_dir=self._models_dir, detector=stored.measurer.detector)
+            unit = replace(unit, settings=settings)
             tasks.append(Task("qualipred.scanning.worker:scan_unit", (unit,)))
         ended: list[object] = []
         with closing(open_executor(min(len(units), default_workers()) if len(units) > 1 else 0)) as executor:
@@ -168,7 +169,8 @@ class Recomputation:
         }
 
     def _settings(self, stored: StoredUnit) -> ScanSettings:
-        return ScanSettings(assessor=stored.measurer.exact_name, models_dir=self._models_dir)
+        then = stored.measurer
+        return ScanSettings(assessor=then.exact_name, models_dir=self._models_dir, detector=then.detector)
 
     def _predictions(self) -> Iterator[Finding]:
         stored, profile = self._case.predictions(), self._case.profile()

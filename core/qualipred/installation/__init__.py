@@ -1,0 +1,1 @@
+"""The check of an installation: the sample goes through every stage, against stored answers."""
