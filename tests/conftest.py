@@ -1,8 +1,10 @@
 import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
+import matplotlib
 import pytest
 from hypothesis import settings
 
@@ -10,9 +12,13 @@ from benchmarks.scenes import Visit, filmed, staged, textured_wall, write_video
 from qualipred.cli.main import main
 from qualipred.study.template_cache import TemplateCache
 from qualipred.workflows.demo import sample_portrait
+from tests.pictures import write_picture
 from tests.recognizers.people import write_marking_model, write_people
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# On Windows, Qt's offscreen platform finds no font by itself, and sets every letter as a wide box.
+if sys.platform == "win32":
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(matplotlib.get_data_path(), "fonts", "ttf")))
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -66,7 +72,7 @@ def evidence(tmp_path_factory):
     write_video(folder / "clip.mp4", filmed(staged(wall, visits, 470)), preset="ultrafast")
     blurred = cv2.GaussianBlur(cv2.resize(portrait, None, fx=0.2, fy=0.2), (0, 0), 1.5)
     for name, picture in {"sharp.jpg": portrait, "blurred.png": blurred, "nobody.jpg": wall}.items():
-        cv2.imencode(name[-4:], picture)[1].tofile(folder / "photos" / name)
+        write_picture(folder / "photos" / name, picture)
     (folder / "cut.jpg").write_bytes((folder / "photos" / "sharp.jpg").read_bytes()[:2000])
     (folder / "empty.mp4").touch()
     return folder

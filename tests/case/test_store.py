@@ -22,6 +22,7 @@ from qualipred.workflows.demo import sample_portrait
 from qualipred.workflows.export import export_faces
 from qualipred.workflows.scan import scan
 from qualipred.workflows.verify import verify_case
+from tests.pictures import write_picture
 
 BOX = ["x", "y", "w", "h"]
 
@@ -116,7 +117,7 @@ def test_a_span_that_is_run_again_stays_in_its_track(case, clip, examine):
 def test_numbered_frames_are_tracked_exported_and_checked_one_by_one(clip, examine, tmp_path):
     (folder := tmp_path / "frames").mkdir()
     for frame in read_frames(Source(clip, "video"), Span(0, 12)):
-        cv2.imwrite(str(folder / f"{frame.index}.png"), frame.bgr())
+        write_picture(folder / f"{frame.index}.png", frame.bgr())
     with Case.open(tmp_path / "frames.qcase", create=True) as case:
         examine(case, folder, sequence=True)
         assert case.faces().rows["track"].tolist() == [1] * 12

@@ -9,6 +9,7 @@ from qualipred.media.frame import Frame
 from qualipred.media.frames import read_frame
 from qualipred.media.images import read_image
 from qualipred.media.sources import Source
+from tests.pictures import write_picture
 from training.data import images
 
 
@@ -37,7 +38,7 @@ def test_faces_of_every_size_are_found_once_where_tiles_meet(detector, analyser)
 
 
 def test_a_face_that_fills_24_megapixels_is_found(detector, analyser, tmp_path):
-    cv2.imwrite(str(tmp_path / "large.jpg"), cv2.resize(sample_head()[75:375, 125:325], (4000, 6000)))
+    write_picture(tmp_path / "large.jpg", cv2.resize(sample_head()[75:375, 125:325], (4000, 6000)))
     faces = find_faces(read_frame(Source(tmp_path / "large.jpg", "image"), 0), detector, analyser)
     assert_found_once_each(faces, [Visit(0, 1, 2000, 3000, 3600)])
 

@@ -1,12 +1,12 @@
 """The gallery commands that run a recognizer."""
 
-import cv2
 import numpy as np
 import pandas as pd
 import pytest
 
 from qualipred.gallery.eyes import search_eyes
 from qualipred.recognizers.recognizer import load_recognizer
+from tests.pictures import write_picture
 from tests.recognizers.people import LANDMARKS, SUBJECTS, picture, write_people
 
 pytestmark = pytest.mark.usefixtures("kept_templates")
@@ -20,7 +20,7 @@ def test_check_finds_a_person_enrolled_twice(cli, tmp_path):
         ("alias", 4, 1),
         ("copy", 7, 0),
     ]:
-        cv2.imwrite(str(folder / f"{name}.png"), picture(subject, index))
+        write_picture(folder / f"{name}.png", picture(subject, index))
     perfect = tmp_path / "perfect.csv"
     outputs = ("--out", tmp_path / "g.csv", "--scores-out", perfect)
     outcome = cli("gallery", "check", folder, "--recognizer", "lgbphs", *outputs)
@@ -35,7 +35,7 @@ def test_check_finds_a_person_enrolled_twice(cli, tmp_path):
 
 
 def test_identify_gives_each_query_its_f(cli, people, tmp_path):
-    cv2.imwrite(str(tmp_path / "who.png"), picture(5, 99))
+    write_picture(tmp_path / "who.png", picture(5, 99))
     arguments = ("gallery", "identify", people, "--recognizer", "lgbphs", "--queries", tmp_path / "who.png")
     assert cli(*arguments, "--out", tmp_path / "q.csv").status == 0
     queries = pd.read_csv(tmp_path / "q.csv", dtype={"subject": str, "best_subject": str})
@@ -75,7 +75,7 @@ def test_adjust_never_lowers_f_and_writes_its_scores(cli, tmp_path):
 
 
 def test_predict_names_an_unknown_query(cli, people, tmp_path):
-    cv2.imwrite(str(tmp_path / "who.png"), picture(5, 99))
+    write_picture(tmp_path / "who.png", picture(5, 99))
     chosen = ("--recognizer", "pca", "--degrade", 2, "--train-share", 0.7, "--profile", "pca")
     outcome = cli(
         "gallery", "predict", people, *chosen, "--queries", tmp_path / "who.png", "--out", tmp_path / "q.csv"

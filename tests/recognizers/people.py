@@ -8,13 +8,15 @@ import onnx
 from matplotlib import cbook
 from onnx import TensorProto, helper, numpy_helper
 
+from tests.pictures import read_picture, write_picture
+
 SUBJECTS, IMAGES = 12, 7
 LANDMARKS = np.array([[51.0, 57.0], [77.0, 56.0], [65.0, 70.0], [54.0, 84.0], [76.0, 83.0]])
 
 
 @cache
 def portrait():
-    photo = cv2.imread(str(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)))
+    photo = read_picture(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False))
     return cv2.resize(photo[20:404, 72:456], (128, 128), interpolation=cv2.INTER_AREA)
 
 
@@ -32,7 +34,7 @@ def write_people(folder, subjects=SUBJECTS, images=IMAGES):
     for subject in range(subjects):
         (folder / f"{subject:03}").mkdir(parents=True)
         for index in range(images):
-            cv2.imwrite(str(folder / f"{subject:03}" / f"{index}.png"), picture(subject, index))
+            write_picture(folder / f"{subject:03}" / f"{index}.png", picture(subject, index))
     return folder
 
 

@@ -1,3 +1,4 @@
+import ctypes
 import socket
 import subprocess
 import sys
@@ -155,6 +156,13 @@ def test_a_plain_script_can_scan_from_a_folder_that_holds_modules(evidence, tmp_
     assert run.stdout.split() == [b"2"]
 
 
+not_under_wine = pytest.mark.skipif(
+    sys.platform == "win32" and hasattr(ctypes.windll.ntdll, "wine_get_version"),
+    reason="Dask's own cluster hangs under Wine",
+)
+
+
+@not_under_wine
 def test_a_cluster_gives_the_local_ranking_though_a_worker_is_killed(inputs, assert_usual_ranking, tmp_path):
     here = Path.cwd()
     with pytest.MonkeyPatch.context() as elsewhere:
@@ -176,6 +184,7 @@ def test_a_cluster_gives_the_local_ranking_though_a_worker_is_killed(inputs, ass
     assert killed
 
 
+@not_under_wine
 def test_a_cluster_without_workers_is_not_waited_for_for_ever():
     with LocalCluster(n_workers=0, **LOCAL) as dask:
         executor = cluster.DaskExecutor(dask.scheduler_address, patience_s=0.1)

@@ -16,6 +16,7 @@ from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor, StudySettings
 from qualipred.study.labelled import read_labelled
 from qualipred.study.references import choose_references
+from tests.pictures import read_picture, write_picture
 from tests.recognizers.people import IMAGES, LANDMARKS, SUBJECTS, portrait, write_model, write_people
 
 pytestmark = pytest.mark.usefixtures("kept_templates")
@@ -57,7 +58,7 @@ def test_groups_keep_every_mated_pair_and_its_score(people):
 def test_bad_images_are_named_and_the_rest_is_scored(cli, tmp_path):
     data = write_people(tmp_path / "data", 4, 3)
     (data / "000" / "broken.jpg").write_bytes(b"not a picture")
-    cv2.imwrite(str(data / "001" / "wall.png"), np.full((90, 200, 3), 120, np.uint8))
+    write_picture(data / "001" / "wall.png", np.full((90, 200, 3), 120, np.uint8))
     shutil.copy(data / "002" / "0.png", data / "002" / "again.png")
     shutil.copy(data / "003" / "0.png", data / "000" / "misfiled.png")
     outcome = cli("score", data, "--recognizer", "pca", "--out", tmp_path / "s.csv")
@@ -132,9 +133,7 @@ def test_calibrate_makes_a_profile_that_prefers_the_sharp_face(cli, people, mode
     non_mated = scores.score[scores.probe_subject != scores.reference_subject].to_numpy(np.float32)
     assert (non_mated.astype(float) >= profile.threshold()).sum() == len(non_mated) // 100
 
-    cv2.imwrite(
-        str(tmp_path / "poor.png"), cv2.resize(portrait(), (56, 56), interpolation=cv2.INTER_AREA) // 2
-    )
+    write_picture(tmp_path / "poor.png", cv2.resize(portrait(), (56, 56), interpolation=cv2.INTER_AREA) // 2)
     inputs = (tmp_path / "poor.png", people / "000" / "0.png")
     assert cli("rank", *inputs, "--profile", tmp_path / "p.json", "--out", tmp_path / "r.csv").status == 0
     assert Path(read(tmp_path / "r.csv").source[0]).name == "0.png"
@@ -174,7 +173,7 @@ def test_exported_probes_are_those_that_calibrate_makes(cli, tmp_path):
     with Extractor(StudySettings()) as extractor:
         planned = extractor.plan_copies(probes_of(enrol(extractor, read_labelled(data))), cctv_alterations(2))
         for name, row in zip(degraded.path, planned.itertuples(), strict=True):
-            np.testing.assert_array_equal(cv2.imread(str(out / name)), extractor.picture(row)[0])
+            np.testing.assert_array_equal(read_picture(out / name), extractor.picture(row)[0])
     assert read_labelled(out / "images.csv").path.map(lambda path: Path(path).is_file()).all()
     assert "not an empty folder" in cli("degrade", data, "--out", out).err
     assert "read as a subject" in cli("degrade", data, "--out", data / "more").err
