@@ -24,7 +24,7 @@ _FIGURES = (
 )
 
 
-class Comparison(Page):
+class ComparisonPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._lane = session.jobs.lane(self)

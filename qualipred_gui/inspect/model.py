@@ -20,7 +20,7 @@ _ANGLES = np.append(np.linspace(0, 2 * np.pi, 60), np.nan)
 _CIRCLE = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
 
 
-class Model(Page):
+class ModelPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._lane = session.jobs.lane(self)

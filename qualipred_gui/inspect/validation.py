@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtWidgets import QGridLayout
 
 from qualipred.performance.counts import percent
-from qualipred.performance.evidence import RejectCurve
-from qualipred.performance.evidence import Validation as Evidence
+from qualipred.performance.evidence import RejectCurve, Reliability, Validation
 from qualipred.performance.profile import Profile
 from qualipred_gui.inspect.calibration import tables_form
 from qualipred_gui.inspect.page import Page, framed
@@ -25,7 +25,7 @@ _MOST_POOLS = 8
 """More than this cannot be told apart in one chart."""
 
 
-class Validation(Page):
+class ValidationPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.summary = label(wrap=True)
@@ -34,7 +34,7 @@ class Validation(Page):
             session, "ROC: observed (points) and predicted (lines)", ("FMR", "log rate"), ("FNMR", "rate")
         )
         self.reliability = Chart(
-            session, "Reliability", ("Predicted FNMR", "rate"), ("Observed FNMR", "rate")
+            session, "Reliability", ("Predicted FNMR", "log rate"), ("Observed FNMR", "log rate")
         )
         self.rejects = [
             Chart(
@@ -54,7 +54,7 @@ class Validation(Page):
         for number in (0, 1):
             grid.setColumnStretch(number, 1)
         self.test = Action(self, "&Test the profile on your tables…", self._ask_tables)
-        self._tested: Evidence | None = None
+        self._tested: Validation | None = None
         self._evaluation: Evaluation | None = None
         self._inputs: list[Path] = []
         self.save = button("Save the test…", self._save)
@@ -101,7 +101,7 @@ class Validation(Page):
 
             self.session.save(folder, write)
 
-    def _show(self, tested: Evidence | None, whom: str) -> None:
+    def _show(self, tested: Validation | None, whom: str) -> None:
         self._tested = tested
         self.save.setVisible(self._evaluation is not None)
         names = [pool.name for pool in tested.pools] if tested else []
@@ -123,21 +123,7 @@ class Validation(Page):
             f"Calibration error {tested.calibration_error:.3f}. Outside the range: "
             f"{percent(tested.outside_range)}."
         )
-        bins = tested.reliability
-        ends = [0, max(bins.predicted.max(), bins.observed.max())]
-        self.reliability.show_series(
-            [
-                Series(
-                    "Each tenth",
-                    bins.predicted,
-                    bins.observed,
-                    bins.observed_low,
-                    bins.observed_high,
-                    "points",
-                ),
-                Series("Perfect", ends, ends, style="dashed", colour=6),
-            ]
-        )
+        self.reliability.show_series(_reliability_series(tested.reliability))
         for chart, curve in zip(self.rejects, (tested.fnmr_reject, tested.fmr_reject), strict=True):
             chart.show_series(_reject_series(curve))
         self._draw_roc()
@@ -155,6 +141,26 @@ class Validation(Page):
                     Series(pool.name, fmrs, observed, least, most, "points", number),
                 ]
         self.roc.show_series(series)
+
+
+def _reliability_series(bins: Reliability) -> list[Series]:
+    floor, seen = bins.floor, bins.observed > 0
+    low, high = np.maximum(bins.observed_low, floor), bins.observed_high
+    ends = [floor, max(bins.predicted.max(), high.max())]
+    series = [
+        Series(
+            name,
+            bins.predicted[rows],
+            np.maximum(bins.observed, floor)[rows],
+            low[rows],
+            high[rows],
+            "points",
+            colour,
+        )
+        for name, rows, colour in (("Each tenth", seen, 0), ("No error seen", ~seen, 4))
+        if rows.any()
+    ]
+    return [*series, Series("Perfect", ends, ends, style="dashed", colour=6)]
 
 
 def _reject_series(curve: RejectCurve) -> list[Series]:

@@ -9,12 +9,15 @@ from PySide6.QtWidgets import QMenu, QTabWidget
 
 from qualipred.performance.profile import Profile
 from qualipred_gui.inspect import table_tools
+from qualipred_gui.inspect.adjustment import AdjustmentPage
 from qualipred_gui.inspect.calibration import by_recalibrating, from_photos, from_tables
-from qualipred_gui.inspect.comparison import Comparison
-from qualipred_gui.inspect.identification import Identification
-from qualipred_gui.inspect.model import Model
+from qualipred_gui.inspect.comparison import ComparisonPage
+from qualipred_gui.inspect.identification import IdentificationPage
+from qualipred_gui.inspect.model import ModelPage
 from qualipred_gui.inspect.page import Page
-from qualipred_gui.inspect.validation import Validation
+from qualipred_gui.inspect.search import SearchPage
+from qualipred_gui.inspect.tuning import TuningPage
+from qualipred_gui.inspect.validation import ValidationPage
 from qualipred_gui.library import PROFILE_FILES
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
@@ -26,13 +29,18 @@ class Inspect(Workspace):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.profiles = Choice("Profile", letters=14)
-        self.comparison, self.model = Comparison(session), Model(session)
-        self.validation, self.identification = Validation(session), Identification(session)
+        self.comparison, self.model = ComparisonPage(session), ModelPage(session)
+        self.validation, self.identification = ValidationPage(session), IdentificationPage(session)
+        self.search, self.tuning = SearchPage(session), TuningPage(session)
+        self.adjustment = AdjustmentPage(session)
         self._pages: dict[str, Page] = {
             "Compare": self.comparison,
             "Model": self.model,
             "Validation": self.validation,
             "Identification": self.identification,
+            "Search": self.search,
+            "Tuning": self.tuning,
+            "Eye adjustment": self.adjustment,
         }
         self.tabs = QTabWidget()
         self.tabs.tabBar().setAccessibleName("Pages")
@@ -64,12 +72,17 @@ class Inspect(Workspace):
             Action(self, "&Fuse two recognizers' scores…", partial(table_tools.fuse_scores, self, session)),
         ]
         new = fill_menu(QMenu("&New profile", self), makers)
+        studies = (self.identification, self.search, self.tuning, self.adjustment)
+        runs: dict[Action, Page] = {
+            self.validation.test: self.validation,
+            **{each.run: each for each in studies},
+        }
         self.menus = {
             "File": [new, add, None],
-            "Tools": [self.validation.test, self.identification.run, None, *tables],
+            "Tools": [*runs, None, *tables],
         }
-        self.validation.test.triggered.connect(lambda: self.tabs.setCurrentWidget(self.validation))
-        self.identification.run.triggered.connect(lambda: self.tabs.setCurrentWidget(self.identification))
+        for action, page in runs.items():
+            action.triggered.connect(lambda _=False, page=page: self.tabs.setCurrentWidget(page))
         self.toolbar.setLayout(
             row(
                 label("Profile", "muted"),

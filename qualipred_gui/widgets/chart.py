@@ -34,6 +34,18 @@ class Series:
     listed: bool = True
 
 
+class _Legend(pg.LegendItem):
+    """A legend that only the chart's layout places."""
+
+    def __init__(self) -> None:
+        super().__init__(verticalSpacing=-4, frame=False)
+        # It grows with the rest of a saved picture.
+        self.setFlag(self.GraphicsItemFlag.ItemIgnoresTransformations, False)
+
+    def updateSize(self) -> None:
+        """pyqtgraph's moves it to the chart's corner at each change, where it may be painted and left."""
+
+
 class Chart(Plot):
     def __init__(
         self,
@@ -51,7 +63,8 @@ class Chart(Plot):
             self.axes[side].words = (
                 (lambda value: tick_percent(round(value, 9) + 0)) if scale == "rate" else None
             )
-        self.legend = self.item.legend = pg.LegendItem(verticalSpacing=-4, frame=False)
+        self.legend = self.item.legend = _Legend()
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         # Beside the plot, where it can hide no line.
         self.item.layout.addItem(self.legend, 2, 3, Qt.AlignmentFlag.AlignTop)
         self.item.layout.setContentsMargins(0, 8, 0, 3)
@@ -98,6 +111,7 @@ class Chart(Plot):
                 symbolPen=None,
             )
         self.legend.setMaximumSize(self.legend.layout.effectiveSizeHint(Qt.SizeHint.PreferredSize))
+        self.item.layout.activate()
         self.view.enableAutoRange()
 
     def _table(self) -> pd.DataFrame:

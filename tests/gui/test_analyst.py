@@ -49,7 +49,19 @@ def test_two_profiles_share_one_scale_and_their_difference_is_shown(user, bench)
     user.click("Training regions")
     assert not bench.model.regions.isVisible() and bench.model.ellipses.isVisible()
     user.tab("Validation")
-    assert bench.validation.reliability.series[0].y == pytest.approx(profile.validation.reliability.observed)
+    chart, observed = bench.validation.reliability, profile.validation.reliability.observed
+    drawn = chart.item.listDataItems()[0].getData()[1]
+    assert drawn == pytest.approx(np.log10(observed[observed > 0])) and chart.axes["bottom"].log_rates
+
+
+def test_a_chart_has_one_legend_which_never_leaves_its_place_beside_the_plot(user, bench):
+    user.tab("Validation")
+    chart, places = bench.validation.roc, []
+    chart.legend.geometryChanged.connect(lambda: places.append(chart.legend.x()))
+    user.choose("Quality pool", bench.validation.pool.itemText(1))
+    user.choose("Quality pool", "Every pool")
+    assert min(places) > chart.width() / 3
+    assert [label.text for _, label in chart.legend.items] == [each.name for each in chart.series[1::2]]
 
 
 def test_from_tables_to_a_profile_that_is_tested_and_used(user, bench, tables, tmp_path):
@@ -121,9 +133,9 @@ def test_from_labelled_photos_to_a_profile_and_a_cmc(user, bench, people, recogn
     assert load_profile(tmp_path / "own.json").assessor_identity == load_profile().assessor_identity
 
     user.tab("Identification")
-    user.click("Run a test")
+    user.click("Start")
     user.fill("Photos", people)
-    user.choose("CCTV-like copies", "1")
+    user.choose("Recognizer", "pca")
     user.click("Run")
     without, *predicted = (np.asarray(each.y) for each in bench.identification.cmc.series)
     assert predicted and (np.diff(without) >= 0).all() and without[-1] > 0.5

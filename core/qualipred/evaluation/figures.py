@@ -113,16 +113,21 @@ def reject_figure(validation: Validation) -> Figure:
 def reliability_figure(validation: Validation) -> Figure:
     figure, (axes,) = _panels(1, 1, (4.8, 4.6))
     bins = validation.reliability
-    top = min(1.05 * max(bins.predicted.max(), bins.observed_high.max(), 0.01), 1)
-    axes.plot([0, top], [0, top], "--", lw=1, color=_GUIDE)
-    reach = np.abs([bins.observed_low, bins.observed_high] - bins.observed)
-    axes.errorbar(bins.predicted, bins.observed, reach, fmt="o", ms=4, color=_PREDICTED, clip_on=False)
-    axes.set(
-        xlabel="Predicted FNMR, in tenths of the probes", ylabel="Observed FNMR", xlim=(0, top), ylim=(0, top)
+    ends = bins.floor, min(1.05 * max(bins.predicted.max(), bins.observed_high.max(), 0.01), 1)
+    axes.plot(ends, ends, "--", lw=1, color=_GUIDE)
+    observed, *bounds = np.maximum([bins.observed, bins.observed_low, bins.observed_high], bins.floor)
+    axes.errorbar(
+        bins.predicted, observed, np.abs(bounds - observed), fmt="o", ms=4, color=_PREDICTED, clip_on=False
     )
+    axes.set(
+        xlabel="Predicted FNMR, in tenths of the probes", ylabel="Observed FNMR (none seen: on the axis)"
+    )
+    axes.set(xscale="log", yscale="log", xlim=ends, ylim=ends)
     axes.set_title(f"Calibration error {validation.calibration_error:.3f}")
-    axes.xaxis.set_major_formatter(_percentages())
-    axes.yaxis.set_major_formatter(_percentages())
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 3)))
+        axis.set_major_formatter(_percentages())
+        axis.set_minor_formatter("")
     return figure
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from qualipred.performance.arrays import Array
 
 
@@ -43,6 +45,12 @@ class Reliability:
     observed: Array
     observed_low: Array
     observed_high: Array
+
+    @property
+    def floor(self) -> float:
+        """Where log axes end, and a tenth with no error is drawn: just under the least rate above zero."""
+        rates = np.concatenate([self.predicted, self.observed, self.observed_high])
+        return float(max(rates[rates > 0].min() / 2, 1e-6))
 
 
 @dataclass(frozen=True)
