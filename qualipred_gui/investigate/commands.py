@@ -14,7 +14,6 @@ from qualipred.performance.wording import counted
 from qualipred.ranking import is_foreign
 from qualipred_gui.investigate import footage_forms, intake, outputs, people
 from qualipred_gui.investigate.investigation import Investigation
-from qualipred_gui.investigate.ranked_list import RankedList
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Action
@@ -28,9 +27,9 @@ def recent_cases(model: Investigation) -> list[Path]:
 
 
 class Commands(QObject):
-    def __init__(self, parent: QWidget, model: Investigation, ranked: RankedList, viewer: Viewer) -> None:
+    def __init__(self, parent: QWidget, model: Investigation, viewer: Viewer) -> None:
         super().__init__(parent)
-        self._parent, self._model, self._ranked, self._viewer = parent, model, ranked, viewer
+        self._parent, self._model, self._viewer = parent, model, viewer
         self._needing_case: list[Action] = []
 
         def on_case(text: str, call: Callable[[QWidget, Investigation], object], keys: str = "") -> Action:
@@ -65,7 +64,7 @@ class Commands(QObject):
         self.name = Action(
             self,
             "&Name the person…",
-            lambda: people.name_person(parent, model, ranked.chosen()),
+            lambda: people.name_person(parent, model, model.chosen()),
             "N",
             "person",
         )
@@ -82,14 +81,15 @@ class Commands(QObject):
 
     def _enable(self) -> None:
         model, face = self._model, self._model.selected
+        complete = bool(model.ranking and model.ranking.complete)
         for action in self._needing_case:
-            action.setEnabled(model.listing is not None)
+            action.setEnabled(complete)
         for action in (self.new, self.save_as, self.measure_again):
             action.setEnabled(model.case is not None)
         for action in (self.examine, self.camera):
             action.setEnabled(face is not None)
         for action in (self.flag, self.name, self.similar, self.split, self.merge):
-            action.setEnabled(bool(face and face.is_face))
+            action.setEnabled(bool(complete and face and face.is_face))
         for action, verb, what in zip(
             (self.undo, self.redo), ("&Undo", "&Redo"), model.undoable, strict=True
         ):
@@ -162,7 +162,7 @@ class Commands(QObject):
         footage_forms.edit_camera(self._parent, self._model, [self._viewer.source], self._viewer.shot)
 
     def _flag(self) -> None:
-        faces = self._ranked.chosen()
+        faces = self._model.chosen()
         ids = [face.id for face in faces]
         # The button shows what the case holds, so it changes only once the flag is written.
         self.flag.setChecked(not self.flag.isChecked())
@@ -191,7 +191,7 @@ class Commands(QObject):
             self._change("The track is split at this frame.", lambda case: case.split_track(face.id))
 
     def _merge(self) -> None:
-        ids = people.one_of_each_track(self._ranked.chosen())
+        ids = people.one_of_each_track(self._model.chosen())
         if len(ids) < 2:
             self._model.session.tell(
                 "To merge tracks, first select two cards or more: hold Ctrl and click each."

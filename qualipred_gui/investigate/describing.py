@@ -14,10 +14,21 @@ def moment(source: CaseSource, frame: int, time_s: float | None, decimals: int =
     return elapsed(time_s or 0, decimals) if timed else ""
 
 
-def whereabouts(ranking: Ranking, row: Row) -> str:
+def frame_and_time(ranking: Ranking, face: Row) -> str:
+    """'Frame 67 · 0:02.68', or for a photo at most its clock time."""
+    source = ranking.sources[int(face["source_id"])]
+    several = source.description and source.description.frames > 1
+    when = moment(source, int(face["frame"]), float(face["time_s"]))
+    return " · ".join(filter(None, (several and f"Frame {face['frame']:,}", when)))
+
+
+def origin(ranking: Ranking, row: Row) -> str:
     source = ranking.sources[int(row["source_id"])]
-    when = moment(source, int(row["frame"]), float(row["time_s"])) if row.is_face else ""
-    return " · ".join(filter(None, (when, source.camera or source.footage.name)))
+    return source.camera or source.footage.name
+
+
+def whereabouts(ranking: Ranking, row: Row) -> str:
+    return " · ".join(filter(None, (row.is_face and frame_and_time(ranking, row), origin(ranking, row))))
 
 
 def track_name(row: Row) -> str:

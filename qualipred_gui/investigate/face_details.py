@@ -1,27 +1,39 @@
-"""The selected face: its prediction in plain words, what holds it back, and how other settings would fare."""
+"""The selected face: its grade and prediction, what holds it back, and how other settings would fare."""
 
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
 from qualipred.case.decision_ledger import MAX_NOTE_CHARACTERS
-from qualipred.case.store import Case, Mark
+from qualipred.case.store import Mark
 from qualipred.errors import QualipredError
 from qualipred.faces.status import Status
 from qualipred.performance.counts import percent
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import Prediction, Profile
-from qualipred.performance.wording import caveat, missed, plain_percent
-from qualipred.workflows.rank import rank_faces
+from qualipred.performance.wording import caveat, plain_percent
+from qualipred.ranking import RankedFaces
+from qualipred.screening.grades import Grade, grade_caveat, grade_reasons
 from qualipred_gui.investigate.commands import Commands
 from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.measure_bars import measure_bars
 from qualipred_gui.investigate.ranking import Ranking, Row
+from qualipred_gui.investigate.recognizer_choice import Entry, recognizer_entries
+from qualipred_gui.widgets.bars import Bars
 from qualipred_gui.widgets.chart import Chart, Series
-from qualipred_gui.widgets.controls import Action, Line, Panel, column, holder, label, menu_tool, row, tool
+from qualipred_gui.widgets.controls import (
+    Action,
+    Line,
+    Panel,
+    column,
+    holder,
+    label,
+    menu_tool,
+    row,
+    tip,
+    tool,
+)
+from qualipred_gui.widgets.grades import GradeBadge
 from qualipred_gui.widgets.table import Table
 from qualipred_gui.words import feature_name, feature_value
-
-_OUTSIDE = (
-    "This face is unlike those that the profile was calibrated on, so no rate is given. Judge it by eye."
-)
 
 
 class FaceDetails(Panel):
@@ -30,33 +42,36 @@ class FaceDetails(Panel):
         self._model, self._flag = investigation, commands.flag
         self._lane = investigation.session.jobs.lane(self)
         self._noted: int | None = None
-        self.headline = Line("headline")
+        self.headline = Line("heading")
+        self.grade = GradeBadge()
         self.note = QLineEdit(placeholderText="Add a note", maxLength=MAX_NOTE_CHARACTERS)
         self.note.setAccessibleName("Note on this face")
-        self.limits = Table("What holds this face back", ("Held back by", "Now", "If that were ideal"))
+        self.limits = Table("What holds this face back", ("Held back by", "Now", "Risk if that were ideal"))
         self.advice = label(role="muted", wrap=True)
         self.roc = Chart(
             investigation.session,
             "This face's predicted ROC",
             ("False matches allowed", "log rate"),
-            ("Missed", "rate"),
+            ("Missed matches", "rate"),
         )
-        self.profiles = Table("Every profile's prediction", ("Recognizer", "For this face"), grow=1)
-        self.measures = Table("This face's measurements", ("Measurement", "Value"))
+        self.profiles = Table(
+            "Every profile's prediction", ("Recognizer", "Grade", "Risk of a missed match"), grow=2
+        )
+        self.measures = Bars("This face's measures")
         self.tabs = QTabWidget(usesScrollButtons=False)
         self.tabs.tabBar().setAccessibleName("About this face")
         pages = {
             "Why": holder(column(self.advice, self.limits, grow=self.limits, margin=4)),
+            "Measures": self.measures,
             "Recognizers": self.profiles,
             "Trade-off": holder(
                 row(self.roc, column(self.roc.save_button(), None), grow=self.roc, spacing=0)
             ),
-            "Measures": self.measures,
         }
         for name, page in pages.items():
             self.tabs.addTab(page, name)
         self.tabs.setTabToolTip(
-            2, "The predicted ROC: misses against false matches as the recognizer is made less strict"
+            3, "The predicted ROC: misses against false matches as the recognizer is made less strict"
         )
         more = menu_tool(
             Action(self, "More for this track", None, glyph="more"),
@@ -64,7 +79,7 @@ class FaceDetails(Panel):
         )
         self.setLayout(
             column(
-                self.headline,
+                row(self.grade, self.headline, grow=self.headline),
                 row(tool(commands.flag, "Flag"), tool(commands.name, "Name"), self.note, more, spacing=3),
                 self.tabs,
                 grow=self.tabs,
@@ -104,6 +119,8 @@ class FaceDetails(Panel):
         self._show_marks()
         self.headline.setText(face.verdict if face else "No face is selected")
         self.headline.explanation = ""
+        self.grade.show_grade(face["grade"] if face and face.is_face else "")
+        self.grade.setToolTip(tip(grade_caveat(ranking.policy)) if ranking else "")
         if face and ranking and face["status"] == Status.OK:
             rates = "\n".join(
                 f"{rate.upper()} {percent(face[rate])}, with a 95% interval of "
@@ -116,23 +133,18 @@ class FaceDetails(Panel):
     def _explain(self) -> None:
         """Only the page on show is worked out."""
         face, ranking, page = self._model.selected, self._model.ranking, self.tabs.currentIndex()
-        if (case := self._model.case) is None or face is None or ranking is None or not face.is_face:
+        if face is None or ranking is None or not face.is_face:
             self._show_limits(([], face["message"] if face else ""))
             self.roc.show_series([])
             self.profiles.fill([])
-            self.measures.fill([])
+            self.measures.show_bars([])
             return
-        profiles = self._model.session.library.entries()
+        entries = recognizer_entries(self._model.session, ranking.profile)
         work, show = (
             (lambda: _limits(ranking, face), self._show_limits),
-            (lambda: _verdicts(case, face, ranking.fmr, profiles), self.profiles.fill),
+            (lambda: measure_bars(ranking, face), self.measures.show_bars),
+            (lambda: _verdicts(ranking, face, entries), self.profiles.fill),
             (lambda: _roc(ranking, face), self.roc.show_series),
-            (
-                lambda: [
-                    (feature_name(each), feature_value(each, face[each.name])) for each in ranking.features
-                ],
-                self.measures.fill,
-            ),
         )[page]
         self._lane.request(work, lambda result: face is self._model.selected and show(result))
 
@@ -145,39 +157,38 @@ class FaceDetails(Panel):
 
 
 def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
+    reasons = " ".join(grade_reasons(face.values, ranking.policy))
     if face["status"] != Status.OK:
-        return [], _OUTSIDE
+        return [], f"{reasons} Judge it by eye."
     rows: list[tuple[str, ...]] = [
         (
             feature_name(limit.feature),
             feature_value(limit.feature, limit.value),
-            f"missed {plain_percent(limit.fnmr)}%",
+            f"{plain_percent(limit.fnmr)}%",
         )
         for limit in limiting_factors(ranking.profile, face.quality(ranking.profile), ranking.fmr)
     ]
-    if rows:
-        return rows, ""
-    return [], "No single thing holds this face back" + (
-        ": several would have to improve together." if face["fnmr"] > 0.2 else "."
+    if not reasons:
+        return rows, "Fit for a machine search is not fit for comparison by eye."
+    return rows, reasons + " Several things would have to improve together." * (
+        not rows and face["fnmr"] > 0.2
     )
 
 
-def _verdicts(
-    case: Case, face: Row, fmr: float, profiles: list[tuple[str, Profile]]
-) -> list[tuple[str, str]]:
-    faces = case.faces()
-    own = faces[faces.rows.index == face.id]
+def _verdicts(ranking: Ranking, face: Row, entries: list[Entry]) -> list[tuple[str, str, str]]:
+    own = ranking.faces.faces[ranking.faces.order[[face.position]]]
 
-    def verdict(profile: Profile) -> str:
-        if fmr not in profile.points.fmrs:
-            return "Not calibrated for this setting"
+    def verdict(profile: Profile) -> tuple[str, str]:
+        if ranking.fmr not in profile.points.fmrs:
+            return "", "Not calibrated for this setting"
         try:
-            ranked = rank_faces(own, profile, fmr).iloc[0]
+            theirs = Row(face.id, 0, RankedFaces(own, profile, ranking.fmr, ranking.policy).row(0))
         except QualipredError:
-            return "Needs other measurements"
-        return missed(ranked["fnmr"], ranked["fnmr_low"], ranked["fnmr_high"], ranked["status"] != Status.OK)
+            return "", "Needs other measurements"
+        grade = Grade(theirs["grade"])
+        return f"{grade.symbol} {grade.label}", theirs.verdict.removeprefix("Risk of a missed match ")
 
-    return [(name, verdict(profile)) for name, profile in profiles] if len(own) else []
+    return [(name, *verdict(profile)) for _, name, _, profile in entries]
 
 
 def _roc(ranking: Ranking, face: Row) -> list[Series]:

@@ -1,62 +1,37 @@
-"""The recognizer's heatmap beside the ranking, with its choices and its read-out."""
+"""The heatmap beside the ranking: what holds the selected person back, and which frame is better."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QLabel, QWidget
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QCheckBox
 
-from qualipred.faces.status import Status
-from qualipred.performance.surface import Surface, surface
+from qualipred.performance.surface import Surface
 from qualipred.performance.wording import caveat
-from qualipred_gui.investigate.describing import track_name
+from qualipred.screening.grades import Grade, grade_caveat
 from qualipred_gui.investigate.face_map import FaceMap
 from qualipred_gui.investigate.investigation import Investigation
-from qualipred_gui.investigate.ranking import Listing, Positions, Ranking
-from qualipred_gui.widgets.controls import Choice, Line, Panel, column, label, row
+from qualipred_gui.investigate.person_map import PersonMap
+from qualipred_gui.investigate.ranking import Row
+from qualipred_gui.widgets.controls import Action, Choice, Line, Panel, column, label, row, tip, tool
 from qualipred_gui.widgets.surface import Levels, feature_of, log_levels, offer_axes, rate_choice
 
-Reach = tuple[float, float]
-_SLICE, _TYPICAL, _AVERAGE = "slice at this face", "slice at a typical face", "averaged over the rest"
+_AMONG, _SLICE = "for this person", "for this frame"
+_TYPICAL, _AVERAGE = "for a typical face", "averaged"
 _REST = {
-    _SLICE: "The map is a slice: its other features are the selected face's.",
-    _TYPICAL: "The map is a slice: its other features are a typical face's.",
-    _AVERAGE: "The map averages over the other features.",
+    _AMONG: "The other qualities are those of this person's nearest frames.",
+    _SLICE: "The other qualities are the selected frame's.",
+    _TYPICAL: "The other qualities are a typical face's.",
+    _AVERAGE: "The map averages over the other qualities.",
 }
-_ADVICE = "Dots are faces; bright is best. Click one, or drag round several. Hatched: not calibrated."
-
-
-def _reach(ranking: Ranking, name: str) -> Reach:
-    """What was calibrated, widened in quarters to take in the faces, but at most doubled on each side."""
-    low, high = (
-        float(ends[ranking.profile.feature_names.index(name)]) for ends in ranking.profile.support.limits()
-    )
-    quarter = (high - low) / 4 or 1
-    values = (
-        ranking.column(name)[:: 1 + len(ranking.ids) // 5000]
-        if name in ranking.faces.columns
-        else np.empty(0)
-    )
-    values = np.append(values[np.isfinite(values)], (low + high) / 2)
-    # The tenth leaves room for the ring round a face at the very end.
-    below, above = np.ceil(np.array([low - values.min(), values.max() - high]) / quarter + 0.1).clip(0, 4)
-    return low - below * quarter, high + above * quarter
-
-
-class ReadOut(Panel):
-    """Covers the choices under the plot while the mouse is on the plot, so that it hides none of the map."""
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__()
-        self.setParent(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self.picture = QLabel()
-        self.picture.setFixedSize(56, 56)
-        self.picture.setScaledContents(True)
-        self.lines = Line("heading"), Line("small"), Line()
-        words = column(*self.lines, spacing=0)
-        self.setLayout(row(self.picture, words, grow=words, margin=4))
-        self.hide()
+_KEY = (
+    "Bright is best, and hatching marks what was not calibrated. The solid line bounds what is fit to "
+    "submit, and the dashed one what is marginal. The person's frames have the shapes of their own grades "
+    "(● fit to submit, ▲ marginal, ✕ unsuitable); grey dots are other people's."
+)
+_CELLS = 80
 
 
 class Heatmap(Panel):
@@ -65,146 +40,174 @@ class Heatmap(Panel):
         self._model = investigation
         self._lane = investigation.session.jobs.lane(self)
         self._asked: tuple = ()
-        self._reaches: tuple[Reach, Reach] = ((0, 1), (0, 1))
-        self._listing: Listing | None = None
-        self._names = ("", "")
-        self._scales: dict[tuple, Levels] = {}
-        self._extremes = (np.nan, np.nan)
-        """The lowest and highest rate of any face."""
-        self.positions: Positions = np.empty(0, np.intp)
-        """The ranking's row for each point."""
+        self._rows: dict[int, Row] = {}
         self._pointed: QPointF | None = None
+        self._better: int | None = None
 
-        self.plot = FaceMap(investigation.session)
-        self.read_out = ReadOut(self)
+        self.plot = FaceMap(investigation.session, self._picture)
         self.rate = rate_choice()
-        self.rest = Choice("The other features", [(words, words) for words in _REST], 10)
-        self.across, self.up = Choice("Feature across", letters=8), Choice("Feature up", letters=8)
-        self.note = label(role="small", wrap=True)
-        self.note.setMinimumHeight(3 * self.note.fontMetrics().height() - 3)
-        self.note.setAlignment(Qt.AlignmentFlag.AlignTop)
-        axes = row(label("Across", "muted"), self.across, label(" Up", "muted"), self.up)
+        self.rest = Choice("The other qualities", [(words, words) for words in _REST], 9)
+        self.across, self.up = Choice("Quality across", letters=7), Choice("Quality up", letters=7)
+        self.automatic = QCheckBox("Auto", checked=True)
+        self.automatic.setToolTip(tip("Show the two qualities that most hold back the selected person"))
+        self.enlarge = Action(self, "Enlarge the &heatmap", None, "H", "enlarge", checkable=True)
+        self.better = Action(self, "&Go to a better frame", self._go_to_better, "G", "better")
+        self.lines = Line("heading"), Line("small")
+        for line in self.lines:
+            line.cut = Qt.TextElideMode.ElideRight
+        axes = row(label("↔", "muted"), self.across, label("↕", "muted"), self.up, self.automatic, spacing=4)
         axes.setStretch(1, 1)
         axes.setStretch(3, 1)
-        head = row(self.rate, self.rest, self.plot.save_button())
-        self.setLayout(column(head, self.plot, axes, self.note, grow=self.plot, margin=8, spacing=4))
+        head = row(self.rate, self.rest, tool(self.enlarge), self.plot.save_button(), spacing=4)
+        head.setStretch(0, 5)
+        head.setStretch(1, 4)
+        words = column(
+            self.lines[0],
+            row(self.lines[1], tool(self.better, "Better frame"), grow=self.lines[1]),
+            spacing=0,
+        )
+        self.setLayout(column(head, self.plot, axes, words, grow=self.plot, margin=8, spacing=4))
 
+        for choice in (self.across, self.up):
+            choice.activated.connect(lambda: self.automatic.setChecked(False))
         for choice in (self.rate, self.rest, self.across, self.up):
-            choice.currentIndexChanged.connect(self._rebuild)
-        self.plot.picked.connect(lambda number: investigation.select(int(self.positions[number])))
+            choice.activated.connect(self._follow)
+        self.automatic.toggled.connect(self._follow)
+        self.plot.picked.connect(self._select)
         self.plot.lassoed.connect(self._lasso)
         self.plot.pointed.connect(self._point)
-        investigation.listed.connect(self._listed)
+        investigation.listed.connect(self._follow)
         investigation.selection_changed.connect(self._follow)
-        investigation.thumbnails.arrived.connect(lambda: self._pointed is None or self._point(self._pointed))
-
-    def _listed(self) -> None:
-        listing, before = self._model.listing, self._listing
-        self._listing = listing
-        self.plot.item.setVisible(listing is not None)
-        if listing and listing is not before:
-            if before is None or before.ranking.profile is not listing.ranking.profile:
-                offer_axes(self.across, self.up, listing.ranking.profile.features)
-                if self._model.is_sample:
-                    # Its one portrait never turns its head.
-                    self.across.show_value("light_azimuth")
-                self.rest.setVisible(len(listing.ranking.profile.features) > 2)
-            self._rebuild()
-
-    def _rebuild(self) -> None:
-        if (listing := self._listing) is None:
-            return
-        ranking = listing.ranking
-        x, y = self._names = self.across.value, self.up.value
-        self._reaches = _reach(ranking, x), _reach(ranking, y)
-        self.plot.view.setRange(xRange=self._reaches[0], yRange=self._reaches[1], padding=0)
-        positions = np.flatnonzero(listing.passing & ranking.is_face)
-        points = self._points(positions)
-        known = np.isfinite(points).all(axis=0)
-        self.positions = positions[known]
-        rates = np.where(ranking.in_range, ranking.column(self.rate.value), np.nan)
-        self._extremes = np.fmin.reduce(rates, initial=np.nan), np.fmax.reduce(rates, initial=np.nan)
-        self.plot.show_points(points[:, known], rates[self.positions])
+        investigation.thumbnails.arrived.connect(self.plot.viewport().update)
         self._follow()
 
-    def _points(self, positions: Positions) -> NDArray[np.float32]:
-        """Faces beyond an axis lie along its end."""
-        assert self._listing
-        if not len(positions):
-            return np.empty((2, 0), np.float32)
-        ranking = self._listing.ranking
-        return np.array(
-            [
-                ranking.column(name)[positions].clip(*reach)
-                for name, reach in zip(self._names, self._reaches, strict=True)
-            ],
-            np.float32,
-        )
+    def showEvent(self, event: object) -> None:
+        self._follow()
+
+    @property
+    def _faces(self) -> PersonMap | None:
+        """What is drawn, unless its positions are of an earlier ranking."""
+        return self.plot.faces if self.plot.faces and self.plot.faces.ranking is self._model.ranking else None
 
     def _follow(self) -> None:
-        if self._listing is None:
+        listing, face = self._model.listing, self._model.selected
+        if listing is None:
+            self._asked, self.plot.faces = (), None
+            self.plot.item.hide()
+        if listing is None or not self.isVisible():
+            self._show_selection()
             return
-        ranking, face = self._listing.ranking, self._model.selected
-        profile, rest = ranking.profile, self.rest.value
-        quality = face.quality(profile) if face and face.is_face else np.array([np.nan])
-        if face and np.isfinite(quality).all():
-            here, path = (
-                self._points(np.array([face.position])),
-                self._points(ranking.of_track(face["track"])),
-            )
-            self.plot.show_selection(here[:, 0], path[:, np.isfinite(path).all(axis=0)])
-        else:
-            self.plot.show_selection(None, np.empty((2, 0)))
-        if rest == _SLICE and not (face and face["status"] == Status.OK):
-            rest = _TYPICAL
-        through = {_TYPICAL: profile.support.typical, _SLICE: quality, _AVERAGE: None}[rest]
-        (x, y), reaches, rate = self._names, self._reaches, self.rate.value
-        extremes = [each for each in self._extremes if each == each]
-        asked = (profile, ranking.fmr, x, y, reaches, rate, extremes, through is None or tuple(through))
-        if asked == self._asked:
-            return
-        self._asked = asked
+        ranking, rate, rest = listing.ranking, self.rate.value, self.rest.value
+        offer_axes(self.across, self.up, ranking.profile.features)
+        self.rest.setVisible(len(ranking.profile.features) > 2)
+        names = None if self.automatic.isChecked() else (self.across.value, self.up.value)
+        person = face and (ranking.person_at(face.position) or ranking.track[face.position])
+        asked = listing, person, names, rate, rest, face.position if face and rest == _SLICE else None
+        if asked != self._asked:
+            self._asked = asked
 
-        def work() -> tuple[Surface, Levels]:
-            grid = surface(profile, x, y, ranking.fmr, through, 48 if through is None else 72, *reaches)
-            return grid, log_levels([grid], rate, extremes)
-
-        def show(outcome: tuple[Surface, Levels]) -> None:
-            if asked == self._asked:
-                # The scale only ever widens, so that a colour keeps its meaning from face to face.
-                low, high = self._scales.get((profile, ranking.fmr, rate), outcome[1])
-                levels = min(low, outcome[1][0]), max(high, outcome[1][1])
-                self._scales = {(profile, ranking.fmr, rate): levels}
-                self.plot.show_surface(
-                    outcome[0], (feature_of(profile, x), feature_of(profile, y)), rate, levels
+            def work() -> tuple[PersonMap, str, Surface, NDArray[np.int8]]:
+                faces = PersonMap(listing, face, names)
+                frames = np.array([face.position]) if face and rest == _SLICE else faces.frames
+                if rest in (_AMONG, _SLICE) and ranking.in_range[frames].any():
+                    return faces, rest, *faces.surface_through(frames[ranking.in_range[frames]], _CELLS)
+                averaged = rest == _AVERAGE
+                return (
+                    faces,
+                    rest if averaged else _TYPICAL,
+                    *faces.surface_in_general(averaged, _CELLS * 2 // 3),
                 )
-                self.plot.colour_dots()
-                kind = _REST[rest] if len(profile.features) > 2 else ""
-                self.note.setText(f"{_ADVICE} {kind}")
-                self.plot.caption = f"Predicted {rate.upper()}. {kind} {caveat(profile, ranking.fmr)}"
 
-        self._lane.request(work, show)
+            self._lane.request(work, lambda outcome: self._draw(*outcome) if asked == self._asked else None)
+        self._show_selection()
 
-    def _lasso(self, numbers: Positions) -> None:
-        if self._listing:
-            self._model.set_filters(lasso=self._listing.ranking.ids[self.positions[numbers]])
+    def _draw(self, faces: PersonMap, rest: str, grid: Surface, grades: NDArray[np.int8]) -> None:
+        ranking, rate = faces.ranking, self.rate.value
+        for choice, name in zip((self.across, self.up), faces.names, strict=True):
+            choice.show_value(name)
+        across, up = (feature_of(ranking.profile, name) for name in faces.names)
+        self._rows = {}
+        self.plot.item.show()
+        self.plot.show_surface(grid, (across, up), rate, _levels(grid, rate))
+        self.plot.show_faces(faces, grades)
+        others = _REST[rest] * (len(ranking.profile.features) > 2)
+        self.plot.caption = (
+            f"Predicted {rate.upper()}. {others} {_KEY} {grade_caveat(ranking.policy)} "
+            f"{caveat(ranking.profile, ranking.fmr)}"
+        )
+        self.lines[0].explanation = self.lines[1].explanation = (
+            f"{_KEY} {others}\n\nPoint at a mark to see its face, click to select it, or drag round several."
+        )
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        faces, face = self._faces, self._model.selected
+        here = self._better = None
+        if faces and face and face.position in faces.frames:
+            here, self._better = faces.point_of(face.position), faces.better_than(face.position)
+        self.better.setEnabled(self._better is not None)
+        if faces or self._model.listing is None:
+            better = None if faces is None or self._better is None else faces.point_of(self._better)
+            self.plot.show_selection(here if here is not None and np.isfinite(here).all() else None, better)
+            self._point(self._pointed)
+
+    def _advice(self) -> tuple[str, str]:
+        faces, face = self._faces, self._model.selected
+        if not (faces and face and face.position in faces.frames):
+            return "", ""
+        who = self._model.person_name(face)
+        heading = f"What most holds back {who}" if self.automatic.isChecked() else f"The frames of {who}"
+        if self._better is not None:
+            return heading, f"Better: {self._brief(self._row(self._better))}"
+        return heading, "No frame of this person is better." if len(
+            faces.frames
+        ) > 1 else "It has no other frame."
+
+    def _brief(self, face: Row) -> str:
+        grade = Grade(face["grade"])
+        return f"{grade.symbol} {grade.label}, frame {face['frame']:,}"
 
     def _point(self, place: QPointF | None) -> None:
-        self._pointed = place
-        box = self.read_out
-        if place is None or self._listing is None or self.plot.surface is None:
-            box.hide()
-            return
-        number = self.plot.nearest(place, 40)
-        face = None if number is None else self._listing.ranking.row(self.positions[number])
-        nearest = f"{track_name(face)}: {face.verdict.lower()}" if face else ""
-        rate, where = self.plot.read_out(place)
-        for line, text in zip(box.lines, (f"Map: {rate.lower()}", where, nearest), strict=True):
+        self._pointed = place = place if self._faces else None
+        position = None if place is None else self.plot.face_at(place)
+        self.plot.hover(None if position in self.plot.thumbnails else position)
+        if place is None:
+            lines = self._advice()
+        elif position is None:
+            rate, where = self.plot.read_out(place)
+            lines = f"Map: {rate.lower()}", where
+        else:
+            face = self._row(position)
+            lines = f"{self._model.person_name(face)} · {self._brief(face)}", face.verdict
+        for line, text in zip(self.lines, lines, strict=True):
             line.setText(text)
-        picture = face and self._model.thumbnail(face)
-        box.picture.setVisible(face is not None)
-        box.picture.setPixmap(QPixmap.fromImage(picture) if picture else QPixmap())
-        top = self.plot.geometry().bottom() + 2
-        box.setGeometry(5, top, self.width() - 10, self.height() - top - 5)
-        box.raise_()
-        box.show()
+
+    def _row(self, position: int) -> Row:
+        assert self.plot.faces
+        if position not in self._rows:
+            self._rows[position] = self.plot.faces.ranking.row(position)
+        return self._rows[position]
+
+    def _picture(self, position: int) -> QImage | None:
+        return self._model.thumbnail(self._row(position))
+
+    def _select(self, position: int) -> None:
+        if self._faces:
+            self._model.select(position)
+
+    def _go_to_better(self) -> None:
+        if self._better is not None:
+            self._select(self._better)
+
+    def _lasso(self, inside: Callable[[NDArray], NDArray[np.bool_]]) -> None:
+        if faces := self._faces:
+            listed = np.flatnonzero(faces.listing.passing & faces.ranking.is_face)
+            listed = listed[faces.within(listed) | np.isin(listed, faces.frames)]
+            points = faces.points(listed)
+            known = np.isfinite(points).all(axis=0)
+            self._model.set_filters(lasso=faces.ranking.ids[listed[known][inside(points[:, known])]])
+
+
+def _levels(grid: Surface, rate: str) -> Levels:
+    """The scale of the miss rate is fixed, so that a colour keeps its meaning from person to person."""
+    return (-2.5, 0) if rate == "fnmr" else log_levels([grid], "fmr", (1e-4, 1e-2))

@@ -1,42 +1,30 @@
 """The open case, its ranking, and what is filtered and selected. No widgets."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from qualipred.case.store import Case, Mark
-from qualipred.errors import QualipredError
 from qualipred.faces.status import Status
 from qualipred.media.correction import Correction
-from qualipred.performance.profile import Profile, profile_to_json
+from qualipred.performance.profile import Profile
+from qualipred.screening.policy import Policy
 from qualipred.workflows.casework import keep_ranking
 from qualipred_gui.footage import Place, Thumbnails
+from qualipred_gui.investigate.listing import Arrangement, Filters, Listing, Mode
+from qualipred_gui.investigate.policy_choice import lab_policy
 from qualipred_gui.investigate.previews import keep_previews
-from qualipred_gui.investigate.ranking import Filters, Listing, Mode, Ranking, Row
+from qualipred_gui.investigate.ranker import Ranker, Refusal
+from qualipred_gui.investigate.ranking import Ranking, Row
 from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
 
 _PREVIEWS = 60
-
-
-class _Refusal(NamedTuple):
-    profile: Profile
-    words: str
-
-
-def _own_profile(case: Case, offered: list[Profile]) -> tuple[Profile, float] | None:
-    """The case's profile, as the one on offer where the two are the same."""
-    if (stored := case.profile()) is None:
-        return None
-    profile, fmr = stored
-    twins = (p for p in offered if p.name == profile.name and profile_to_json(p) == profile_to_json(profile))
-    return next(twins, profile), fmr
 
 
 class Investigation(QObject):
@@ -58,9 +46,9 @@ class Investigation(QObject):
         self.case: Case | None = None
         self.unnamed_folder = session.folder / "cases"
         self.scans: list[Job] = []
-        self._ranker, self._writer = session.jobs.lane(self), session.jobs.lane(self)
-        self._wanted: tuple[Profile, float] | None = None
-        """The user's choice of profile and FMR, over the case's own."""
+        self.chosen: Callable[[], list[Row]] = list
+        """The faces that a command acts on: those highlighted in the list or the grid on show."""
+        self._ranker, self._writer = Ranker(self, session, self._show), session.jobs.lane(self)
         self._opened_cases: list[Case] = []
         self._soon = QTimer(self, singleShot=True, interval=100)
         self._soon.timeout.connect(self.refresh)
@@ -75,26 +63,33 @@ class Investigation(QObject):
         self.is_sample = False
         self.templates: dict = {}
         self.filters = Filters()
-        self.mode: Mode = "tracks"
-        self._opened: int | None = None
+        self.arrangement = Arrangement()
         self._chosen: int | None = None
         """The face that the user picked. Until there is one, the selection follows the best."""
         self._previews_due = False
-        self._asked = self._answered = self._keep_from = 0
+        self._waiting: list[tuple[int, Callable[[], object]]] = []
+        """What to do once the ranking of each version is on show."""
+        self._numbered = 0
 
     @property
     def ranking(self) -> Ranking | None:
         return self.listing.ranking if self.listing else None
 
     @property
+    def mode(self) -> Mode:
+        return self.arrangement.mode
+
+    @property
     def unnamed(self) -> bool:
         return self.case is not None and self.case.path.parent == self.unnamed_folder
 
     def use(self, case: Case | None, own_profile: bool = False) -> None:
-        """A new case is ranked by the profile that was last chosen, and a stored one by its own."""
+        """A new case is ranked by the profile and policy last chosen, and a stored one by its own."""
         self.closing_case.emit()
-        if own_profile or (self._wanted and self._wanted[0] not in self.session.library.profiles):
-            self._wanted = None
+        ranker = self._ranker
+        if own_profile or (ranker.wanted and ranker.wanted[0] not in self.session.library.profiles):
+            ranker.wanted = None
+        ranker.start(case, None if own_profile or case is None else lab_policy(self.session))
         for job in self.scans:
             job.cancel()
         # Jobs that are still running may need their case.
@@ -109,7 +104,7 @@ class Investigation(QObject):
         self.case_changed.emit()
         self.listed.emit()
         self.selection_changed.emit()
-        self.refresh()
+        self.refresh(hurry=True)
 
     def scan_started(self, job: Job) -> None:
         self.scans.append(job)
@@ -118,11 +113,12 @@ class Investigation(QObject):
     def scan_ended(self, job: Job, profile: Profile | None = None) -> None:
         self.scans.remove(job)
         self._previews_due = not job.cancelled
-        if profile is None and self._wanted and self.outdated(self._wanted[0]):
+        wanted = self._ranker.wanted
+        if profile is None and wanted and self.outdated(wanted[0]):
             # The faces were measured again, and the case has taken the profile's successor.
-            self._wanted = None
+            self._ranker.wanted = None
         if profile:
-            self.set_profile(profile, self._wanted[1] if self._wanted else profile.default_fmr)
+            self.set_profile(profile, wanted[1] if wanted else profile.default_fmr)
         else:
             self.refresh(keep=True)
 
@@ -135,19 +131,36 @@ class Investigation(QObject):
         if not self._soon.isActive():
             self._soon.start()
 
-    def refresh(self, keep: bool = False) -> None:
-        """Rank the case again. With ``keep``, the case then stores the profile and its predictions."""
+    def refresh(self, keep: bool = False, hurry: bool = False) -> None:
+        """Rank the case again. With ``keep``, the case then stores the profile and its predictions.
+
+        With ``hurry``, a large case first shows its likeliest faces.
+        """
         self._soon.stop()
-        self._asked += 1
+        self._ranker.version += 1
         if keep:
-            self._keep_from = self._asked
-        self._update()
+            self.when_ranked(self._keep)
+        if hurry:
+            self._ranker.list_first_look(self._listed_from(), self.ranking, self._chosen, self._update)
+        else:
+            self._update()
+
+    def when_ranked(self, call: Callable[[], object]) -> None:
+        """Make the call once the ranking that was last asked for is on show."""
+        self._waiting = [each for each in self._waiting if each[1] != call] + [(self._ranker.version, call)]
 
     def set_profile(self, profile: Profile, fmr: float) -> None:
-        self._wanted = profile, fmr if fmr in profile.points.fmrs else profile.default_fmr
+        self._ranker.wanted = profile, fmr if fmr in profile.points.fmrs else profile.default_fmr
+        self._rank_anew()
+
+    def set_policy(self, policy: Policy) -> None:
+        self._ranker.policy = policy
+        self._rank_anew()
+
+    def _rank_anew(self) -> None:
         if self.listing:
             self.reranking.emit()
-        self.refresh(keep=True)
+        self.refresh(keep=True, hurry=True)
 
     def set_filters(self, **changes: Any) -> None:
         self.filters = replace(self.filters, **changes)
@@ -158,50 +171,30 @@ class Investigation(QObject):
         self._update()
 
     def list_by(self, mode: Mode, opened: int | None = None) -> None:
-        self.mode, self._opened = mode, opened
-        if mode == "people":
-            # The list may be empty, and the face on show is the one to name first.
-            self.hold_selection()
+        self.arrange(replace(self.arrangement, mode=mode, opened=opened))
+
+    def arrange(self, arrangement: Arrangement) -> None:
+        self.arrangement = arrangement
         self._update()
 
+    def _listed_from(self) -> Callable[[Ranking], Listing]:
+        filters, arrangement, marks = self.filters, self.arrangement, self.marks
+        return lambda ranking: Listing.build(ranking, filters.passing(ranking, marks), arrangement)
+
     def _update(self) -> None:
-        if (case := self.case) is None:
-            return
-        filters, mode, opened, marks = self.filters, self.mode, self._opened, self.marks
-        asked, wanted, default = self._asked, self._wanted, self.session.library.default()
-        offered = self.session.library.profiles
-        known = self.ranking if asked == self._answered else None
+        self._ranker.list_all(self._listed_from())
 
-        def work() -> tuple[Listing | _Refusal, float]:
-            started = time.monotonic()
-            profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
-            try:
-                ranking = known or Ranking.of_case(case, profile, fmr)
-            except QualipredError as error:
-                return _Refusal(profile, str(error)), 0
-            flagged = [face for face, mark in marks.items() if mark.selected]
-            passing = filters.passing(ranking, list(marks), flagged)
-            return Listing.build(ranking, passing, mode, ranking.find(opened)), time.monotonic() - started
-
-        def show(outcome: tuple[Listing | _Refusal, float]) -> None:
-            if case is self.case:
-                # While a scan is running, ranking takes at most a fifth of one core from it.
-                self._soon.setInterval(max(300, round(4000 * outcome[1])))
-                if isinstance(outcome[0], Listing):
-                    self._show(outcome[0], asked)
-                else:
-                    self._wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None
-                    self.refused.emit(*outcome[0])
-                    self.listed.emit()
-
-        self._ranker.request(work, show)
-
-    def _show(self, listing: Listing, asked: int) -> None:
+    def _show(self, listing: Listing | Refusal, version: int) -> None:
         assert self.case
-        ranking, fresh = listing.ranking, listing.ranking is not self.ranking
-        self.listing, self._answered = listing, asked
-        self._wanted = self._wanted or (ranking.profile, ranking.fmr)
-        before = self.selected
+        if isinstance(listing, Refusal):
+            self._ranker.wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None
+            self.refused.emit(*listing)
+            self.listed.emit()
+            return
+        # While a scan is running, ranking takes at most a fifth of one core from it.
+        self._soon.setInterval(max(300, round(4000 * self._ranker.took_s)))
+        ranking, fresh, before = listing.ranking, listing.ranking is not self.ranking, self.selected
+        self.listing, self._numbered = listing, self.case.last_track_number
         row = ranking.find(self._chosen)
         if row is None or (
             len(listing.rows) and listing.number_of(row) is None and self.filters.active and not row["manual"]
@@ -211,22 +204,32 @@ class Investigation(QObject):
         self.listed.emit()
         if fresh or (row and row.id) != (before and before.id):
             self.selection_changed.emit()
-        if 0 < self._keep_from <= asked and not self.case.problems:
-            self._keep(self.case, ranking)
+        if ranking.complete:
+            due = [call for asked, call in self._waiting if asked <= version]
+            self._waiting = [each for each in self._waiting if each[0] > version]
+            for call in due:
+                call()
 
-    def _keep(self, case: Case, ranking: Ranking) -> None:
-        previews, self._previews_due, self._keep_from = self._previews_due, False, 0
+    def _keep(self) -> None:
+        case, ranking, previews, self._previews_due = self.case, self.ranking, self._previews_due, False
+        if not (case and ranking) or case.problems or case.read_only:
+            return
 
         def write() -> list[Row]:
             keep_ranking(case, ranking.faces)
-            best = (
-                Listing.build(ranking, ranking.is_face, "tracks", None).rows[:_PREVIEWS] if previews else ()
-            )
-            return [ranking.row(position) for position in best]
+            return ranking.rows(ranking.faces.track_bests[:_PREVIEWS]) if previews else []
 
         self._writer.commit(
             write, lambda best: self.keep_previews(best) if best and case is self.case else None
         )
+
+    def track_name(self, face: Row) -> str:
+        """A track gets its number only once a running scan can no longer change it."""
+        return "New track" if self.scans and face["track"] > self._numbered else f"Track {face['track']}"
+
+    def person_name(self, face: Row) -> str:
+        person = self.ranking.person_at(face.position) if self.ranking else None
+        return face["person"] or (person.label if person and person.suggested else self.track_name(face))
 
     def keep_previews(self, faces: list[Row]) -> None:
         assert self.case

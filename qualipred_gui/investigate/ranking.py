@@ -1,26 +1,23 @@
-"""A ranking as the views read it, and its filtered list. Both are built off the GUI thread, then fixed."""
+"""A ranking as the views read it. It is built off the GUI thread, and then fixed."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.case.store import Case, CaseSource
+from qualipred.case.store import CaseSource
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.status import FACE_STATUSES, Status
+from qualipred.people.best_frames import Positions
+from qualipred.people.persons import Person, persons
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import missed
 from qualipred.quality.features import BUILTIN_FEATURES, Feature
 from qualipred.ranking import RankedFaces
 from qualipred_gui.footage import Box
-
-Positions = NDArray[np.intp]
-"""Rows of the ranking, which counts from the best."""
-Range = tuple[float | None, float | None]
-Mode = Literal["tracks", "faces", "people"]
 
 
 @dataclass(frozen=True)
@@ -58,9 +55,12 @@ class Row:
 
 
 class Ranking:
-    def __init__(self, faces: RankedFaces, sources: list[CaseSource]) -> None:
+    """Its arrays are by position. One that is not ``complete`` has only a large case's likeliest faces."""
+
+    def __init__(self, faces: RankedFaces, sources: list[CaseSource], complete: bool = True) -> None:
         assert faces.fmr is not None
-        self.faces, self.profile, self.fmr = faces, faces.profile, faces.fmr
+        self.faces, self.profile, self.fmr, self.policy = faces, faces.profile, faces.fmr, faces.policy
+        self.complete = complete
         self.sources = {source.id: source for source in sources}
         self.ids = faces.ids
         self.track, self.frame = (
@@ -69,114 +69,76 @@ class Ranking:
         self.source_id = faces.column("source_id")
         self.is_face = self.track >= 0
         self.in_range = faces.column("status") == Status.OK
-        person = pd.Series(faces.column("person"))
-        self.person, names = pd.factorize(person.where(person.ne("")))
-        self.people: list[str] = list(names)
-        self.track_sizes = np.bincount(self.track[self.is_face])
         known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *self.profile.features)}
         self.features = [known.get(name, Feature(name)) for name in faces.features]
-        self._by_id = np.argsort(self.ids)
         some = slice(faces.face_count)
-        self.by_track = np.lexsort((self.frame[some], self.source_id[some], self.track[some]))
-        self._track_ends = np.append(0, self.track_sizes.cumsum())
+        self.by_track = np.lexsort((self.frame[some], self.source_id[some], self.track[some])).astype(
+            np.int32
+        )
+        self._track_ends = np.append(0, np.bincount(self.track[some]).cumsum())
+        self.sentence = faces.sentence
+        self.persons = persons(faces)
+        self.people = [each.name for each in self.persons if each.name]
+        # In the arrays by track, the spare last place serves the rows whose track is -1.
+        self.person_of_track = np.full(len(self._track_ends), -1, np.int32)
+        """The place in ``persons``, or -1 for a dismissed track."""
+        for number, person in enumerate(self.persons):
+            self.person_of_track[list(person.tracks)] = number
+        self.review_of_track = np.full(len(self._track_ends), "", object)
+        self.review_of_track[self.track[faces.track_bests]] = faces.column("review", faces.track_bests)
 
-    @staticmethod
-    def of_case(case: Case, profile: Profile, fmr: float) -> "Ranking":
-        faces, sources = case.faces(), case.sources()
-        # Another thread may have removed a source between the two calls.
-        if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
-            faces = faces[present.to_numpy()]
-        return Ranking(RankedFaces(faces, profile, fmr), sources)
+    def column(self, name: str, positions: Positions | slice = slice(None)) -> NDArray[np.float64]:
+        return np.asarray(self.faces.column(name, positions))
 
-    def column(self, name: str) -> NDArray[np.float64]:
-        return np.asarray(self.faces.column(name))
+    def grades(self, positions: Positions) -> NDArray[np.int8]:
+        """Places in ``GRADES``. They are worked out when first asked for, so ask for few."""
+        return self.faces.column("grade", positions).codes
+
+    def quality(self, positions: Positions) -> NDArray[np.float64]:
+        names = self.profile.feature_names
+        if not len(positions):
+            return np.empty((0, len(names)))
+        return np.array([self.column(name, positions) for name in names], float).T
+
+    def instants(self, positions: Positions) -> NDArray[np.float64]:
+        """Clock times in seconds, as ``Clock.instants`` counts them."""
+        instants, times_s = np.full(len(positions), np.nan), self.column("time_s", positions)
+        sources = self.source_id[positions]
+        for source_id, rows in pd.Series(sources).groupby(sources).indices.items():
+            instants[rows] = self.sources[source_id].clock.instants(
+                self.frame[positions[rows]], times_s[rows]
+            )
+        return instants
 
     def row(self, position: int) -> Row:
         return Row(int(self.ids[position]), int(position), self.faces.row(position))
 
+    def rows(self, positions: Positions) -> list[Row]:
+        """As ``row``, in about the time that one takes."""
+        table = self.faces.table(positions)
+        columns = {name: column.tolist() for name, column in table.items()}
+        return [
+            Row(int(self.ids[position]), position, {name: values[n] for name, values in columns.items()})
+            for n, position in enumerate(positions.tolist())
+        ]
+
     def find(self, face_id: int | None) -> Row | None:
-        if face_id is None or not len(self.ids):
-            return None
-        place = int(np.searchsorted(self.ids, face_id, sorter=self._by_id))
-        position = int(self._by_id[min(place, len(self.ids) - 1)])
-        return self.row(position) if self.ids[position] == face_id else None
+        found = np.flatnonzero(self.ids == face_id) if face_id is not None else ()
+        return self.row(found[0]) if len(found) else None
 
     def of_track(self, track: int) -> Positions:
         """In order of time."""
-        return self.by_track[self._track_ends[track] : self._track_ends[track + 1]]
+        return self.by_track[self._track_ends[track] : self._track_ends[track + 1]].astype(np.intp)
+
+    def person_at(self, position: int) -> Person | None:
+        number = self.person_of_track[self.track[position]]
+        return self.persons[number] if number >= 0 else None
+
+    def of_person(self, position: int) -> Positions:
+        """The faces of this face's person, or of its track if that was dismissed."""
+        person = self.person_at(position)
+        return person.positions if person else self.of_track(self.track[position])
 
     def in_frame(self, source_id: int, frame: int) -> Positions:
-        return np.flatnonzero((self.frame == frame) & (self.source_id == source_id))
-
-
-@dataclass(frozen=True, eq=False)
-class Filters:
-    source_id: int | None = None
-    ranges: dict[str, Range] = field(default_factory=dict)
-    """By column: the time, the predicted error, or a feature."""
-    flagged: bool = False
-    repeats: bool = False
-    lasso: NDArray[np.int64] | None = None
-    """Face ids."""
-
-    @property
-    def active(self) -> bool:
-        return self.source_id is not None or bool(self.ranges) or self.flagged or self.lasso is not None
-
-    def passing(self, ranking: Ranking, marked: list[int], flagged: list[int]) -> NDArray[np.bool_]:
-        keep = self.repeats | ~ranking.column("repeated").astype(bool) | np.isin(ranking.ids, marked)
-        if self.source_id is not None:
-            keep &= ranking.source_id == self.source_id
-        for name, (low, high) in self.ranges.items():
-            if name in ranking.faces.columns:
-                values = ranking.column(name)
-                keep &= (values >= (-np.inf if low is None else low)) & (
-                    values <= (np.inf if high is None else high)
-                )
-        if "fnmr" in self.ranges:
-            keep &= ranking.in_range
-        for ids in (flagged if self.flagged else None, self.lasso):
-            if ids is not None:
-                keep &= np.isin(ranking.ids, ids)
-        return keep
-
-
-@dataclass(frozen=True, eq=False)
-class Listing:
-    ranking: Ranking
-    mode: Mode
-    opened: Row | None
-    """A face of the track or person whose faces are listed."""
-    passing: NDArray[np.bool_]
-    rows: Positions
-
-    @staticmethod
-    def build(ranking: Ranking, passing: NDArray[np.bool_], mode: Mode, opened: Row | None) -> "Listing":
-        groups = ranking.person if mode == "people" else ranking.track
-        if mode == "faces" or (opened and groups[opened.position] < 0):
-            opened = None
-        if opened:
-            rows = np.flatnonzero(passing & (groups == groups[opened.position]))
-        elif mode == "faces":
-            rows = np.flatnonzero(passing)
-        else:
-            members = np.flatnonzero(passing & (groups >= 0))
-            rows = np.sort(members[np.unique(groups[members], return_index=True)[1]])
-            if mode == "tracks":
-                rows = np.append(rows, np.flatnonzero(passing & ~ranking.is_face))
-        return Listing(ranking, mode, opened, passing, rows)
-
-    @property
-    def grouped(self) -> bool:
-        """Whether a card stands for a track or a person, rather than for one face."""
-        return self.mode != "faces" and self.opened is None
-
-    def number_of(self, row: Row) -> int | None:
-        """The card that shows this face, or the one that opens to it."""
-        groups = self.ranking.person if self.mode == "people" else self.ranking.track
-        same = (
-            groups[self.rows] == groups[row.position]
-            if self.grouped and row.is_face
-            else self.rows == row.position
-        )
-        return int(same.argmax()) if same.any() else None
+        positions = np.flatnonzero(self.frame == frame)
+        return positions[self.source_id[positions] == source_id]

@@ -1,164 +1,270 @@
-"""Predicted error over time for each track of the source on show."""
+"""Who was seen when: bars for each person and camera along the clock, thick and green where good."""
+
+from datetime import UTC, datetime, tzinfo
 
 import numpy as np
 import pandas as pd
-import pyqtgraph as pg
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtGui import QColor, QMouseEvent, QPainterPath
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsPathItem
+from numpy.typing import NDArray
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QFont, QHelpEvent, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtWidgets import QScrollBar, QToolTip
 
-from qualipred.case.coverage import Coverage
-from qualipred.faces.status import Status
+from qualipred.screening.grades import GRADES
+from qualipred_gui.investigate.describing import frame_and_time
 from qualipred_gui.investigate.investigation import Investigation
-from qualipred_gui.investigate.ranking import Positions, Ranking
+from qualipred_gui.investigate.timeline_strips import (
+    DAMAGED,
+    FOOTAGE,
+    MOST_NUMBERED,
+    UNEXAMINED,
+    Strip,
+    Strips,
+    basis_of,
+)
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.theme import MARK, theme
-from qualipred_gui.widgets.controls import label
-from qualipred_gui.widgets.plot import Plot, log_rate
+from qualipred_gui.widgets.controls import Line, tip
+from qualipred_gui.widgets.grades import grade_colours
+from qualipred_gui.widgets.plot import Plot
 from qualipred_gui.words import elapsed
 
-_COLUMNS = 500
-"""At most this many points of one track are drawn across the plot."""
-_STEPS_S = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400)
-_REACH_PX = 8
+_STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
+_HEIGHTS = {2: 0.22, 1: 0.5, 0: 0.8, FOOTAGE: 0.15, UNEXAMINED: 0.7, DAMAGED: 0.7}
+"""Of a strip, in the order of painting."""
+_LABELS_PX = 96
+_KEY = "Thick green: fit to submit · amber: marginal · thin grey: unsuitable"
 
 
 class Timeline(Plot):
-    """The axis counts frames, which never jump or run backwards, and is labelled with times."""
+    """Its view counts from the start of the footage, since a date's seconds are too large to zoom into."""
 
     def __init__(self, investigation: Investigation, viewer: Viewer) -> None:
-        super().__init__(investigation.session, "Miss rate over time")
+        super().__init__(investigation.session, "Who was seen when")
         self._model, self._viewer = investigation, viewer
         self._lane = investigation.session.jobs.lane(self)
-        self._shown: tuple[Ranking | None, int | None] = (None, None)
-        self._faces: Positions = np.empty(0, np.intp)
-        self._track = np.empty(0, np.int64)
-        self._x = self._y = np.empty(0)
-        self._clock = np.zeros((2, 0))
-        self.axes["left"].log_rates = True
-        self.axes["left"].setWidth(48)
+        self._asked: tuple = ()
+        self._zone: tzinfo = UTC
+        self._followed: int | None = None
+        self.strips: Strips | None = None
+        self.heading, self.legend = Line("heading"), Line("small")
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.scroll_bar = QScrollBar(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.axes["left"].setTicks([[]])
+        self.axes["left"].setWidth(_LABELS_PX)
+        self.item.layout.setContentsMargins(0, 1, 14, 0)
         self.view.setMouseEnabled(x=True, y=False)
-        self.others, self.own = (
-            pg.PlotCurveItem(),
-            pg.PlotCurveItem(pen=pg.mkPen(MARK, width=2)),
-        )
-        self.others.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-        self.dot = pg.ScatterPlotItem(size=8, brush=MARK, pen=None)
-        self.head = pg.InfiniteLine()
-        self.unexamined, self.damaged = QGraphicsPathItem(), QGraphicsPathItem()
-        for item in (self.unexamined, self.damaged, self.others, self.own, self.head, self.dot):
-            self.view.addItem(item, ignoreBounds=True)
-        self.setToolTip("Each line is a track. Click to go there; scroll to zoom in on a stretch of time.")
-        self.legend = label(role="small")
         self.table = self._table
-        self.view.sigXRangeChanged.connect(self._redraw)
+        self.view.sigXRangeChanged.connect(self._label_axis)
+        self.view.sigResized.connect(self._fit)
+        self.scroll_bar.valueChanged.connect(lambda: self.viewport().update())
         viewer.moved.connect(self._follow)
-        # A moment after the other views, since together they would stall the window on a large case.
-        investigation.listed.connect(lambda: QTimer.singleShot(20, self, self._follow))
-        self.recolour()
+        investigation.listed.connect(self._follow)
 
-    def recolour(self) -> None:
-        super().recolour()
-        self.others.setPen(QColor(f"#90{theme.colours.muted[1:]}"))
-        self.head.setPen(theme.colours.text)
-        for band, colour in ((self.unexamined, theme.colours.muted), (self.damaged, theme.colours.bad)):
-            band.setPen(Qt.PenStyle.NoPen)
-            band.setBrush(QColor(f"#50{colour[1:]}"))
+    def showEvent(self, event: object) -> None:
+        self._follow()
 
     def _follow(self) -> None:
-        ranking, source, face = self._model.ranking, self._viewer.source, self._model.selected
-        self.item.setVisible(self._viewer.frames > 1)
-        if (
-            not (ranking and source and face and self._viewer.place and self._model.case)
-            or source.id not in ranking.sources
+        case, listing, source = self._model.case, self._model.listing, self._viewer.source
+        if listing is None:
+            self._asked, self.strips = (), None
+        elif (
+            case and source and (basis := basis_of(source)) and self.isVisible() and listing.ranking.complete
         ):
-            return
-        if self._shown != (ranking, source.id):
-            self._load(ranking, source.id)
-        self.head.setValue(self._viewer.place.frame)
-        here = face.is_face and face["source_id"] == source.id
-        self.dot.setData(
-            [face["frame"]] if here else [],
-            [self._height(face["fnmr"], face["status"] == Status.OK)] if here else [],
-        )
-        self._draw(self.own, self._track == (face["track"] if here else -1))
+            self._zone = source.clock.time_zone or UTC
+            if (asked := (listing, basis)) != self._asked:
+                self._asked = asked
+                self._lane.request(
+                    lambda: Strips(case, listing, basis),
+                    lambda made: self._show(made) if asked == self._asked else None,
+                )
+        self._reveal()
+        self.viewport().update()
 
-    @staticmethod
-    def _height(fnmr: np.ndarray, in_range: np.ndarray) -> np.ndarray:
-        """Faces with no validated estimate run along the top."""
-        return np.where(in_range, log_rate(np.nan_to_num(fnmr, nan=1)), 0)
-
-    def _load(self, ranking: Ranking, source_id: int) -> None:
-        assert self._model.case
-        case, frames, description = (
-            self._model.case,
-            self._viewer.frames,
-            ranking.sources[source_id].description,
-        )
-        other_source = self._shown[1] != source_id or self.view.state["limits"]["xLimits"][1] != frames
-        self._shown = ranking, source_id
-        faces = self._faces = ranking.by_track[ranking.source_id[ranking.by_track] == source_id]
-        self._track, self._x = ranking.track[faces], ranking.frame[faces].astype(float)
-        self._y = self._height(ranking.column("fnmr")[faces], ranking.in_range[faces])
-        self._clock = np.zeros((2, 0))
-        if description and description.duration_s:
-            some = faces[:: 1 + len(faces) // 2000]
-            known = {0: 0.0, frames: description.duration_s} | dict(
-                zip(ranking.frame[some].tolist(), ranking.column("time_s")[some].tolist(), strict=True)
-            )
-            for jump in description.jumps:
-                known |= {jump.start: jump.start_s or 0, jump.stop - 1: jump.end_s or 0}
-            self._clock = np.array(sorted(known.items())).T
-        self.view.setLimits(xMin=-1, xMax=frames, minXRange=min(10, frames))
-        self.view.setYRange(min(self._y.min(initial=0), -1.5), 0, padding=0.1)
-        if other_source:
-            self.view.setXRange(-1, frames, padding=0)
-        self._redraw()
-        self._lane.request(lambda: case.coverage(source_id), self._shade)
-
-    def _shade(self, coverage: Coverage) -> None:
-        lost = [*coverage.damaged, *(loss.span for loss in coverage.losses)]
-        notes = {"lower is better": True, "grey: not examined": coverage.skipped, "orange: damaged": lost}
+    def _show(self, strips: Strips) -> None:
+        before, self.strips = self.strips, strips
+        length = strips.extent[1] - strips.extent[0] or 1
+        if (
+            before is None
+            or before.basis != strips.basis
+            or not np.allclose(before.extent, strips.extent, 0, 0.5)
+        ):
+            self.view.setLimits(xMin=-0.04 * length, xMax=1.01 * length, minXRange=min(length, 1))
+            self.view.setXRange(-0.04 * length, 1.01 * length, padding=0)
+        kinds = {kind for strip in strips.strips if strip.tracks is None for kind in strip.kinds}
+        notes = {
+            "Thicker is better": True,
+            "hatched: not examined": UNEXAMINED in kinds,
+            "red: damaged": DAMAGED in kinds,
+            f"{strips.elsewhere:,} more on another clock": strips.elsewhere,
+        }
         self.legend.setText(" · ".join(words for words, applies in notes.items() if applies))
-        for band, spans in ((self.unexamined, coverage.skipped), (self.damaged, lost)):
-            path = QPainterPath()
-            for span in spans:
-                path.addRect(span.start - 0.5, -9, len(span), 10)
-            band.setPath(path)
+        self.legend.explanation = (
+            f"{_KEY}.\nClick to go there, and scroll to zoom. Footage is lined up by its clock, which "
+            "Tools > Camera and clock sets. Only sources that keep the same kind of time are shown together."
+        )
+        self.caption = f"Who was seen when. {_KEY}."
+        self._fit()
+        self._reveal()
 
-    def _redraw(self) -> None:
-        self._draw(self.others, np.ones(len(self._x), bool))
-        low, high = self.view.viewRange()[0]
-        frames, times = self._clock
-        ticks = None
-        if len(frames) and (np.diff(times) >= 0).all():
-            first, last = np.interp((low, high), frames, times)
-            step = next((step for step in _STEPS_S if (last - first) / step < 7), (last - first) / 6)
-            marks = step * np.arange(np.ceil(first / step), last / step)
-            ticks = [
-                [(float(np.interp(mark, times, frames)), elapsed(mark, int(step < 1))) for mark in marks]
-            ]
-        self.axes["bottom"].words = lambda frame: f"#{frame:.0f}"
-        self.axes["bottom"].setTicks(ticks)
+    @property
+    def _strip_px(self) -> float:
+        count = len(self.strips.strips) if self.strips else 1
+        return min(max(self.view.height() / max(count, 1), self.fontMetrics().height() - 3), 22)
 
-    def _draw(self, curve: pg.PlotCurveItem, wanted: np.ndarray) -> None:
-        low, high = self.view.viewRange()[0]
-        step = max((high - low) / _COLUMNS, 1)
-        wanted = wanted & (self._x >= low - 10 * step) & (self._x <= high + 10 * step)
-        track, x, y = self._track[wanted], self._x[wanted], self._y[wanted]
-        if not len(x):
-            curve.setData([], [])
+    def _fit(self) -> None:
+        fitting = int(self.view.height() / self._strip_px + 0.01)
+        self.scroll_bar.setPageStep(max(fitting, 1))
+        self.scroll_bar.setMaximum(max(len(self.strips.strips) - fitting, 0) if self.strips else 0)
+        self.scroll_bar.setVisible(self.scroll_bar.maximum() > 0)
+        self._label_axis()
+
+    def _reveal(self) -> None:
+        """Scroll to the selected track, when the selection moves to another."""
+        face = self._model.selected
+        if not (self.strips and face and face.is_face) or face["track"] == self._followed:
             return
-        # Each track keeps its best value in every column, and is lengthened so that a brief one still shows.
-        starts = np.flatnonzero((np.diff(track, prepend=-1) != 0) | (np.diff(x // step, prepend=-1) != 0))
-        track, x, y = track[starts], x[starts], np.minimum.reduceat(y, starts)
-        last = np.diff(track, append=-1) != 0
-        copies = 1 + (last & (np.diff(track, prepend=-1) != 0))
-        ends = copies.cumsum() - 1
-        x, joined = x.repeat(copies), np.ones(copies.sum(), bool)
-        x[ends[copies == 2]] += 2 * (high - low) / _COLUMNS
-        joined[ends[last]] = False
-        curve.setData(x, y.repeat(copies), connect=joined)
+        for number, strip in enumerate(self.strips.strips):
+            if strip.tracks is not None and face["track"] in strip.tracks:
+                bar, self._followed = self.scroll_bar, face["track"]
+                bar.setValue(min(max(bar.value(), number + 1 - bar.pageStep()), number))
+                return
+
+    def _label_axis(self) -> None:
+        if (strips := self.strips) is None:
+            return
+        origin, clock = strips.extent[0], strips.basis.startswith("clock")
+        low, high = np.array(self.view.viewRange()[0]) + origin
+        most = max(self.view.width() / (85 if clock else 65), 2)
+        step = next(
+            (step for step in _STEPS if (high - low) / step <= most),
+            86400 * np.ceil((high - low) / most / 86400),
+        )
+        step = max(step, 1) if strips.basis == "frames" else step
+        start = datetime.fromtimestamp(max(low, origin), self._zone) if clock else None
+        shift = offset.total_seconds() if start and (offset := start.utcoffset()) else 0
+        marks = step * np.arange(np.ceil((max(low, origin) + shift) / step), (high + shift) / step) - shift
+        self.axes["bottom"].setTicks([[(mark - origin, self._words(mark, step)) for mark in marks.tolist()]])
+        self.heading.setText(
+            f"Clock time, {start:%Y-%m-%d %Z}".removesuffix(" UTC" * (strips.basis == "clock"))
+            if start
+            else strips.basis.capitalize()
+        )
+
+    def _words(self, value: float, step: float) -> str:
+        assert self.strips
+        if not self.strips.basis.startswith("clock"):
+            return f"{value:,.0f}" if self.strips.basis == "frames" else elapsed(value, int(step < 1))
+        time = datetime.fromtimestamp(round(value, 1), self._zone)
+        if step >= 60:
+            return f"{time:%m-%d}" if step >= 86400 or not (time.hour or time.minute) else f"{time:%H:%M}"
+        return f"{time:%H:%M:%S.%f}"[: 10 if step < 1 else 8]
+
+    def pixels(self, values: NDArray) -> NDArray:
+        assert self.strips
+        area, (low, high) = self.view.sceneBoundingRect(), self.view.viewRange()[0]
+        return area.left() + (values - self.strips.extent[0] - low) * area.width() / (high - low)
+
+    def strip_area(self, number: int) -> QRectF:
+        area = self.view.sceneBoundingRect()
+        top = area.top() + (number - self.scroll_bar.value()) * self._strip_px
+        return QRectF(area.left(), top, area.width(), self._strip_px)
+
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:  # type: ignore[override]
+        if (strips := self.strips) is None:
+            return
+        area, first = self.view.sceneBoundingRect(), self.scroll_bar.value()
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for number, strip in enumerate(strips.strips[first : first + self.scroll_bar.pageStep()], first):
+            self._paint_strip(painter, strip, self.strip_area(number))
+        source, place = self._viewer.source, self._viewer.place
+        if source and place and (times := strips.times.get(source.id)):
+            x = float(self.pixels(times.at(np.array([place.frame])) + times.step / 2)[0])
+            painter.fillRect(QRectF(x - 0.5, area.top(), 1, area.height()) & area, QColor(theme.colours.text))
+        painter.restore()
+
+    def _paint_strip(self, painter: QPainter, strip: Strip, area: QRectF) -> None:
+        colours, face, font = theme.colours, self._model.selected, QFont(self.font())
+        font.setPointSizeF(0.88 * font.pointSizeF())
+        font.setBold(strip.tracks is None)
+        painter.setFont(font)
+        painter.setPen(QColor(colours.muted if strip.shared else colours.text))
+        names = QRectF(0 if strip.tracks is None else 6, area.top(), _LABELS_PX - 10, area.height())
+        words = painter.fontMetrics().elidedText(
+            strip.label, Qt.TextElideMode.ElideMiddle, int(names.width())
+        )
+        painter.drawText(names, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, words)
+        ends = self.pixels(strip.bars) - area.left()
+        if (
+            strip.tracks is not None
+            and face
+            and face.is_face
+            and (own := strip.tracks == face["track"]).any()
+        ):
+            around = QRectF(
+                area.left() + ends[own].min() - 2, area.top(), np.ptp(ends[own]) + 5, area.height() - 1
+            )
+            painter.fillRect(around & area, QColor(f"#30{MARK[1:]}"))
+            painter.setPen(QColor(MARK))
+            painter.drawRect(around & area)
+        for kind, share in _HEIGHTS.items():
+            height = max(round(share * area.height()), 2)
+            for left, right in _covered(ends[strip.kinds == kind], int(area.width())):
+                bar = QRectF(area.left() + left, area.center().y() - height / 2, right - left, height)
+                painter.fillRect(bar, _brush(kind))
+        if strip.shared and strip.tracks is not None:
+            self._paint_numbers(painter, strip.tracks, ends, area)
+
+    def _paint_numbers(self, painter: QPainter, tracks: NDArray, ends: NDArray, area: QRectF) -> None:
+        """Before each track, where there is room."""
+        seen = (ends[:, 1] > 0) & (ends[:, 0] < area.width())
+        if len(numbers := np.unique(tracks[seen])) > MOST_NUMBERED:
+            return
+        painter.setPen(QColor(theme.colours.muted))
+        reached = -3.0
+        for left, right, number in sorted(
+            (ends[tracks == n].min(), ends[tracks == n].max(), n) for n in numbers
+        ):
+            width = painter.fontMetrics().horizontalAdvance(str(number)) + 3
+            if left - width >= reached:
+                spot = QRectF(area.left() + left - width, area.top(), width, area.height())
+                painter.drawText(spot, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip, str(number))
+            reached = right
+
+    def _under(self, point: QPointF) -> tuple[float, int | None] | None:
+        """The place on the axis, and the position of the face there if there is one."""
+        strips, area = self.strips, self.view.sceneBoundingRect()
+        if strips is None or strips.ranking is not self._model.ranking or point.x() < area.left():
+            return None
+        value = self.view.mapSceneToView(point).x() + strips.extent[0]
+        number = self.scroll_bar.value() + int((point.y() - area.top()) // self._strip_px)
+        if (
+            area.contains(point)
+            and number < len(strips.strips)
+            and (strip := strips.strips[number]).tracks is not None
+        ):
+            left, right = self.pixels(strip.bars).T
+            away = np.maximum(left - point.x(), point.x() - right)
+            if away.min() < 6:
+                return value, strips.face_at(strip.tracks[away.argmin()], value - 1e-3)
+        return value, None
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            under, words = self._under(QPointF(event.pos())), ""
+            if under and under[1] is not None and (ranking := self._model.ranking):
+                face = ranking.row(under[1])
+                grade = GRADES[ranking.grades(np.array([face.position]))[0]].label
+                words = f"{self._model.person_name(face)} · {grade}\n{frame_and_time(ranking, face)}"
+            QToolTip.showText(event.globalPos(), tip(words), self)
+            return True
+        return super().viewportEvent(event)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if event.position().x() < _LABELS_PX or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.scroll_bar.setValue(self.scroll_bar.value() - round(event.angleDelta().y() / 60))
+        else:
+            super().wheelEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed = event.position()
@@ -166,21 +272,45 @@ class Timeline(Plot):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        clicked = (
-            event.button() == Qt.MouseButton.LeftButton
-            and (event.position() - self._pressed).manhattanLength() < 4
-        )
-        if clicked and self._viewer.place and self._viewer.frames > 1:
-            self._follow()
-            at = self.view.mapSceneToView(self.mapToScene(event.position().toPoint()))
-            width, height = self.view.viewPixelSize()
-            distances = np.hypot((self._x - at.x()) / width, (self._y - at.y()) / height)
-            if distances.min(initial=np.inf) < _REACH_PX:
-                self._model.select(self._faces[distances.argmin()])
-            else:
-                self._viewer.step(round(at.x()) - self._viewer.place.frame)
+        still = (event.position() - self._pressed).manhattanLength() < 4
+        if (
+            event.button() != Qt.MouseButton.LeftButton
+            or not still
+            or not (under := self._under(event.position()))
+        ):
+            return
+        source, place, strips = self._viewer.source, self._viewer.place, self.strips
+        if under[1] is not None:
+            self._model.select(under[1])
+        elif strips and source and place and source.id in strips.times:
+            frame = strips.times[source.id].frame_at(under[0])
+            self._viewer.step(0 if frame is None else frame - place.frame)
 
     def _table(self) -> pd.DataFrame:
-        ranking = self._shown[0]
-        columns = ["source", "track", "frame", "time_s", "fnmr", "fnmr_low", "fnmr_high", "status"]
-        return ranking.faces.table(self._faces, columns) if ranking else pd.DataFrame()
+        if (strips := self.strips) is None:
+            return pd.DataFrame()
+        ranking, table = strips.ranking, strips.bars.copy()
+        labels = np.array([*(each.label for each in ranking.persons), ""], object)
+        table.insert(1, "person", labels[ranking.person_of_track[table["track"]]])
+        table["grade"] = np.array(GRADES)[table["grade"]]
+        for end in ("start", "end") if strips.basis.startswith("clock") else ():
+            times = pd.to_datetime(table[end], unit="s", utc=True).dt.round("ms").dt.tz_convert(self._zone)
+            table[end] = times.dt.tz_localize(None) if strips.basis == "clock" else times
+        return table
+
+
+def _covered(ends: NDArray, width: int) -> list[list[int]]:
+    """The runs of whole pixels that bars (n, 2) touch, so that a million cost no more to paint than a few."""
+    ends = ends[(ends[:, 1] >= 0) & (ends[:, 0] < width)]
+    left = np.round(ends[:, 0]).clip(0, width - 1).astype(int)
+    right = np.maximum(np.round(ends[:, 1]).clip(0, width).astype(int), left + 1)
+    depth = (np.bincount(left, minlength=width + 1) - np.bincount(right, minlength=width + 1)).cumsum()
+    return np.flatnonzero(np.diff(depth > 0, prepend=False)).reshape(-1, 2).tolist()
+
+
+def _brush(kind: int) -> QBrush:
+    colours = theme.colours
+    if kind == UNEXAMINED:
+        return QBrush(QColor(colours.muted), Qt.BrushStyle.BDiagPattern)
+    colour = {FOOTAGE: colours.accent, DAMAGED: colours.bad, 1: "#e0a020", 2: "#99a2ae"}.get(kind)
+    return QBrush(QColor(colour) if colour else grade_colours(GRADES[kind])[0])

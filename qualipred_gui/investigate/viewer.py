@@ -6,8 +6,8 @@ from math import ceil
 from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
 
 from qualipred.case.store import CaseSource
+from qualipred.screening.grades import Grade
 from qualipred_gui.footage import Decoder, Place, Shot
-from qualipred_gui.investigate.describing import track_name
 from qualipred_gui.investigate.display import Display
 from qualipred_gui.investigate.frame_pane import FramePane
 from qualipred_gui.investigate.investigation import Investigation
@@ -65,7 +65,7 @@ class Viewer(Panel):
         pictures = row(self.kept, self.pane, spacing=4)
         controls = row(*map(tool, (self.previous, self.play, self.next)), None, spacing=0)
         for widget in (
-            tool(self.close_up, "Zoom"), tool(self.zooms[2]), self.display.button,
+            tool(self.close_up), tool(self.zooms[2]), self.display.button,
             tool(self.compare, "Compare"), tool(self.draw, "Add face"), tool(self.correct, "Correct"),
         ):  # fmt: skip
             controls.addWidget(widget)
@@ -148,7 +148,7 @@ class Viewer(Panel):
         ranking, face = self._model.ranking, self._model.selected
         assert ranking and face
         self.picture.marks = [
-            Outline(box, track_name(face), MARK, strong=True)
+            Outline(box, self._model.person_name(face), MARK, strong=True)
             if face.is_face and ranking.track[position] == face["track"]
             else Outline(box)
             for position, box in self._faces_shown()
@@ -162,7 +162,7 @@ class Viewer(Panel):
         if not (face and self.shot):
             return ""
         own = face.is_face and self._model.place_of(face) == self.shot.place
-        return face.verdict if own else ""
+        return f"{grade.symbol} {grade.label}" if own and (grade := Grade(face["grade"])) else ""
 
     def _enable(self) -> None:
         frame, face = self.place.frame if self.place else 0, self._model.selected

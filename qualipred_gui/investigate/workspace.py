@@ -14,15 +14,19 @@ from qualipred_gui.investigate.commands import Commands, recent_cases
 from qualipred_gui.investigate.face_details import FaceDetails
 from qualipred_gui.investigate.heatmap import Heatmap
 from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.policy_choice import PolicyChoice
 from qualipred_gui.investigate.ranked_list import MODES, RankedList
 from qualipred_gui.investigate.recognizer_choice import RecognizerChoice, ask_profile
+from qualipred_gui.investigate.review import ReviewGrid, ReviewMarks
 from qualipred_gui.investigate.timeline import Timeline
+from qualipred_gui.investigate.timeline_strips import basis_of
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import (
     Action,
     Choice,
+    Panel,
     button,
     column,
     empty_state,
@@ -30,7 +34,6 @@ from qualipred_gui.widgets.controls import (
     label,
     row,
     tip,
-    titled,
 )
 from qualipred_gui.widgets.workspace import Entries, Workspace
 from qualipred_gui.words import one_in, rates_summary
@@ -44,9 +47,13 @@ class Investigate(Workspace):
         model = self.model = Investigation(session)
         self.ranked, self.viewer, self.heatmap = RankedList(model), Viewer(model), Heatmap(model)
         self.timeline = Timeline(model, self.viewer)
-        self.commands = Commands(self, model, self.ranked, self.viewer)
+        self.commands = Commands(self, model, self.viewer)
         self.details = FaceDetails(model, self.commands)
-        self.profiles = RecognizerChoice(session)
+        model.chosen = lambda: self._on_show.chosen()
+        self.marks = ReviewMarks(self, model)
+        besides = {"Flag": self.commands.flag, "Name": self.commands.name}
+        self.review = ReviewGrid(model, self.ranked, self.marks, besides)
+        self.profiles, self.policies = RecognizerChoice(session), PolicyChoice(session)
         self.points = Choice("How strict the recognizer is", letters=18)
         self.add_files = Action(self, "&Open footage…", self._ask_files, QKeySequence.StandardKey.Open)
         self.add_folder = Action(self, "Open a &folder…", self._ask_folder, "Ctrl+Shift+O")
@@ -55,7 +62,12 @@ class Investigate(Workspace):
         self._fill_menus()
         self.profiles.chosen.connect(self._rank_again)
         self.points.activated.connect(lambda: self._rank_again(self.profiles.value))
-        self.viewer.moved.connect(lambda: self._over_time.setVisible(self.viewer.frames > 1))
+        self.policies.chosen.connect(model.set_policy)
+        self.marks.marked.connect(lambda: self._on_show.advance())
+        self.ranked.review.toggled.connect(self._switch_review)
+        self.heatmap.enlarge.toggled.connect(self._enlarge_heatmap)
+        self.viewer.moved.connect(self._show_timeline)
+        model.closing_case.connect(partial(self.ranked.review.setChecked, False))
         model.case_changed.connect(self._show_case)
         model.listed.connect(self._show_profile)
         model.decided.connect(self._show_title)
@@ -63,21 +75,25 @@ class Investigate(Workspace):
         session.library.changed.connect(self._show_profile)
         self._show_case()
 
+    @property
+    def _on_show(self) -> RankedList | ReviewGrid:
+        return self.review if self.ranked.review.isChecked() else self.ranked
+
     def _lay_out(self) -> None:
         commands = self.commands
         self._recent = QVBoxLayout()
-        self._over_time = titled(
-            "Miss rate over time",
-            self.timeline,
-            self.timeline.legend,
-            self.timeline.save_button(),
-        )
+        timeline = self.timeline
+        head = row(timeline.heading, timeline.legend, timeline.save_button())
+        head.setStretch(0, 3)
+        head.setStretch(1, 4)
+        bars = row(timeline, timeline.scroll_bar, grow=timeline, spacing=0)
+        self._over_time = Panel(column(head, bars, grow=bars, margin=6, spacing=0))
         self._over_time.hide()
-        middle = self.split(
-            "investigate-middle", {self.viewer: 460, self._over_time: 150}, self.viewer, vertical=True
+        middle = self._middle = self.split(
+            "investigate-middle", {self.viewer: 440, self._over_time: 195}, self.viewer, vertical=True
         )
-        right = self.split(
-            "investigate-right", {self.heatmap: 400, self.details: 225}, self.heatmap, vertical=True
+        right = self._right = self.split(
+            "investigate-right", {self.heatmap: 415, self.details: 220}, self.heatmap, vertical=True
         )
         self._pages = QStackedLayout()
         self.setLayout(column(self.viewer.display.banner, self._pages, grow=self._pages))
@@ -93,7 +109,9 @@ class Investigate(Workspace):
                 below=self._recent,
             )
         )
-        self._pages.addWidget(self.split("investigate", {self.ranked: 360, middle: 575, right: 415}, middle))
+        self._whole = self.split("investigate", {self.ranked: 372, middle: 522, right: 456}, middle)
+        self._pages.addWidget(self._whole)
+        self._pages.addWidget(self.review)
         adding = fill_menu(QMenu(self), [self.add_files, self.add_folder, commands.add_with_options])
         self._export = button(
             "Export", fill_menu(QMenu(self), [commands.export_frames, commands.export_table])
@@ -101,7 +119,7 @@ class Investigate(Workspace):
         self.toolbar.setLayout(
             row(
                 button("Add footage", adding), None,
-                label("Recognizer", "muted"), self.profiles, label("set to", "muted"), self.points, None,
+                label("Recognizer", "muted"), self.profiles, self.points, self.policies, None,
                 self._export, button("Report…", commands.report),
             )
         )  # fmt: skip
@@ -109,7 +127,11 @@ class Investigate(Workspace):
     def _fill_menus(self) -> None:
         do, viewer = self.commands, self.viewer
         note = Action(self, "Write a no&te", self.details.note.setFocus, "T")
-        on_faces: Entries = [do.flag, note, do.name, do.similar, None, do.split, do.merge]
+        marks, dismiss_as = self.marks, fill_menu(QMenu("Dismiss &as", self), self.marks.reasons)
+        on_faces: Entries = [
+            do.flag, note, do.name, do.similar, None,
+            marks.reviewed, marks.dismiss, dismiss_as, marks.unmark, None, do.split, do.merge,
+        ]  # fmt: skip
         modes = [
             Action(self, f"List {words.lower()}", partial(self.model.list_by, mode), f"Alt+{number}")
             for number, (mode, words) in enumerate(MODES.items(), 1)
@@ -125,7 +147,8 @@ class Investigate(Workspace):
             ],
             "Edit": [do.undo, do.redo, None, *on_faces, None, viewer.draw, viewer.correct],
             "View": [
-                *modes, self.ranked.filter, self.ranked.clear, None,
+                *modes, self.ranked.review, self.ranked.filter, self.ranked.clear, None,
+                self.heatmap.better, self.heatmap.enlarge, None,
                 viewer.previous, viewer.next, *viewer.jumps, viewer.play, None,
                 viewer.close_up, *viewer.zooms, viewer.compare, display,
             ],
@@ -137,13 +160,42 @@ class Investigate(Workspace):
         for widget in (self.ranked.cards, viewer.picture):
             widget.addAction(space)
         self.details.note.returnPressed.connect(self.ranked.cards.setFocus)
-        context, cards = fill_menu(QMenu(self), on_faces), self.ranked.cards
-        cards.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        cards.customContextMenuRequested.connect(lambda at: context.popup(cards.viewport().mapToGlobal(at)))
+        self.ranked.cards.addActions(marks.reasons)
+        context = fill_menu(QMenu(self), on_faces)
+        for view in (self.ranked.cards, self.review.grid):
+            view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+            view.customContextMenuRequested.connect(lambda at, view=view: context.popup(view.mapToGlobal(at)))
+        for action in (viewer.play, viewer.compare, viewer.draw, viewer.correct, note):
+            action.triggered.connect(self._show_footage)
+
+    def _switch_review(self, reviewing: bool) -> None:
+        self._pages.setCurrentIndex(2 if reviewing else 1)
+        if reviewing:
+            self.review.begin()
+        else:
+            self.review.end()
+            self.ranked.cards.setFocus()
+
+    def _enlarge_heatmap(self, large: bool) -> None:
+        """It takes the footage's place, with the face's details beside it."""
+        if large:
+            self._sizes = self._whole.sizes(), self._right.sizes()
+        self._middle.setVisible(not large)
+        self._right.setOrientation(Qt.Orientation.Horizontal if large else Qt.Orientation.Vertical)
+        listed = self._sizes[0][0]
+        self._whole.setSizes([listed, 0, self.width() - listed] if large else self._sizes[0])
+        self._right.setSizes([self.width() - listed - 390, 390] if large else self._sizes[1])
+
+    def _show_footage(self) -> None:
+        self.ranked.review.setChecked(False)
+        self.heatmap.enlarge.setChecked(False)
+
+    def _show_timeline(self) -> None:
+        self._over_time.setVisible(bool(self.viewer.source and basis_of(self.viewer.source)))
 
     def _show_case(self) -> None:
         case = self.model.case
-        self._pages.setCurrentIndex(int(case is not None))
+        self._pages.setCurrentIndex(int(case is not None) + self.ranked.review.isChecked())
         if case:
             self.ranked.cards.setFocus()
         while item := self._recent.takeAt(0):
@@ -162,6 +214,7 @@ class Investigate(Workspace):
         ranking = self.model.ranking
         self._export.setEnabled(ranking is not None)
         self.profiles.show_profile(ranking.profile if ranking else None)
+        self.policies.show_policy(ranking.policy if ranking else None)
         profile, fmr = self.profiles.value, ranking.fmr if ranking else None
         self.points.offer(
             [(one_in(each).replace(" in ", " false match in "), each) for each in profile.points.fmrs],

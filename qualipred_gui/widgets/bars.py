@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem
 
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets.controls import tip
-from qualipred_gui.widgets.grades import grade_colours
 from qualipred_gui.widgets.table import Table
 
 _BAR_COLUMN = 1
@@ -27,7 +26,20 @@ class Bar:
     """Where the value would be ideal, which arrows on the bar point to."""
     allowed: tuple[float, float] | None
     passed: bool | None
+    binding: bool = True
+    """Whether the limit is a rule, rather than a guide."""
     about: str = ""
+
+
+def _mark(bar: Bar) -> str:
+    return "" if bar.passed is not False else " ✕" if bar.binding else " !"
+
+
+def _ink(bar: Bar) -> str:
+    colours = theme.colours
+    if bar.passed is None:
+        return colours.text
+    return colours.good if bar.passed else colours.bad if bar.binding else colours.doubtful
 
 
 class _BarPainter(QStyledItemDelegate):
@@ -64,22 +76,17 @@ class _BarPainter(QStyledItemDelegate):
                     arrow = QPointF(x + back, middle - 3), QPointF(x, middle), QPointF(x + back, middle + 3)
                     painter.drawPolyline(QPolygonF(arrow))
         if bar.place is not None:
-            ink = (
-                grade_colours("submit")[0]
-                if bar.passed
-                else colours.text
-                if bar.passed is None
-                else colours.bad
-            )
             painter.setPen(QPen(QColor(colours.panel), 1.5))
-            painter.setBrush(QColor(ink))
+            painter.setBrush(QColor(_ink(bar)))
             painter.drawEllipse(QPointF(at(bar.place), middle), 5.5, 5.5)
         painter.restore()
 
 
 class Bars(Table):
     def __init__(self, name: str) -> None:
-        super().__init__(name, ("Measure", "Arrows point to better", "Value", "Limit"), grow=_BAR_COLUMN)
+        super().__init__(name, ("Measure", "› › better", "Value", "Limit"), grow=_BAR_COLUMN)
+        self.setStyleSheet("QTableView, QHeaderView { font-size: 8pt; }")
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.bars: Sequence[Bar] = ()
         self.setItemDelegateForColumn(_BAR_COLUMN, _BarPainter(self))
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -87,9 +94,10 @@ class Bars(Table):
     def show_bars(self, bars: Sequence[Bar]) -> None:
         self.bars = bars
         self.fill(
-            [(bar.name, "", bar.value, bar.limit + " ✕" * (bar.passed is False)) for bar in bars],
-            [theme.colours.bad if bar.passed is False else None for bar in bars],
+            [(bar.name, "", bar.value, bar.limit + _mark(bar)) for bar in bars],
+            [_ink(bar) if bar.passed is False else None for bar in bars],
         )
+        self.setColumnWidth(0, min(self.columnWidth(0), 21 * self.fontMetrics().averageCharWidth()))
         for number, bar in enumerate(bars):
             for place in range(self.columnCount()):
                 if cell := self.item(number, place):

@@ -28,17 +28,17 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
     model, cards = desk.model, desk.ranked.cards
     table = model.ranking.faces.table()
     assert cards.count == table["track"].nunique() >= 3
-    assert cards_of(cards)[0].startswith("1. Risk of ") and model.selected.position == 0
+    assert cards_of(cards)[0].startswith("1. Fit to submit. Track ") and model.selected.position == 0
     assert "Not evidence of identity" in user.reads()
 
     # The dot that stands furthest from any other.
-    dots = [on_plot(desk.heatmap.plot, *point) for point in desk.heatmap.plot.points.T]
+    dots = [on_plot(desk.heatmap.plot, *point) for point in desk.heatmap.plot.faces.own.points.T]
     gaps = [sorted((dot - other).manhattanLength() for other in dots)[1] for dot in dots]
-    face = table.iloc[desk.heatmap.positions[np.argmax(gaps)]]
+    face = table.iloc[desk.heatmap.plot.faces.own.positions[np.argmax(gaps)]]
     user.click_at(desk.heatmap.plot, dots[np.argmax(gaps)])
     assert model.selected.id == face.name != table.index[0]
     assert desk.viewer.shot.place.frame == face["frame"]
-    assert f"Track {face['track']} " in cards_of(cards)[cards.currentIndex().row()]
+    assert f"Track {face['track']}." in cards_of(cards)[cards.currentIndex().row()]
     assert [mark.box.x() for mark in desk.viewer.picture.marks if mark.strong] == [face["x"]]
 
     user.click_card(cards, 0)
@@ -112,16 +112,18 @@ def test_filters_combine_and_a_typing_error_is_explained(user, desk):
     user.tab("All faces")
     user.click("Filter")
     user.fill("Time from", "0:01")
+    assert "Face size" not in user.reads()
+    user.click("More")
     user.fill("Face size from", "wide")
     user.click("Filter")
     assert "'wide' is not understood" in user.reads()
     user.fill("Face size from", "40,5")
-    user.fill("Missed up to", "60%")
+    user.fill("Risk up to", "60%")
     user.press("Return")
     wanted = table.query("time_s >= 1 and face_size_px >= 40.5 and fnmr <= 0.6 and status == 'ok'")
     assert 0 < len(wanted) < len(table)
     assert desk.model.ranking.ids[desk.model.listing.rows].tolist() == wanted.index.tolist()
-    assert desk.heatmap.plot.points.shape[1] == desk.ranked.cards.count == len(wanted)
+    assert desk.ranked.cards.count == len(wanted)
     user.click("Clear filter")
     assert desk.ranked.cards.count == len(table)
 
@@ -143,20 +145,13 @@ def test_tracks_are_split_merged_and_named_and_each_step_is_undone(user, desk):
     user.write("Person A")
     user.press("Return")
     user.tab("People")
-    assert len(cards_of(cards)) == 1 and "Person A · 2 tracks" in cards_of(cards)[0]
+    assert cards.count == before.nunique() - 2 and "Person A." in cards_of(cards)[0]
+    assert "2 tracks" in cards_of(cards)[0]
     for _ in range(3):
         user.press("Ctrl+Z")
-    assert cards.count == 0 and model.ranking.faces.table()["track"].sort_index().equals(before)
+    assert model.ranking.people == [] and model.ranking.faces.table()["track"].sort_index().equals(before)
     user.press("Ctrl+Y")
     assert model.ranking.faces.table()["track"].nunique() == before.nunique() + 1
-
-
-def test_naming_from_the_empty_list_of_people_names_only_the_selected_track(user, desk):
-    user.tab("People")
-    user.click("Name")
-    user.write("Person A")
-    user.press("Return")
-    assert "Person A · 1 track." in cards_of(desk.ranked.cards)[0]
 
 
 def test_a_suggested_track_counts_only_once_confirmed_and_that_is_logged(user, desk, recognizer):
@@ -231,7 +226,7 @@ def test_the_camera_and_its_clock_label_the_faces(user, desk):
     user.fill("Camera", "Door <1>")
     user.fill(f"Clock at frame {desk.model.selected['frame']}", "2024-03-09 21:45:00")
     user.click("Save")
-    assert "2024-03-09 21:45:00 · Door <1>" in cards_of(desk.ranked.cards)[0]
+    assert "2024-03-09 21:45:00.00" in (card := cards_of(desk.ranked.cards)[0]) and "Door <1>" in card
     user.menu("Tools > Footage")
     assert "Examined: frames 0 to 149" in user.form.facts.toPlainText()
     user.click("Remove from the ranking")
@@ -247,6 +242,7 @@ def test_imported_quality_values_are_filtered_on_and_ranked_by(user, desk, tmp_p
     user.menu("File > Attach quality values", tmp_path / "vendor.csv")
     user.tab("All faces")
     user.press("Ctrl+F")
+    user.click("More")
     user.fill("Vendor from", "1")
     user.press("Return")
     assert desk.ranked.cards.count == values["Vendor"].sum()

@@ -134,4 +134,4 @@ def test_the_demo_runs_in_a_real_window(tmp_path):
         timeout=300,
     )
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stderr
-    assert done.stdout.startswith("xcb, 2. Risk of ")
+    assert done.stdout.startswith("xcb, 2. ") and "Risk of a missed match" in done.stdout

@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from qualipred.errors import InputError
@@ -62,6 +64,24 @@ class Clock:
             return shown + elapsed
         # Counted in UTC, so that footage which spans a change to summer time stays right.
         return (shown.replace(tzinfo=shown.tzinfo or zone).astimezone(UTC) + elapsed).astimezone(zone)
+
+    def instants(self, frames: NDArray[np.integer], times_s: NDArray[np.floating]) -> NDArray[np.float64]:
+        """The ``instant`` of ``at`` for many frames, with NaN where it gives no time."""
+        if not self.readings:
+            return np.full(len(frames), np.nan)
+        known = [(each.frame, each.time_s, self.at(each.frame, each.time_s)) for each in self.readings]
+        first, first_s, start = np.array(
+            [(*each[:2], instant(each[2])) for each in known if each[2]], float
+        ).T
+        which = (np.searchsorted(first, frames, "right") - 1).clip(0)
+        elapsed_s = times_s - first_s[which]
+        return start[which] + np.where(np.isnan(elapsed_s) & (frames == first[which]), 0, elapsed_s)
+
+    @property
+    def time_zone(self) -> tzinfo | None:
+        """The zone of the times that it gives, if they have one."""
+        time = self.at(self.readings[0].frame, None) if self.readings else None
+        return time.tzinfo if time else None
 
     def check(self) -> None:
         if not abs(self.offset_s) < 100 * 366 * 86400:
@@ -132,15 +152,16 @@ def with_gaps(stretches: Sequence[Stretch]) -> list[Stretch]:
     for naive in (False, True):
         reached = None
         alike = [stretch for stretch in stretches if (stretch.start.tzinfo is None) == naive]
-        for stretch in sorted(alike, key=lambda stretch: _instant(stretch.start)):
-            if reached and _instant(stretch.start) - _instant(reached) > SMALLEST_GAP_S:
+        for stretch in sorted(alike, key=lambda stretch: instant(stretch.start)):
+            if reached and instant(stretch.start) - instant(reached) > SMALLEST_GAP_S:
                 timeline.append(Stretch(None, reached, stretch.start))
             timeline.append(stretch)
-            reached = max(reached or stretch.end, stretch.end, key=_instant)
+            reached = max(reached or stretch.end, stretch.end, key=instant)
     return timeline
 
 
-def _instant(time: datetime) -> float:
+def instant(time: datetime) -> float:
+    """Seconds since 1970. A time without a zone counts as if it were UTC."""
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
 
 

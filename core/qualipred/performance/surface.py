@@ -15,7 +15,7 @@ from qualipred.performance.profile import Prediction, Profile
 
 _DRAWS = 24
 """Faces over which the other features are averaged."""
-_SOFTENING = 0.08
+_SOFTENING = 0.2
 """The share of an axis within which faces count as being in one place."""
 
 
@@ -81,18 +81,20 @@ def surface(
     return Surface(xs, ys, Prediction(*(getattr(flat, f.name).reshape(size, size) for f in fields(flat))))
 
 
-def nearness(points: Array, size: int, x_range: tuple[float, float], y_range: tuple[float, float]) -> Array:
-    """Weights (cells, n) that blend for each cell of a surface the faces at ``points`` (2, n) that lie near it.
+def nearness(
+    points: Array, fnmr: Array, size: int, x_range: tuple[float, float], y_range: tuple[float, float]
+) -> Array:
+    """Weights (cells, n) that blend for each cell the faces at ``points`` (2, n) that lie near it.
 
-    A surface through such blends has about each face's own rate where that face lies, which no one slice has.
-    The weights fall with the fourth power of distance, softened so that neighbours average.
+    A surface through such blends shows what one person's better frames achieve in each part of the map,
+    which no one slice does. The weights fall steeply with distance, and in inverse proportion to the FNMR.
     """
     steps = np.linspace(0, 1, size)
     across, up = (
         (steps[:, None] - (values - low) / (high - low)) ** 2
         for values, (low, high) in zip(points, (x_range, y_range), strict=True)
     )
-    weights = (up[:, None] + across[None] + _SOFTENING**2).reshape(size * size, -1) ** -2.0
+    weights = (up[:, None] + across[None] + _SOFTENING**2).reshape(size * size, -1) ** -3.0 / (fnmr + 0.01)
     return weights / weights.sum(axis=1, keepdims=True)
 
 

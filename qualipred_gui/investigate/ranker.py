@@ -1,0 +1,149 @@
+"""Ranking the open case off the GUI thread, and a first look at a large one meanwhile."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject
+
+from qualipred.case.store import Case
+from qualipred.errors import QualipredError
+from qualipred.faces.table import FaceTable
+from qualipred.performance.profile import Profile, profile_to_json
+from qualipred.ranking import RankedFaces
+from qualipred.screening.policy import Policy
+from qualipred_gui.investigate.listing import Listing
+from qualipred_gui.investigate.ranking import Ranking
+from qualipred_gui.session import Session
+
+LARGE_CASE = 150_000
+_FIRST_TRACKS, _FIRST_FACES = 500, 10_000
+_GUIDE = "utility"
+"""The one measure that best foretells every profile's ranking."""
+
+
+class Refusal(NamedTuple):
+    profile: Profile
+    words: str
+
+
+class Ranker:
+    """``show`` gets each listing, or the reason that there is none, with the version that it was asked at."""
+
+    def __init__(
+        self, owner: QObject, session: Session, show: Callable[[Listing | Refusal, int], None]
+    ) -> None:
+        self._session, self._show = session, show
+        self._lane, self._fast_lane = session.jobs.lane(owner), session.jobs.lane(owner)
+        self.wanted: tuple[Profile, float] | None = None
+        """The user's choice of profile and FMR, over the case's own."""
+        self.version = 0
+        """Raised whenever the case or the choice has changed, so that the last ranking will not do."""
+        self.took_s = 0.0
+        self.start(None, None)
+
+    def start(self, case: Case | None, policy: Policy | None) -> None:
+        self._case, self.policy = case, policy
+        self._latest: dict[int, Ranking] = {}
+        """The last complete ranking, under its version."""
+        self._oldest_shown = self.version
+
+    def list_all(self, listed: Callable[[Ranking], Listing]) -> None:
+        if (case := self._case) is None:
+            return
+        version, latest, rank = self.version, self._latest, self._ranking_of(case)
+
+        def work() -> Listing | Refusal:
+            if (ranking := latest.get(version)) is None:
+                started = time.monotonic()
+                if isinstance(made := rank(case.faces(), True), Refusal):
+                    return made
+                latest.clear()
+                ranking = latest[version] = made
+                self.took_s = time.monotonic() - started
+            return listed(ranking)
+
+        self._lane.request(work, lambda outcome: self._arrived(case, outcome, version))
+
+    def list_first_look(
+        self,
+        listed: Callable[[Ranking], Listing],
+        before: Ranking | None,
+        besides: int | None,
+        then: Callable[[], object],
+    ) -> None:
+        """If the case is large, rank and show its likeliest faces, and the one ``besides``."""
+        if (case := self._case) is None or (before and before.complete and len(before.ids) < LARGE_CASE):
+            then()
+            return
+        version, rank, table = self.version, self._ranking_of(case), before and before.faces.faces
+        self._oldest_shown = version
+        self._latest.clear()
+
+        def work() -> Listing | None:
+            faces = case.faces() if table is None else table
+            if table is None and len(faces) < LARGE_CASE:
+                return None
+            ranking = rank(likeliest_faces(faces, besides), False)
+            return None if isinstance(ranking, Refusal) else listed(ranking)
+
+        def done(listing: Listing | None) -> None:
+            if listing and version not in self._latest:
+                self._arrived(case, listing, version)
+            then()
+
+        self._fast_lane.request(work, done)
+
+    def _arrived(self, case: Case, outcome: Listing | Refusal, version: int) -> None:
+        if case is self._case and version >= self._oldest_shown:
+            self._oldest_shown = version
+            if isinstance(outcome, Listing):
+                self.wanted = self.wanted or (outcome.ranking.profile, outcome.ranking.fmr)
+            self._show(outcome, version)
+
+    def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool], Ranking | Refusal]:
+        """A function for any thread, which ranks by what is wanted now."""
+        wanted, policy, library = self.wanted, self.policy, self._session.library
+        default, offered = library.default(), library.profiles
+
+        def rank(faces: FaceTable, complete: bool) -> Ranking | Refusal:
+            profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
+            sources = case.sources()
+            # Another thread may have removed a source since the faces were read.
+            if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
+                faces = faces[present.to_numpy()]
+            try:
+                return Ranking(RankedFaces(faces, profile, fmr, policy), sources, complete)
+            except QualipredError as error:
+                return Refusal(profile, str(error))
+
+        return rank
+
+
+def _own_profile(case: Case, offered: list[Profile]) -> tuple[Profile, float] | None:
+    """The case's profile, as the one on offer where the two are the same."""
+    if (stored := case.profile()) is None:
+        return None
+    profile, fmr = stored
+    twins = (p for p in offered if p.name == profile.name and profile_to_json(p) == profile_to_json(profile))
+    return next(twins, profile), fmr
+
+
+def likeliest_faces(faces: FaceTable, besides: int | None) -> FaceTable:
+    """The most promising faces of the most promising tracks, and the face with the id ``besides``."""
+    rows, wanted = faces.rows, faces.rows.index == besides
+    if _GUIDE not in faces.features:
+        wanted[:: 1 + len(faces) // _FIRST_FACES] = True
+        return faces[wanted]
+    track = rows["track"].to_numpy(np.int32, na_value=0)
+    guide = np.where(faces.is_face, rows[_GUIDE].to_numpy(), np.float32(-np.inf))
+    best = np.full(track.max() + 1, -np.inf, guide.dtype)
+    np.fmax.at(best, track, guide)
+    least = np.sort(best)[-_FIRST_TRACKS:][0]
+    candidates = np.flatnonzero((best >= least)[track] & np.isfinite(guide))
+    behind = best[track[candidates]] - guide[candidates]
+    if len(candidates) > _FIRST_FACES:
+        candidates = candidates[np.argpartition(behind, _FIRST_FACES)[:_FIRST_FACES]]
+    wanted[candidates] = True
+    return faces[np.flatnonzero(wanted)]
