@@ -13,6 +13,7 @@ from importlib.metadata import distributions
 from importlib.resources import files
 from pathlib import Path
 
+from installer.libraries import check_libraries
 from installer.locking import PYTHON, ROOT
 from installer.runtime import PYTHON_NOTICES, SITE, add_bytecode, runtime
 from qualipred.errors import InputError
@@ -34,6 +35,7 @@ def assemble(folder: Path, models: Path | None) -> list[str]:
     (folder / ISOLATION_FILE).write_text("Lib\nDLLs\nLib\\site-packages\n", "utf-8")
     add_qualipred(folder)
     _add_commands(folder)
+    check_libraries(folder)
     _add_icon(folder / "qualipred.ico")
     added, left_out = _add_models(folder / BUNDLED_FOLDER, models)
     _add_notices(folder, added)

@@ -53,10 +53,6 @@ _PACKAGES_UNUSED = (
     *(f"onnxruntime/{name}" for name in ("capi/onnxruntime.dll", "quantization", "tools", "transformers")),
     *("onnx/backend", "pyqtgraph/examples", "sklearn/datasets/images", "shiboken6/*140*.dll"),
 )
-_WINDOWS_10 = """advapi32 authz avicap32 bcrypt bcryptprimitives combase comctl32 comdlg32 crypt32 d3d11 d3d12
-    d3d9 dbghelp dwmapi dwrite dxgi gdi32 icuuc imm32 iphlpapi kernel32 mpr mscms msvcrt ncrypt netapi32 ntdll
-    ole32 oleaut32 psapi rpcrt4 secur32 setupapi shell32 shlwapi uiautomationcore user32 userenv usp10 uxtheme
-    version winmm ws2_32 wtsapi32"""
 
 
 def runtime() -> Path:
@@ -71,7 +67,6 @@ def runtime() -> Path:
         _add_python(partial)
         install_locked("product", partial / SITE)
         _prune(partial / SITE)
-        _check_libraries(partial)
         add_bytecode(partial / "Lib", partial)
         partial.rename(folder)
     return folder
@@ -137,25 +132,6 @@ def _prune(site: Path) -> None:
             path.unlink()
         elif path.is_dir() and not any(path.iterdir()):
             path.rmdir()
-
-
-def _check_libraries(folder: Path) -> None:
-    """Wine has its own copy of Microsoft's runtime, so no trial there would show that a part is missing."""
-    import pefile
-
-    binaries = list(_matches(folder, ("**/*.dll", "**/*.pyd", "*.exe")))
-    present = {path.name.lower() for path in binaries} | {f"{name}.dll" for name in _WINDOWS_10.split()}
-    missing = []
-    for path in binaries:
-        with pefile.PE(path, fast_load=True) as binary:
-            binary.parse_data_directories(
-                [pefile.DIRECTORY_ENTRY["IMAGE_DIRECTORY_ENTRY_IMPORT"]], import_dllnames_only=True
-            )
-            needed = [entry.dll.decode().lower() for entry in getattr(binary, "DIRECTORY_ENTRY_IMPORT", [])]
-        lacking = [name for name in needed if name not in present and not name.startswith("api-ms-win-")]
-        missing += [f"{path.name} needs {name}" for name in lacking]
-    if missing:
-        sys.exit(f"Neither shipped nor known to be part of Windows 10: {'; '.join(missing)}.")
 
 
 def _matches(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:

@@ -2,25 +2,30 @@ import ctypes
 import os
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
 from qualipred.errors import InputError
+from qualipred.output import atomic_output
 from qualipred.windows import expand_arguments
+from qualipred.workflows.demo import sample_portrait
+from tests.pictures import write_picture
 
 windows_only = pytest.mark.skipif(sys.platform != "win32", reason="is about Windows")
 
 
 @pytest.fixture
-def evidence(tmp_path, monkeypatch):
+def folder_of_names(tmp_path, monkeypatch):
     (tmp_path / "shop cams").mkdir()
     for name in ("cam1.mp4", "cam2.mp4", "cam[1].mp4", "$HOME 100%%.mp4", "notes.txt"):
         (tmp_path / name).touch()
     monkeypatch.chdir(tmp_path)
 
 
-def test_wildcards_are_expanded_and_no_name_is_taken_for_another(evidence):
+def test_wildcards_are_expanded_and_no_name_is_taken_for_another(folder_of_names):
     assert expand_arguments(["rank", "cam?.mp4", "*.avi"]) == ["rank", "cam1.mp4", "cam2.mp4", "*.avi"]
     literal = ["cam[1].mp4", "$HOME 100%%.mp4", r"\\server\c$\a.mp4", r"\\?\C:\a.mp4", '"Big" Ann', "Who?"]
     assert expand_arguments(literal) == literal
@@ -28,10 +33,80 @@ def test_wildcards_are_expanded_and_no_name_is_taken_for_another(evidence):
     assert Path(*expand_arguments(["~/a.mp4"])) == Path.home() / "a.mp4"
 
 
-def test_a_quoted_folder_that_ends_in_a_backslash_is_read_or_explained(evidence):
+def test_a_quoted_folder_that_ends_in_a_backslash_is_read_or_explained(folder_of_names):
     assert expand_arguments(['shop cams"']) == ["shop cams"]
     with pytest.raises(InputError, match="Leave out the backslash after shop cams"):
         expand_arguments(['shop cams" --out r.csv'])
+
+
+@contextmanager
+def held(path, others_may):
+    """Open a file as another program would. Excel lets others read (1), and a backup lets them do nothing."""
+    import _winapi
+
+    handle = _winapi.CreateFile(
+        str(path), _winapi.GENERIC_READ | _winapi.GENERIC_WRITE, others_may, 0, 3, 0, 0
+    )
+    try:
+        yield
+    finally:
+        _winapi.CloseHandle(handle)
+
+
+@pytest.fixture
+def photo(tmp_path):
+    write_picture(tmp_path / "photo.jpg", sample_portrait())
+    return tmp_path / "photo.jpg"
+
+
+@windows_only
+def test_files_that_another_program_holds_are_named_and_nothing_is_lost(cli, photo, tmp_path):
+    table, case = tmp_path / "ranking.csv", tmp_path / "shop.qcase"
+    rank = ("rank", photo, "--workers", 0)
+    with held(photo, others_may=3):
+        assert cli(*rank, "--out", table, "--case", case).status == 0
+    before = table.read_bytes(), case.read_bytes()
+    for path, others_may, options in (
+        (table, 1, ("--out", table)),
+        (case, 0, ("--case", case)),
+        (photo, 0, ()),
+    ):
+        with held(path, others_may):
+            outcome = cli(*rank, *options)
+        assert outcome.status == 2 and path.name in outcome.err and "another program" in outcome.err
+    assert (table.read_bytes(), case.read_bytes()) == before
+
+
+@windows_only
+def test_a_new_file_that_a_scanner_holds_for_a_moment_still_arrives(tmp_path):
+    with atomic_output(tmp_path / "a.txt") as temporary:
+        temporary.write_bytes(b"whole")
+        threading.Timer(0.3, temporary.open("rb").close).start()
+    assert (tmp_path / "a.txt").read_bytes() == b"whole"
+
+
+@pytest.mark.parametrize("prefix", ["", pytest.param("\\\\?\\", marks=windows_only)])
+def test_a_case_is_worked_at_a_long_path(cli, photo, tmp_path, prefix):
+    folder = Path(prefix + str(tmp_path), *["Überwachung 監視 #1 100% " + "-" * 80] * 3)
+    folder.mkdir(parents=True)
+    case = folder / "shop.qcase"
+    for command in (
+        (
+            "rank",
+            photo.rename(folder / photo.name),
+            "--workers",
+            0,
+            "--case",
+            case,
+            "--out",
+            folder / "r.csv",
+        ),
+        ("export", case, "--out", folder / "export"),
+        ("verify", case),
+    ):
+        outcome = cli(*command)
+        assert outcome.status == 0, outcome.err
+    assert "same result: 1" in outcome.out
 
 
 @windows_only

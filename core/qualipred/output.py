@@ -15,6 +15,7 @@ from pathlib import Path
 
 from qualipred.errors import InputError, SavedElsewhere
 from qualipred.user_folders import data_folder, make_private
+from qualipred.windows import move
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,7 @@ def atomic_output(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
         with _explained(path):
             yield temporary
             _flush(temporary)
-            temporary.replace(path)
+            move(temporary, path)
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -160,9 +161,9 @@ def atomic_folder(folder: Path) -> Iterator[Path]:
                 _flush(path)
             if existed:
                 for path in sorted(staging.iterdir()):
-                    path.rename(folder / path.name)
+                    move(path, folder / path.name)
             else:
-                staging.rename(folder)
+                move(staging, folder)
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

@@ -1,10 +1,13 @@
-"""What Windows leaves to each program: long paths, wildcards, the encoding of output, and a message box."""
+"""What Windows leaves to each program: long paths, held files, wildcards, code pages and a message box."""
 
 import ctypes
 import glob
 import os
 import sys
+import time
 from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
 from qualipred.errors import InputError
@@ -12,6 +15,7 @@ from qualipred.errors import InputError
 _LONG_PATH_FLAG = 0x80
 _EXTENDED_PREFIX = "\\\\?\\"
 _ERROR_ICON = 0x10
+_PAUSES_S = (0.05, 0.15, 0.4, 1.0)
 
 
 def allow_long_paths() -> None:
@@ -24,6 +28,16 @@ def allow_long_paths() -> None:
         block = ctypes.WinDLL("ntdll").RtlGetCurrentPeb
         block.restype = ctypes.POINTER(ctypes.c_ubyte)
         block()[3] |= _LONG_PATH_FLAG
+
+
+def move(source: Path, destination: Path) -> None:
+    """Rename, over any file that is there. On Windows a virus scanner holds each new file for a moment."""
+    for pause_s in _PAUSES_S if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            source.replace(destination)
+            return
+        time.sleep(pause_s)
+    source.replace(destination)
 
 
 def shell_arguments() -> list[str]:

@@ -55,6 +55,8 @@ def open_evidence(path: Path) -> BinaryIO:
         return path.open("rb")
     except FileNotFoundError as error:
         raise InputError(f"Cannot read {path}: there is no such file.") from error
+    except PermissionError as error:
+        raise InputError(f"Cannot read {path}: you have no access, or another program holds it.") from error
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
 
