@@ -62,7 +62,7 @@ def photo(tmp_path):
 @windows_only
 def test_files_that_another_program_holds_are_named_and_nothing_is_lost(cli, photo, tmp_path):
     table, case = tmp_path / "ranking.csv", tmp_path / "shop.qcase"
-    rank = ("rank", photo, "--workers", 0)
+    rank = ("rank", photo, "--workers", 1)
     with held(photo, others_may=3):
         assert cli(*rank, "--out", table, "--case", case).status == 0
     before = table.read_bytes(), case.read_bytes()
