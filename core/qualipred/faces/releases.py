@@ -15,5 +15,8 @@ class Release:
     """Whether a still's outputs are read again at its final landmarks, and from its mirror image."""
 
 
-RELEASES = (Release(resource("analysers/1.onnx"), features=17, rereads_stills=False),)
+RELEASES = (
+    Release(resource("analysers/1.onnx"), features=17, rereads_stills=False),
+    Release(resource("analysers/2.onnx"), features=24, rereads_stills=True),
+)
 """Oldest first."""

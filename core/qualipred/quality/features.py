@@ -40,6 +40,13 @@ BUILTIN_FEATURES = (
     Feature("eyes_open", "Eyes open", ideal=1, modelled=False),
     Feature("mouth_open", "Mouth open", ideal=0, modelled=False),
     Feature("eye_distance_px", "Eye distance", "px", modelled=False),
+    Feature("lookalike", "Likeness to other people", summary=True),
+    Feature("blandness", "Lack of individual detail", summary=True),
+    Feature("doubt", "Doubt of the measures", summary=True),
+    Feature("artefacts", "Marks, patterns or processing", ideal=0),
+    Feature("interlacing", "Interlacing", ideal=0),
+    Feature("squeeze", "Wrong aspect", ideal=0),
+    Feature("expression", "Smile", ideal=0, modelled=False),
 )
 """Later analysers add to the end."""
 COMMON_FEATURES = BUILTIN_FEATURES[:17]
