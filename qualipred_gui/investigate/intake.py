@@ -12,6 +12,8 @@ from qualipred.faces.units import ScanSettings
 from qualipred.media.sources import Source
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import counted
+from qualipred.quality.assessor import exact_name
+from qualipred.ranking import is_foreign
 from qualipred.scanning.executors import open_executor
 from qualipred.workflows import casework
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
@@ -53,7 +55,7 @@ def open_case(model: Investigation, path: Path, footage: Sequence[Path] = ()) ->
         elif unfinished:
             model.session.warn(
                 f"Not all of this case was examined: {counted(unfinished, 'file')} may hold more faces.",
-                ("Examine the rest", partial(repeat_scans, model)),
+                ("Examine the rest", partial(finish_scans, model)),
             )
 
     model.session.jobs.start(f"Opening {path.name}", load, show)
@@ -95,9 +97,12 @@ def _start_case(model: Investigation, name: str) -> None:
 
 
 def examine(model: Investigation, sources: Callable[[], list[Source]], settings: ScanSettings) -> None:
+    """A case's faces are all measured by one assessor, which is that of the profile that it began with."""
+    first = _assessor_of(model.profile)
+
     def work(case: Case, job: Job) -> list[str]:
         problems: dict[str, None] = {}
-        asked = replace(settings, assessor=case.measurer.exact_name) if case.measurer else settings
+        asked = replace(settings, assessor=case.measurer.exact_name if case.measurer else first)
         with closing(
             scan_sources(sources(), asked, case, job.progress, open_executor(modest=True))
         ) as results:
@@ -109,10 +114,31 @@ def examine(model: Investigation, sources: Callable[[], list[Source]], settings:
     _run_scan(model, "Finding faces", work)
 
 
+def _assessor_of(profile: Profile) -> str:
+    return (
+        ScanSettings().assessor
+        if is_foreign(profile)
+        else exact_name(profile.assessor, profile.assessor_identity)
+    )
+
+
+def finish_scans(model: Investigation) -> None:
+    assert model.case
+    _measure(model, model.case.measurer.exact_name if model.case.measurer else _assessor_of(model.profile))
+
+
 def repeat_scans(model: Investigation, profile: Profile | None = None) -> None:
-    """Finish the case's scans, or measure every face again if its assessor is not the installed one."""
+    """Measure every face again as the profile needs, which then ranks them, or else by the newest assessor."""
+    _measure(model, _assessor_of(profile) if profile else ScanSettings().assessor, profile)
+
+
+def _measure(model: Investigation, assessor: str, profile: Profile | None = None) -> None:
+    settings = ScanSettings(assessor=assessor)
     _run_scan(
-        model, "Finding faces", lambda case, job: casework.measure_again(case, progress=job.progress), profile
+        model,
+        "Finding faces",
+        lambda case, job: casework.measure_again(case, settings, job.progress),
+        profile,
     )
 
 

@@ -76,6 +76,11 @@ class Investigation(QObject):
         return self.listing.ranking if self.listing else None
 
     @property
+    def profile(self) -> Profile:
+        """The one that ranks the case, or is about to."""
+        return self._ranker.wanted[0] if self._ranker.wanted else self.session.library.default()
+
+    @property
     def mode(self) -> Mode:
         return self.arrangement.mode
 

@@ -114,7 +114,7 @@ class Ranker:
             if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
                 faces = faces[present.to_numpy()]
             try:
-                return Ranking(RankedFaces(faces, profile, fmr, policy), sources, complete)
+                return Ranking(RankedFaces(faces, profile, fmr, policy or case.policy()), sources, complete)
             except QualipredError as error:
                 return Refusal(profile, str(error))
 
