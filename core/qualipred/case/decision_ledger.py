@@ -20,8 +20,13 @@ DETAILS = {
     "title": "Title",
     "examiner": "Examiner",
     "organisation": "Organisation",
+    "reviewer": "Reviewer",
     "remarks": "Remarks",
+    "request": "Request",
+    "exhibits": "Exhibits",
+    "conclusion": "Conclusion",
 }
+MAX_DETAIL_CHARACTERS = 1_000_000
 MAX_NOTE_CHARACTERS = 20_000
 
 
@@ -119,6 +124,11 @@ class DecisionLedger(SourceLedger):
             )
 
     def set_details(self, **details: str) -> None:
+        for name, text in details.items():
+            if name not in DETAILS:
+                raise InputError(f"A case has no detail '{name}'. It has {', '.join(DETAILS)}.")
+            if len(text) > MAX_DETAIL_CHARACTERS:
+                raise InputError(f"A case's {name} holds at most {MAX_DETAIL_CHARACTERS:,} characters.")
         self.log(entries.DetailsSet(what="change the case details", details=details))
 
     def set_camera(self, source_ids: Sequence[int], name: str) -> None:

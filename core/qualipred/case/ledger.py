@@ -69,6 +69,12 @@ class Ledger(ABC):
         with self._lock:
             return [entry for entry in self._history.entries if isinstance(entry.event, kind)]
 
+    def standing(self, kind: type[Kind]) -> list[Entry[Kind]]:
+        """The decisions of one kind that have not been undone."""
+        with self._lock:
+            standing = {seq for seq, _ in self._history.standing}
+            return [entry for entry in self.entries(kind) if entry.seq in standing]
+
     def latest(self, kind: type[Kind]) -> Entry[Kind] | None:
         return self._history.latest(kind)
 

@@ -1,139 +1,65 @@
-"""Users' text for a PDF: never markup, and with a font for every character."""
+"""The report's fonts, and users' text made safe to set in them."""
 
-import hashlib
-import io
+import re
 import unicodedata
 from contextlib import suppress
 from functools import cache
-from itertools import groupby
 from pathlib import Path
-from typing import Any
-from xml.sax.saxutils import escape
 
 import matplotlib
-from reportlab.pdfbase import pdfmetrics
-from reportlab.pdfbase.cidfonts import UnicodeCIDFont
-from reportlab.pdfbase.ttfonts import TTFont
+import typst
+from matplotlib.ft2font import FT2Font
 
-REGULAR, BOLD, MONO = "DejaVuSans", "DejaVuSans-Bold", "DejaVuSansMono"
-# Every PDF reader is expected to supply these, so they serve where the computer has no font to embed.
-_READERS_FONTS = {"HeiseiKakuGo-W5": "shift_jis", "STSong-Light": "gbk", "HYGothic-Medium": "euc_kr"}
-
-
-@cache
-def _own_characters() -> frozenset[int]:
-    folder = Path(matplotlib.get_data_path()) / "fonts" / "ttf"
-    fonts = [TTFont(name, folder / f"{name}.ttf") for name in (REGULAR, BOLD, MONO)]
-    for font in fonts:
-        pdfmetrics.registerFont(font)
-    return frozenset(fonts[0].face.charToGlyph) & frozenset(fonts[1].face.charToGlyph)
+OWN_FONTS = tuple(
+    Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVu{name}.ttf")
+    for name in ("Sans", "Sans-Bold", "SansMono")
+)
+"""The typesetter takes any other script from the computer's fonts."""
+_JOINERS_AND_MARKS = "\n\u200c\u200d\u200e\u200f"
+"""Invisible, but part of how Persian, Hebrew and Indic scripts are written."""
 
 
-class Lettering:
-    def __init__(self) -> None:
-        self._own = _own_characters()
-        self._fonts: dict[str, str | None] = {}
+def visible(text: str) -> str:
+    """The text with each character that is invisible, or could disguise the rest, spelled as in [U+202E]."""
+    text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\t", " ")
+    if text.isprintable():
+        return text
+    return "".join(
+        char
+        if char.isprintable() or char in _JOINERS_AND_MARKS or unicodedata.category(char) == "Zs"
+        else _code(char)
+        for char in text
+    )
 
-    def markup(self, text: str) -> str:
-        """A character that cannot be drawn, or could disguise the text, is spelled out as [U+202E]."""
-        text = unicodedata.normalize("NFC", text).replace("\r\n", "\n").replace("\t", " ")
-        self._find_fonts({char for char in text if ord(char) not in self._own and char.isprintable()})
-        parts = []
-        for font, chars in groupby(text, self._font_of):
-            if font is None:
-                parts += ["<br/>" if char == "\n" else f"[U+{ord(char):04X}]" for char in chars]
-            else:
-                run = escape("".join(chars))
-                parts.append(f'<font name="{font}">{run}</font>' if font else run)
-        return "".join(parts)
 
-    def _font_of(self, char: str) -> str | None:
-        if unicodedata.category(char) == "Zs":
-            return "" if ord(char) in self._own else None
-        return None if not char.isprintable() else "" if ord(char) in self._own else self._fonts[char]
+def is_right_to_left(text: str) -> bool:
+    """Whether the first letter is of a script that runs from the right."""
+    directions = (unicodedata.bidirectional(char) for char in text)
+    return next((each for each in directions if each in ("L", "R", "AL")), "L") != "L"
 
-    def _find_fonts(self, chars: set[str]) -> None:
-        by_file: dict[str, set[str]] = {}
-        for char in sorted(chars - set(self._fonts)):
-            self._fonts[char] = None
-            if path := _system_font_with(char):
-                by_file.setdefault(path, set()).add(char)
-                continue
-            for name, encoding in _READERS_FONTS.items():
-                if self._fonts[char] is None and char.encode(encoding, "ignore"):
-                    pdfmetrics.registerFont(UnicodeCIDFont(name))
-                    self._fonts[char] = name
-        for path, wanted in by_file.items():
-            self._fonts |= dict.fromkeys(wanted, _embeddable(path, "".join(sorted(wanted))))
+
+def without_a_font(text: str) -> set[str]:
+    """The characters that no font on this computer can draw."""
+    missing = {char for char in set(text) - _characters_of(str(OWN_FONTS[0])) if char.isprintable()}
+    for font in typst.Fonts(include_embedded_fonts=False).fonts() if missing else ():
+        if missing and font.path:
+            missing -= _characters_of(font.path)
+    return missing
+
+
+def with_codes(text: str, missing: set[str]) -> str:
+    """Follow each run of the ``missing`` characters, which print as boxes, with their codes."""
+    if not missing:
+        return text
+    return re.sub(f"[{''.join(missing)}]+", lambda run: run[0] + "".join(map(_code, run[0])), text)
+
+
+def _code(char: str) -> str:
+    return f"[U+{ord(char):04X}]"
 
 
 @cache
-def _system_fonts() -> list[str]:
-    from matplotlib.font_manager import findSystemFonts
-
-    def plainness(path: str) -> tuple[int, str]:
-        name = Path(path).name.lower()
-        return sum(
-            word in name for word in ("bold", "italic", "oblique", "serif", "light", "thin", "mono")
-        ), name
-
-    return sorted((path for path in findSystemFonts() if "lastresort" not in path.lower()), key=plainness)
-
-
-@cache
-def _characters_of(path: str) -> frozenset[int]:
-    from matplotlib.ft2font import FaceFlags, FT2Font
-
+def _characters_of(path: str) -> frozenset[str]:
     with suppress(RuntimeError, OSError):
-        font = FT2Font(path)
-        forbids_embedding = dict(font.get_sfnt_table("OS/2") or {}).get("fsType") == 2
-        if FaceFlags.SCALABLE in font.face_flags and not forbids_embedding:
-            return frozenset(font.get_charmap())
+        return frozenset(map(chr, FT2Font(path).get_charmap()))
     return frozenset()
-
-
-def _system_font_with(char: str) -> str | None:
-    return next((path for path in _system_fonts() if ord(char) in _characters_of(path)), None)
-
-
-@cache
-def _embeddable(path: str, chars: str) -> str:
-    """Redraw these characters as TrueType, the only outlines that ReportLab embeds, and name the font."""
-    from fontTools.fontBuilder import FontBuilder
-    from fontTools.pens.cu2quPen import Cu2QuPen
-    from fontTools.pens.recordingPen import DecomposingRecordingPen
-    from fontTools.pens.ttGlyphPen import TTGlyphPen
-
-    source = _opened_font(path)
-    outlines, mapping = source.getGlyphSet(), source.getBestCmap()
-    glyphs, metrics = {".notdef": TTGlyphPen(None).glyph()}, {".notdef": (0, 0)}
-    for char in chars:
-        outline, strokes, pen = (
-            outlines[mapping[ord(char)]],
-            DecomposingRecordingPen(outlines),
-            TTGlyphPen(None),
-        )
-        outline.draw(strokes)
-        strokes.replay(Cu2QuPen(pen, max_err=1))
-        glyph = glyphs[f"u{ord(char):X}"] = pen.glyph()
-        glyph.recalcBounds(None)
-        metrics[f"u{ord(char):X}"] = outline.width, glyph.xMin
-    name = f"Fallback{hashlib.sha256(repr((path, chars)).encode()).hexdigest()[:12]}"
-    builder = FontBuilder(source["head"].unitsPerEm, isTTF=True)
-    builder.setupGlyphOrder(list(glyphs))
-    builder.setupCharacterMap({ord(char): f"u{ord(char):X}" for char in chars})
-    builder.setupGlyf(glyphs)
-    builder.setupHorizontalMetrics(metrics)
-    builder.setupHorizontalHeader(ascent=source["hhea"].ascent, descent=source["hhea"].descent)
-    builder.setupNameTable({"familyName": name, "styleName": "Regular", "psName": name})
-    builder.setupPost()
-    builder.save(file := io.BytesIO())
-    pdfmetrics.registerFont(TTFont(name, io.BytesIO(file.getvalue())))
-    return name
-
-
-@cache
-def _opened_font(path: str) -> Any:
-    from fontTools import ttLib
-
-    return ttLib.TTFont(io.BytesIO(Path(path).read_bytes()), fontNumber=0)

@@ -1,136 +1,169 @@
-"""The few kinds of thing that a report's pages are made of."""
+"""The few kinds of thing that a report's pages are made of. Typst sets them, by resources/report.typ."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+import json
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
-from reportlab import platypus, rl_config
-from reportlab.lib import colors
-from reportlab.lib.pagesizes import A4
-from reportlab.lib.styles import ParagraphStyle
-from reportlab.lib.units import mm
-from reportlab.pdfgen.canvas import Canvas
+import typst
+from PIL import Image
 
 from qualipred.media.frame import Pixels
-from qualipred.reporting.fonts import BOLD, MONO, REGULAR, Lettering
+from qualipred.reporting.fonts import OWN_FONTS, is_right_to_left, visible, with_codes, without_a_font
+from qualipred.reporting.letterhead import Letterhead
+from qualipred.shipped import resource
 
-MARGIN = 20 * mm
-WIDTH = A4[0] - 2 * MARGIN - 12
-
-_PAGE_COUNT_X = A4[0] - MARGIN - 16
-_GREY = colors.Color(0.35, 0.35, 0.35)
-_BODY = ParagraphStyle("body", fontName=REGULAR, fontSize=9.5, leading=13.5, spaceAfter=6)
-_CELL = ParagraphStyle("cell", _BODY, fontSize=8.5, leading=11.5, spaceAfter=0)
-_STYLES = {
-    "body": _BODY,
-    "cell": _CELL,
-    "label": ParagraphStyle("label", _CELL, textColor=_GREY),
-    "caption": ParagraphStyle("caption", _CELL, textColor=_GREY, spaceBefore=2, spaceAfter=6),
-    "hash": ParagraphStyle("hash", _CELL, fontName=MONO, fontSize=8),
-    "title": ParagraphStyle("title", _BODY, fontName=BOLD, fontSize=18, leading=23, spaceAfter=10),
-    "section": ParagraphStyle("section", _BODY, fontName=BOLD, fontSize=13, leading=17, spaceBefore=14),
-    "heading": ParagraphStyle("heading", _BODY, fontName=BOLD, fontSize=10.5, spaceBefore=15, spaceAfter=4),
-}
-
-# Pictures are stored as bytes. Spelling them in ASCII would take most of a report's time.
-rl_config.useA85 = 0
+WIDTH_MM = 170
+_LABEL_MM = 36
+_HEADER_CHARACTERS = 120
 
 
-Picture = tuple[bytes, float]
-"""A picture file, and its width over its height."""
+@dataclass(frozen=True)
+class Styled:
+    text: str
+    style: str
+    """body, strong, label, caption, hash, or a grade."""
 
 
-class Hash(str):
-    """Text to be set in a fixed width."""
+@dataclass(frozen=True)
+class Picture:
+    file: bytes
+    """PNG or JPEG. It keeps its shape within the box."""
+    width_mm: float
+    height_mm: float
+
+    @staticmethod
+    def of_pixels(pixels: Pixels, suffix: str, width_mm: float, height_mm: float) -> "Picture":
+        return Picture.of_file(cv2.imencode(suffix, pixels)[1].tobytes(), width_mm, height_mm)
+
+    @staticmethod
+    def of_file(file: bytes, width_mm: float, height_mm: float) -> "Picture":
+        """As large as fits the box."""
+        return Picture(file, *Image.open(io.BytesIO(file)).size).within(width_mm, height_mm)
+
+    def within(self, width_mm: float, height_mm: float) -> "Picture":
+        scale = min(width_mm / self.width_mm, height_mm / self.height_mm)
+        return replace(self, width_mm=scale * self.width_mm, height_mm=scale * self.height_mm)
 
 
-class _CountingCanvas(Canvas):
-    """Each page refers to a form, which gets the number of pages once that is known."""
+Part = str | Styled | Picture
+Cell = Part | list[Part]
+"""Several parts stand one above another."""
+Facts = Iterable[tuple[str, Cell]]
 
-    def save(self) -> None:
-        count = self.getPageNumber() - 1
-        self.beginForm("count")
-        self.setFont(REGULAR, 7)
-        self.setFillColor(_GREY)
-        self.drawString(_PAGE_COUNT_X, 12 * mm, str(count))
-        self.endForm()
-        super().save()
+
+def sha256(digest: str) -> Part:
+    return Styled(digest, "hash") if digest else ""
 
 
 class Pages:
     """All text that is given here is plain: none of it is read as markup."""
 
-    def __init__(self) -> None:
-        self._lettering = Lettering()
-        self._story: list[Any] = []
+    def __init__(self, heading: str, case: str, footer: str, letterhead: Letterhead) -> None:
+        self._blocks: list[dict[str, Any]] = []
+        self._files: dict[bytes, str] = {}
+        short = case if len(case) <= _HEADER_CHARACTERS else case[:_HEADER_CHARACTERS] + "…"
+        self._frame = {
+            "title": visible(f"{heading}: {short}"),
+            "heading": heading,
+            "lab": visible(letterhead.name),
+            "logo": self._part(Picture.of_file(letterhead.logo, 55, 15)) if letterhead.logo else None,
+            "paper": {"a4": "a4", "letter": "us-letter"}[letterhead.paper],
+            "case": visible(short).replace("\n", " "),
+            "footer": footer,
+        }
 
-    def text(self, text: str, style: str = "body") -> None:
-        self._story.append(self._paragraph(text, style))
+    def text(self, text: str, style: str = "body", sticky: bool = False) -> None:
+        """A paragraph for each line of the text. A ``sticky`` one stays on the page of what follows it."""
+        for line in filter(str.strip, text.splitlines()):
+            self._blocks.append({"kind": "text", "part": self._part(Styled(line, style)), "sticky": sticky})
 
-    def heading(self, text: str, style: str = "heading", room_mm: float = 35) -> None:
-        """It moves to the next page unless there is this much room for what follows."""
-        self._story += [platypus.CondPageBreak(room_mm * mm), self._paragraph(text, style)]
+    def heading(self, text: str, level: int = 1) -> None:
+        self._blocks.append({"kind": "heading", "text": visible(text), "level": level})
+
+    def new_page(self) -> None:
+        self._blocks.append({"kind": "page"})
 
     @contextmanager
     def together(self) -> Iterator[None]:
         """What is added in the block stays on one page, if it fits on one."""
-        start = len(self._story)
+        start = len(self._blocks)
         yield
-        self._story[start:] = [platypus.KeepTogether(self._story[start:])]
+        self._blocks[start:] = [{"kind": "together", "blocks": self._blocks[start:]}]
 
-    def facts(self, rows: Sequence[tuple[str, str]]) -> None:
-        """Labelled values. Those that are empty are left out."""
+    def table(
+        self,
+        widths_mm: Sequence[float],
+        rows: Iterable[Sequence[Cell]],
+        header: Sequence[str] = (),
+        ruled: bool = True,
+    ) -> None:
+        """Columns of width 0 share what the others leave."""
         cells = [
-            [
-                self._paragraph(label, "label"),
-                self._paragraph(value, "hash" if isinstance(value, Hash) else "cell"),
-            ]
-            for label, value in rows
-            if value
+            [self._part(part) for part in (cell if isinstance(cell, list) else [cell]) if part]
+            for row in rows
+            for cell in row
         ]
-        style = [
-            ("VALIGN", (0, 0), (-1, -1), "TOP"),
-            ("LINEBELOW", (0, 0), (-1, -1), 0.25, colors.lightgrey),
-            ("LEFTPADDING", (0, 0), (-1, -1), 0),
-            ("TOPPADDING", (0, 0), (-1, -1), 2),
-            ("BOTTOMPADDING", (0, 0), (-1, -1), 2),
-        ]
-        widths = [38 * mm, WIDTH - 38 * mm]
-        self._story.append(platypus.Table(cells, widths, style=style, splitInRow=1, spaceAfter=6))
-
-    def pictures(self, files: Sequence[Picture], height_mm: float) -> None:
-        """Side by side at one height."""
-        gap = 3 * mm
-        height = min(height_mm * mm, (WIDTH - gap * len(files)) / sum(shape for _, shape in files))
-        images = [platypus.Image(io.BytesIO(data), height * shape, height) for data, shape in files]
-        widths = [height * shape + gap for _, shape in files]
-        style = [("LEFTPADDING", (0, 0), (-1, -1), 0)]
-        self._story.append(platypus.Table([images], widths, style=style, hAlign="LEFT"))
-
-    def write(self, path: Path, title: str, footer: str, on_page: Callable[[], None]) -> None:
-        def decorate(canvas: Any, document: Any) -> None:
-            on_page()
-            canvas.setFont(REGULAR, 7)
-            canvas.setFillColor(_GREY)
-            canvas.drawString(MARGIN + 6, 12 * mm, footer)
-            canvas.drawRightString(_PAGE_COUNT_X, 12 * mm, f"Page {document.page} of ")
-            canvas.doForm("count")
-
-        margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
-        with path.open("wb") as file:
-            document = platypus.SimpleDocTemplate(
-                file, pagesize=A4, title=title, author="", creator="Qualipred", **margins
-            )
-            document.build(
-                self._story, onFirstPage=decorate, onLaterPages=decorate, canvasmaker=_CountingCanvas
+        if cells:
+            self._blocks.append(
+                {"kind": "table", "widths": widths_mm, "header": header, "cells": cells, "ruled": ruled}
             )
 
-    def _paragraph(self, text: str, style: str) -> platypus.Paragraph:
-        return platypus.Paragraph(self._lettering.markup(text), _STYLES[style])
+    def facts(self, rows: Facts) -> None:
+        """Labelled values. Those that are empty are left out."""
+        self.table((_LABEL_MM, 0), ((Styled(label, "label"), value) for label, value in rows if value))
 
+    def pictures(self, pictures: Sequence[Picture]) -> None:
+        """Side by side, on the page of what follows."""
+        self._blocks.append({"kind": "pictures", "parts": [self._part(picture) for picture in pictures]})
 
-def picture_file(pixels: Pixels, suffix: str) -> Picture:
-    return cv2.imencode(suffix, pixels)[1].tobytes(), pixels.shape[1] / pixels.shape[0]
+    def signatures(self, signers: dict[str, str]) -> None:
+        """A block to sign for each role, with the signer's name if it is known."""
+        named = [(role, visible(name)) for role, name in signers.items()]
+        self._blocks.append({"kind": "signatures", "signers": named})
+
+    def explain_codes(self) -> None:
+        """Say why some of the text so far prints as boxes, if any does."""
+        if without_a_font(self._content()):
+            self.text(
+                "Boxes stand for characters that this computer had no font for. Their Unicode numbers follow "
+                "them in brackets.",
+                "caption",
+            )
+
+    def pdf(self, draft: bool = False) -> bytes:
+        return self._typeset(draft, format="pdf", pdf_tags=False)
+
+    def page_pictures(self, dots_per_inch: float) -> list[bytes]:
+        """Each page as a PNG file."""
+        pages = self._typeset(False, format="png", ppi=dots_per_inch)
+        return pages if isinstance(pages, list) else [pages]
+
+    def _part(self, part: Part) -> dict[str, Any]:
+        if isinstance(part, Picture):
+            name = self._files.setdefault(part.file, f"picture-{len(self._files)}")
+            return {"file": name, "width_mm": part.width_mm, "height_mm": part.height_mm}
+        text, style = (part, "body") if isinstance(part, str) else (part.text, part.style)
+        return {"text": visible(text), "style": style, "right_to_left": is_right_to_left(text)}
+
+    def _content(self, draft: bool = False) -> str:
+        return json.dumps({**self._frame, "draft": draft, "blocks": self._blocks}, ensure_ascii=False)
+
+    def _typeset(self, draft: bool, **options: Any) -> Any:
+        content = self._content(draft)
+        # The typesetter takes pictures only from files. The folder is private to the user.
+        with TemporaryDirectory(prefix="qualipred-report-") as name:
+            folder = Path(name)
+            (folder / "report.json").write_text(with_codes(content, without_a_font(content)), "utf-8")
+            for file, picture_name in self._files.items():
+                (folder / picture_name).write_bytes(file)
+            for own in (*OWN_FONTS, resource("report.typ")):
+                shutil.copyfile(own, folder / own.name)
+            fonts = typst.Fonts(include_embedded_fonts=False, font_paths=[name])
+            return typst.compile(str(folder / "report.typ"), font_paths=fonts, **options)

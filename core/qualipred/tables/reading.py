@@ -52,7 +52,7 @@ class TableFile:
             else:
                 open_file = partial(gzip.open if path.suffix.lower() == ".gz" else open, path)
                 with open_file("rb") as stream:
-                    encoding = _encoding(stream)
+                    encoding = text_encoding(stream)
                 self._open = lambda: open_file("rt", encoding=encoding, newline="")
             with self._open() as stream:
                 lines = list(islice(stream, _HEAD_LINES))
@@ -166,7 +166,7 @@ def listed(names: Sequence[object], most: int = 5, width: int = 120) -> str:
     return ", ".join(str(name)[:width] for name in names[:most]) + rest
 
 
-def _encoding(stream: IO[Any]) -> str:
+def text_encoding(stream: IO[Any]) -> str:
     """The encoding, judged on the first megabyte that has more than ASCII in it."""
     while (block := stream.read(1 << 20)) and block.isascii():
         pass

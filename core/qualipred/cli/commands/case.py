@@ -143,15 +143,30 @@ def details(
     title: Text = None,
     examiner: Text = None,
     organisation: Text = None,
+    reviewer: Text = None,
     remarks: Text = None,
+    request: Annotated[str | None, typer.Option(help="Who asked, and for what.")] = None,
+    exhibits: Annotated[str | None, typer.Option(help="Their labels, and how they reached you.")] = None,
+    conclusion: Annotated[str | None, typer.Option(help="Yours, in your own words.")] = None,
+    conclusion_file: Annotated[
+        Path | None, typer.Option(help="A text file that holds the conclusion.")
+    ] = None,
 ) -> None:
-    """Set the details at the head of the report."""
+    """Set the details, the request and your conclusion, for the report's first page."""
+    from qualipred.reporting.statements import read_statement
+
+    if conclusion is not None and conclusion_file:
+        raise InputError("Give --conclusion or --conclusion-file, not both.")
     given = {
         "number": number,
         "title": title,
         "examiner": examiner,
         "organisation": organisation,
+        "reviewer": reviewer,
         "remarks": remarks,
+        "request": request,
+        "exhibits": exhibits,
+        "conclusion": read_statement(conclusion_file) if conclusion_file else conclusion,
     }
     if all(value is None for value in given.values()):
         raise InputError("Give a detail to set, such as --number or --examiner.")

@@ -47,17 +47,18 @@ def report(
     face: Faces = None,
     best: Best = None,
     person: Person = None,
-    show_fmr: Annotated[
-        bool, typer.Option("--show-fmr", help="Give each face's false match rate too. It is easily misread.")
+    show_fmr: Annotated[bool, typer.Option("--show-fmr", help="Add a heatmap of false match rates.")] = False,
+    draft: Annotated[
+        bool, typer.Option("--draft", help="Mark it as a draft to read first, and leave the case as it is.")
     ] = False,
 ) -> None:
-    """Write a PDF on the flagged frames, or else on each person's best."""
+    """Write a PDF with the findings for each person, and the flagged frames or else their best."""
     from qualipred.case.store import Case
     from qualipred.workflows.report import write_report
 
     with Case.open(case) as opened, progress_bar() as progress:
         problems = write_report(
-            opened, out, opened.face_ids(face) if face else None, best, person, show_fmr, progress
+            opened, out, opened.face_ids(face) if face else None, best, person, show_fmr, progress, draft
         )
     say(f"Wrote {out}.")
     finish(problems)

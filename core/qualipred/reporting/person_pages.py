@@ -1,0 +1,256 @@
+"""Each person of a report in turn: when they were in view, and their pictures, graded and traced."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from qualipred.case.chosen_faces import crop_bounds
+from qualipred.case.clock import clock_text
+from qualipred.case.entries import PersonNamed
+from qualipred.case.store import Case, CaseSource
+from qualipred.faces.status import Status
+from qualipred.media.correction import AS_DECLARED, Correction
+from qualipred.media.frame import Frame, Pixels, resized
+from qualipred.people.persons import Person
+from qualipred.people.visits import Visit
+from qualipred.performance.limits import limiting_factors
+from qualipred.performance.wording import counted, plain_percent
+from qualipred.ranking import RankedFaces
+from qualipred.reporting.findings import Finding, Findings
+from qualipred.reporting.pages import Cell, Facts, Pages, Picture, Styled, sha256
+from qualipred.screening.grades import Grade, grade_reasons
+
+_OVERVIEW_PX = 900
+_CROP_PX = 360
+_MOST_VISITS = 40
+_MOST_OTHERS = 200
+_PICTURE_TYPES = {
+    "I": "I (coded whole)",
+    "P": "P (predicted from earlier frames)",
+    "B": "B (predicted from other frames)",
+}
+
+
+@dataclass(frozen=True)
+class FacePictures:
+    head: Picture
+    frame: Picture
+    """The whole frame, with the head marked."""
+    pixels_sha256: str
+
+
+def face_pictures(row: Any, frame: Frame, pixels_sha256: str) -> FacePictures:
+    left, top, right, bottom = crop_bounds(row, frame)
+    crop = frame.bgr()[top:bottom, left:right]
+    # Whole pixels are repeated, so that no reader's smoothing suggests detail that is not there.
+    times = max(1, _CROP_PX // max(crop.shape[:2]))
+    crop = _reduced(crop.repeat(times, 0).repeat(times, 1))
+    overview = _reduced(frame.bgr()).copy()
+    corners = np.array([[left, top], [right, bottom]]) * overview.shape[1] // frame.width
+    line = max(1, max(overview.shape) // 250)
+    for colour, thickness in (((0, 0, 0), 2 * line + 1), ((0, 230, 255), line)):
+        cv2.rectangle(overview, *corners.tolist(), colour, thickness)
+    return FacePictures(
+        Picture.of_pixels(crop, ".png", 34, 36), Picture.of_pixels(overview, ".jpg", 54, 36), pixels_sha256
+    )
+
+
+def grade_mark(grade: Grade, short: bool = False) -> Styled:
+    return Styled(f"{grade.symbol}\u00a0{grade.label}", f"small-{grade}" if short else grade.value)
+
+
+def standing_of(person: Person) -> str:
+    """On whose word the tracks are one person."""
+    tracks = counted(len(person.tracks), "track")
+    if person.name:
+        return f"{tracks}, named by the examiner."
+    if not person.suggested:
+        return "One track, with no name."
+    like = f" It resembles {person.resembles}." if person.resembles else ""
+    return f"{tracks} in a group that a recognizer suggested.{like} The examiner has not confirmed this."
+
+
+def place_in_time(row: Any, source: CaseSource) -> str:
+    name = f"Source {source.id + 1}" + (f" ({row.camera})" if row.camera else "")
+    return ", ".join(filter(None, [name, _moment(source, row.frame, row.time_s)]))
+
+
+def add_people(
+    pages: Pages, case: Case, ranking: RankedFaces, findings: Findings, pictures: Mapping[int, FacePictures]
+) -> None:
+    if findings.shown:
+        pages.new_page()
+        pages.heading("Each person in turn")
+        pages.text(
+            "A name is the examiner's label, and not a finding of the software. The times are those at which "
+            "the software found the face; the person may have been there at others. Each picture shows the "
+            "head, with no enhancement, and the whole frame with the head marked. The grades and rates are "
+            "predictions: see “How to read the grades and rates”."
+        )
+    confirmations = [entry for entry in case.standing(PersonNamed) if entry.event.basis]
+    for finding in findings.shown:
+        person, rows = finding.person, list(finding.pictures.itertuples())
+        confirmed = [
+            f"The examiner {entry.event.basis} (audit entry {entry.seq})."
+            for entry in confirmations
+            if entry.event.name == person.name
+        ]
+        with pages.together():
+            pages.heading(person.label, 2)
+            pages.text(" ".join([standing_of(person), *confirmed]))
+            _add_visits(pages, case, finding)
+            _add_picture(pages, case, ranking, rows[0], pictures.get(rows[0].Index), best=True)
+        for row in rows[1:]:
+            with pages.together():
+                _add_picture(pages, case, ranking, row, pictures.get(row.Index), best=False)
+    _add_others(pages, case, ranking, findings.others)
+
+
+def _add_visits(pages: Pages, case: Case, finding: Finding) -> None:
+    def cells(seen: Visit) -> list[Cell]:
+        source = case.source(seen.source_id)
+        return [
+            [source.camera, f"Source {source.id + 1}: {source.footage.name}"],
+            _moment(source, seen.first_frame, seen.in_s),
+            _moment(source, seen.last_frame, seen.out_s),
+            ", ".join(map(str, seen.tracks)),
+        ]
+
+    by_camera = sorted(finding.visits, key=lambda seen: case.source(seen.source_id).camera)
+    header = ("Camera and source", "First found", "Last found", "Tracks")
+    pages.table((0, 48, 48, 18), map(cells, by_camera[:_MOST_VISITS]), header)
+    if rest := by_camera[_MOST_VISITS:]:
+        pages.text(f"And {len(rest):,} more, which the ranking's table gives.", "caption")
+
+
+def _add_picture(
+    pages: Pages, case: Case, ranking: RankedFaces, row: Any, shown: FacePictures | None, best: bool
+) -> None:
+    chooser = "chosen by the " + row.chose + (", and the best by grade and miss rate" if best else "")
+    pages.heading(f"Picture {row.picture}: {chooser}", 3)
+    absent = ("No picture is shown, because the footage was away or had changed.", "")
+    figures = [grade_mark(Grade(row.grade)), *_rates(row), *_geometry(ranking.faces.rows.loc[row.Index])]
+    pages.table((37, 57, 0), [[*((shown.head, shown.frame) if shown else absent), figures]], ruled=False)
+    pages.facts(
+        [
+            ("Why this grade", " ".join(grade_reasons(row._asdict(), ranking.policy))),
+            ("What limits it", _limits(row, ranking)),
+            *_origin(case, row),
+            ("SHA-256 of pixels", sha256(shown.pixels_sha256 if shown else "")),
+        ]
+    )
+
+
+def _rates(row: Any) -> list[str]:
+    if row.status != Status.OK:
+        return ["No validated estimate of either error rate"]
+    return [
+        f"Miss rate {_interval(row.fnmr, row.fnmr_low, row.fnmr_high)}",
+        f"False match rate {_interval(row.fmr, row.fmr_low, row.fmr_high)}",
+    ]
+
+
+def _geometry(face: pd.Series) -> list[str]:
+    """From the measured values, since another tool's angles may have other signs."""
+    lines = [f"Eye distance {face['eye_distance_px']:.0f} px"] if "eye_distance_px" in face else []
+    if {"yaw", "pitch", "roll"} <= set(face.index):
+        lines.append(
+            f"Estimated pose: turned {_angle(face['yaw'], 'left', 'right')} in the picture, "
+            f"chin {_angle(face['pitch'], 'down', 'up')}, "
+            f"tilted {_angle(face['roll'], 'anticlockwise', 'clockwise')}"
+        )
+    return lines
+
+
+def _limits(row: Any, ranking: RankedFaces) -> str:
+    if row.status != Status.OK:
+        return ""
+    quality = [ranking.column(name, [row.rank - 1])[0] for name in ranking.profile.feature_names]
+    limits = [
+        f"{limit.feature.label or limit.feature.name} {_amount(limit.value, limit.feature.unit)}: at "
+        f"{_amount(limit.mended_value, limit.feature.unit)} the predicted miss rate is "
+        f"{plain_percent(limit.fnmr)}%."
+        for limit in limiting_factors(ranking.profile, quality, ranking.fmr)[:3]
+    ]
+    return " ".join(limits) or "No one measurement stands out."
+
+
+def _origin(case: Case, row: Any) -> Facts:
+    source = case.source(row.source_id)
+    footage = source.footage
+    where = place_in_time(row, source)
+    where += f"; file {list(footage.members)[row.frame]}" if footage.members else ""
+    where += (
+        f"; picture type {_PICTURE_TYPES[row.picture_type]}" if row.picture_type in _PICTURE_TYPES else ""
+    )
+    correction = Correction.of_columns(row.rotation, row.pixel_aspect)
+    cautions = {
+        "The decoder concealed errors in or before this frame: some pixels may not be its own.": row.damaged,
+        "The footage is interlaced: alternate lines show two moments.": source.interlaced,
+        "This face repeats an earlier frame.": row.repeated,
+        "The examiner placed or corrected this face by hand.": row.manual,
+        f"The picture is {correction}.": correction != AS_DECLARED,
+    }
+    return [
+        ("From", where),
+        (
+            "Place",
+            f"{row.w:.0f} × {row.h:.0f} px, {row.x:z.0f} from the left and {row.y:z.0f} from the top. "
+            f"Track {row.track}; face {row.face} in the case.",
+        ),
+        ("Caution", " ".join(text for text, applies in cautions.items() if applies)),
+        ("Examiner's note", row.note),
+    ]
+
+
+def _add_others(pages: Pages, case: Case, ranking: RankedFaces, others: list[Person]) -> None:
+    if not others:
+        return
+    pages.heading("Not pictured", 2)
+    pages.text("These are in the case too. Each has the grade and the place of its best face.", sticky=True)
+    listed = others[:_MOST_OTHERS]
+    bests = ranking.table([each.positions[0] for each in listed]).itertuples()
+    rows = (
+        [each.label, grade_mark(Grade(best.grade)), place_in_time(best, case.source(best.source_id))]
+        for each, best in zip(listed, bests, strict=True)
+    )
+    pages.table((40, 30, 0), rows)
+    if rest := others[_MOST_OTHERS:]:
+        pages.text(f"And {len(rest):,} more with no better grade, which the ranking's table gives.")
+
+
+def _moment(source: CaseSource, frame: int, time_s: float) -> str:
+    """The frame and its time in the file, after the clock's time if that is known."""
+    clock = clock_text(source.clock.at(frame, time_s))
+    if source.footage.kind == "image" and source.description and source.description.frames == 1:
+        return clock or "a still picture"
+    in_file = f"frame {frame}" + ("" if pd.isna(time_s) else f" at {time_s:.3f} s")
+    return f"{clock} ({in_file})" if clock else in_file
+
+
+def _reduced(pixels: Pixels) -> Pixels:
+    scale = min(1, _OVERVIEW_PX / max(pixels.shape[:2]))
+    return resized(pixels, (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))))
+
+
+def rate_text(rate: float) -> str:
+    """To two figures, which is all that the calibration data support."""
+    if rate > 0.99:
+        return "over 99%"
+    return np.format_float_positional(100 * rate, 2, fractional=False, trim="-") + "%"
+
+
+def _interval(*rates: float) -> str:
+    return "{} ({} to {})".format(*map(rate_text, rates))
+
+
+def _angle(degrees: float, below: str, above: str) -> str:
+    return f"{abs(degrees):.0f}° {above if degrees > 0 else below}" if round(degrees) else "0°"
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{round(value, 0 if unit else 2) + 0:g}" + (unit if unit in ("", "°") else f" {unit}")
