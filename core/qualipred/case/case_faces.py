@@ -12,7 +12,14 @@ from qualipred.case.state import Decisions, Face
 from qualipred.case.track_numbers import lasting_numbers
 from qualipred.faces.boxes import Rectangle, overlaps
 from qualipred.faces.status import Status
-from qualipred.faces.table import BOX_COLUMNS, FaceGatherer, correction_columns, face_columns, text_column
+from qualipred.faces.table import (
+    BOX_COLUMNS,
+    FaceGatherer,
+    correction_columns,
+    face_columns,
+    source_order,
+    text_column,
+)
 from qualipred.faces.units import FaceRows
 from qualipred.media.sources import Source
 
@@ -22,8 +29,12 @@ _SAME_FACE_OVERLAP = 0.4
 def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, Source]) -> pd.DataFrame:
     """The rows of ``face_table``, by the case's face ids. A source's own row has a negative id."""
     gathered, added, ids = FaceGatherer(), [], [np.empty(0, np.int64)]
-    for source_id, ranked in units.items():
-        for unit, shown in zip(ranked, _not_superseded(ranked), strict=True):
+    # In the table's own order, so that its columns seldom need sorting.
+    for source_id in sorted(units, key=lambda number: source_order(sources[number])):
+        ranked = zip(units[source_id], _not_superseded(units[source_id]), strict=True)
+        for unit, shown in sorted(
+            ranked, key=lambda pair: pair[0].record.span.start if pair[0].record.span else 0
+        ):
             if shown is not None:
                 result = unit.result(unit.unit(sources[source_id]))
                 gathered.add(replace(result, faces=_remaining(result.faces, shown)))
@@ -33,9 +44,11 @@ def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, S
     unit_of = np.arange(len(added), dtype=np.int32).repeat(list(map(len, ids[1:])))[origins]
     ids_of = {(str(source.path), source.stream): source_id for source_id, source in sources.items()}
     remarks = faces.rows.iloc[len(origins) :]
-    remarked = np.int32([ids_of[key] for key in zip(remarks["source"], remarks["stream"], strict=True)])
+    remarked = np.array(
+        [ids_of[key] for key in zip(remarks["source"], remarks["stream"], strict=True)], np.int32
+    )
     table = faces.rows.assign(
-        source_id=np.append(np.int32([record.source_id for record in added])[unit_of], remarked),
+        source_id=np.append(np.array([record.source_id for record in added], np.int32)[unit_of], remarked),
     )
     table.index = pd.Index(np.append(np.concatenate(ids)[origins], -1 - remarked), name="face_id")
     return table
@@ -55,13 +68,15 @@ def _remaining(faces: FaceRows, shown: NDArray[np.bool_]) -> FaceRows:
 def _not_superseded(ranked: list[StoredUnit]) -> list[NDArray[np.bool_] | None]:
     """For each unit the faces that no unit before it looked at, or None if those looked at all of it."""
     if len(ranked) == 1:
-        return [np.ones(len(ranked[0].faces), bool)]
+        return [np.ones(ranked[0].record.faces, bool)]
     frames = max((span.stop for unit in ranked for span in unit.record.examined), default=0)
     looked: dict[tuple[int, int, int, int] | None, NDArray[np.bool_]] = {None: np.zeros(frames, bool)}
     masks: list[NDArray[np.bool_] | None] = []
     for unit in ranked:
-        record, shown = unit.record, np.ones(len(unit.faces), bool)
+        record, shown = unit.record, np.ones(unit.record.faces, bool)
         for region, seen in looked.items():
+            if not any(seen[span.start : span.stop].any() for span in record.examined):
+                continue
             x, y, width, height = region or (0, 0, 0, 0)
             inside = Rectangle(x, y, x + width, y + height).holds(unit.faces.boxes) if region else True
             shown &= ~(seen[unit.faces.frame] & inside)

@@ -1,8 +1,9 @@
 """What a case holds, found by replaying its audit trail."""
 
 from bisect import bisect_right
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import pandas as pd
 
@@ -10,7 +11,7 @@ from qualipred.case.coverage import is_finished
 from qualipred.case.entries import Decision, Entry, Event, FacePlace, QualityImported
 from qualipred.case.entries.event import Kind
 from qualipred.case.footage import Footage
-from qualipred.case.packing import Measurer, StoredUnit
+from qualipred.case.packing import Measurer, StoredUnit, unpack_faces
 from qualipred.case.state import Decisions, Face, Mark
 from qualipred.case.trail import Trail
 from qualipred.errors import InputError
@@ -19,9 +20,13 @@ from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.description import Description
 from qualipred.media.spans import Span
 
+_BATCHES_KEPT = 16
+
 
 class History:
-    def __init__(self) -> None:
+    def __init__(self, read: Callable[[str], bytes] = str.encode) -> None:
+        self.stored_faces = lru_cache(_BATCHES_KEPT)(lambda digest: unpack_faces(read(digest)))
+        """By the hash of their data. Scanned faces stay on disk, since the case's table holds them too."""
         self.entries: list[Entry[Event]] = []
         self.footage: dict[int, Footage] = {}
         self.descriptions: dict[int, Description] = {}
@@ -174,6 +179,6 @@ class History:
             return Face(self._measured_again[face_id], 0)
         if place := bisect_right(self._with_faces, face_id, key=lambda unit: unit.first_id):
             unit = self._with_faces[place - 1]
-            if face_id - unit.first_id < len(unit.faces) and unit.seq > self.measured_since:
+            if face_id - unit.first_id < unit.record.faces and unit.seq > self.measured_since:
                 return Face(unit, face_id - unit.first_id)
         raise InputError(f"The case has no face {face_id}.")

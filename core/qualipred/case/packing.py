@@ -2,9 +2,9 @@
 
 import io
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -66,12 +66,19 @@ class Measurer:
 @dataclass(frozen=True, eq=False)
 class StoredUnit:
     record: UnitRecord
-    faces: FaceRows
+    batch: Callable[[], FaceRows]
+    """Gives the faces that were stored with this unit's."""
+    start: int
+    """Where its own begin among those."""
     first_id: int
     """Its faces' ids count up from here."""
     measurer: Measurer
     seq: int
     """The entry of the audit trail that stored it."""
+
+    @property
+    def faces(self) -> FaceRows:
+        return self.batch()[self.start : self.start + self.record.faces]
 
     def unit(self, source: Source) -> Unit:
         record = self.record
@@ -142,10 +149,17 @@ def pack_units(records: Sequence[UnitRecord], faces: FaceRows) -> bytes:
     return pack_arrays(arrays, _records().dump_python(list(records), exclude_defaults=True))
 
 
-def unpack_units(data: bytes, first_id: int, measurer: Measurer, seq: int) -> list[StoredUnit]:
-    arrays, header = unpack_arrays(data)
-    faces, units, row = FaceRows(**arrays), [], 0
-    for record in _records().validate_python(header):
-        units.append(StoredUnit(record, faces[row : row + record.faces], first_id + row, measurer, seq))
+def unpack_faces(data: bytes) -> FaceRows:
+    return FaceRows(**unpack_arrays(data)[0])
+
+
+def unpack_units(
+    data: bytes, first_id: int, measurer: Measurer, seq: int, batch: Callable[[], FaceRows] | None = None
+) -> list[StoredUnit]:
+    """Given ``batch``, which reads the same data's faces when they are needed, none stay in memory."""
+    batch = batch or cache(partial(unpack_faces, data))
+    units, row = [], 0
+    for record in _records().validate_python(json.loads(data[: data.index(b"\n")])[1]):
+        units.append(StoredUnit(record, batch, row, first_id + row, measurer, seq))
         row += record.faces
     return units

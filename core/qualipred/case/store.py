@@ -13,6 +13,7 @@ from qualipred.case.case_faces import scanned_faces, with_kept_faces, with_track
 from qualipred.case.clock import clock_text
 from qualipred.case.decision_ledger import DETAILS
 from qualipred.case.face_labels import face_at, handles
+from qualipred.case.history import History
 from qualipred.case.packing import pack_arrays, unpack_arrays
 from qualipred.case.people_ledger import PeopleLedger
 from qualipred.case.source_record import CaseSource
@@ -29,12 +30,16 @@ from qualipred.screening.policy import Policy, checked_policy
 
 __all__ = ["DETAILS", "SUFFIX", "Case", "CaseSource", "Mark", "is_case"]
 
+MOST_PREDICTIONS_KEPT = 200_000
+"""A larger case stores the rates of only the flagged faces and each track's best."""
+
 
 class Case(PeopleLedger):
     """Any thread may call any method. Faces are named by their ids in ``faces()``."""
 
     def __init__(self, trail: Trail) -> None:
         super().__init__(trail)
+        self._history = History(self.stored)
         self._scanned: tuple[object, pd.DataFrame] | None = None
         self._profile: tuple[str, Profile] | None = None
 
@@ -54,9 +59,11 @@ class Case(PeopleLedger):
             }
             measurer, imported = history.measurer, history.latest(entries.QualityImported)
             anchors, groups = list(history.track_anchors), self.groups()
-        if self._scanned is None or self._scanned[0] != version:
-            self._scanned = version, scanned_faces(units, sources)
-        table = with_tracks_edited(with_kept_faces(self._scanned[1], kept, sources), decisions, anchors)
+        if (scanned := self._scanned) is None or scanned[0] != version:
+            # The old table is let go first, since a large case has no room for two.
+            scanned = self._scanned = None
+            scanned = self._scanned = version, scanned_faces(units, sources)
+        table = with_tracks_edited(with_kept_faces(scanned[1], kept, sources), decisions, anchors)
         if groups is not None:
             table["group"] = group_column(table, groups)
         source_ids = table["source_id"].to_numpy()
@@ -66,7 +73,9 @@ class Case(PeopleLedger):
         table["selected"] = table.index.isin([key for key, mark in decisions.marks.items() if mark.selected])
         notes = {face_id: mark.note for face_id, mark in decisions.marks.items() if mark.note}
         noted = np.flatnonzero(table.index.isin(list(notes)))
-        table["note"] = sparse_text_column(len(table), {row: notes[table.index[row]] for row in noted})
+        table["note"] = sparse_text_column(
+            len(table), {row: notes[table.index[row]] for row in noted.tolist()}
+        )
         return FaceTable(
             table,
             measurer.identity if measurer else "",
@@ -147,7 +156,10 @@ class Case(PeopleLedger):
 
     def store_predictions(self, ranking: RankedFaces) -> None:
         """Keep the present profile's rates in place of the last ones, whose hash stays in the trail."""
-        rates = ranking.table(columns=RATE_COLUMNS)
+        positions = np.arange(ranking.face_count)
+        if ranking.face_count > MOST_PREDICTIONS_KEPT:
+            positions = np.union1d(ranking.track_bests, np.flatnonzero(ranking.column("selected")))
+        rates = ranking.table(positions, RATE_COLUMNS)
         data = _packed_table(rates[rates["fnmr"].notna()].sort_index())
         with self._writing():
             profile, earlier = self.latest(entries.ProfileChosen), self.latest(entries.PredictionsStored)

@@ -69,6 +69,10 @@ def sparse_text_column(length: int, texts: Mapping[int, str]) -> pd.Categorical:
     return text_column(["", *texts.values()], codes)
 
 
+def source_order(source: Source) -> tuple[Any, int]:
+    return natural_key(str(source.path)), source.stream
+
+
 def face_table(results: Iterable[UnitResult]) -> FaceTable:
     """Gather a scan's results. Ids count from 0, and tracks from 1 through all sources."""
     gathered = FaceGatherer()
@@ -110,7 +114,7 @@ class FaceGatherer:
         if not self._count:
             self._like = faces[np.arange(0)]
         for name, buffer in self._buffers.items():
-            buffer += np.asarray(getattr(faces, name), getattr(self._like, name).dtype).tobytes()
+            buffer += np.ascontiguousarray(getattr(faces, name), getattr(self._like, name).dtype).data
         self._count += len(faces)
 
     def table(self) -> FaceTable:
@@ -119,7 +123,7 @@ class FaceGatherer:
     def table_and_origins(self) -> tuple[FaceTable, NDArray[np.intp]]:
         """The table, and for each of its faces how many were added before it. Remarks follow the faces."""
         identity, names = next(iter(self._measured), ("", ()))
-        sources = sorted(self._parts, key=lambda source: (natural_key(str(source.path)), source.stream))
+        sources = sorted(self._parts, key=source_order)
         counts = [sum(part.count for part in self._parts[source]) for source in sources]
         remarks = {
             number: remark

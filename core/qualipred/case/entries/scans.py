@@ -1,7 +1,7 @@
 """Entries that take in footage and store what was found in it."""
 
 from dataclasses import fields
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from qualipred.case.entries.event import Event, Versioned, some, sources_text
@@ -115,7 +115,8 @@ class ResultsStored(Event):
     data: str
 
     def apply(self, history: "History", seq: int, trail: Trail) -> None:
-        history.add_results(unpack_units(trail.get(self.data), self.first_id, self.measurer, seq))
+        batch = partial(history.stored_faces, self.data)
+        history.add_results(unpack_units(trail.get(self.data), self.first_id, self.measurer, seq, batch))
 
     def describe(self, history: "History") -> str:
         return f"Stored a part of the examination, with {counted(self.faces, 'face')}."
