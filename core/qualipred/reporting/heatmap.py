@@ -32,7 +32,7 @@ def pictures_heatmap(ranking: RankedFaces, pictures: pd.DataFrame, rate: Rate) -
     columns = [profile.feature_names.index(name) for name in names]
     across, up = (calibrated_range(profile, name) for name in names)
     points = quality[:, columns].clip(*np.array([across, up]).T)
-    blended = nearness(points.T, _CELLS, across, up) @ quality
+    blended = nearness(points.T, pictures["fnmr"].to_numpy(), _CELLS, across, up) @ quality
     grid = surface(profile, *names, ranking.fmr, blended, _CELLS)
     values, outside = getattr(grid.prediction, rate).clip(1e-5, 1), grid.prediction.outside_range
 
