@@ -38,7 +38,10 @@ def load_assessor(name: str = "builtin") -> Assessor:
     for release in reversed(RELEASES):
         if (assessor := load_plugin("assessor", "builtin")(release)).identity == name:
             return assessor
-    raise InputError(f"This version of Qualipred does not have the assessor {name}. Update Qualipred.")
+    raise InputError(
+        f"This version of Qualipred does not have the assessor {name}. Update Qualipred, choose another "
+        "profile, or measure a case again with: qualipred case measure-again"
+    )
 
 
 def exact_name(name: str, identity: str) -> str:
