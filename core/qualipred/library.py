@@ -26,6 +26,8 @@ def rank(
     *,
     fmr: float | None = None,
     policy: Name | None = None,
+    reference: Name | None = None,
+    group: Name | None = None,
     quality: Name | None = None,
     case: Name | None = None,
     out: Name | None = None,
@@ -37,9 +39,9 @@ def rank(
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
     files = _path(quality), _path(case), _path(out)
+    choices: dict[str, Any] = {"policy": _path(policy), "reference": _path(reference), "group": _path(group)}
     ranked = run_rank_job(
-        RankJob(_paths(inputs), ScanSettings(**settings), profile, fmr, *files, policy=_path(policy)),
-        progress,
+        RankJob(_paths(inputs), ScanSettings(**settings), profile, fmr, *files, **choices), progress
     )
     _warn(ranked.notes + ranked.problems)
     return ranked.table

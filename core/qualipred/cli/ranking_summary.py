@@ -21,6 +21,8 @@ def show_ranking(ranked: Ranked, out: Path | None, per_track: int) -> None:
     say(_counts(ranking.faces, ranking.column("status")))
     if ranking.face_count:
         say(ranking.sentence)
+    for sentence in ranked.done:
+        say(textwrap.fill(sentence, 100))
     if ranking.face_count and not out:
         best = best_of_tracks(ranking, per_track)
         say("\nThe best face of each track:" if per_track == 1 else "\nEach track's best faces:")
@@ -40,7 +42,7 @@ def _show_faces(faces: pd.DataFrame) -> None:
     columns = {
         **{
             name.title(): faces[name]
-            for name in ("rank", "track", "face", "source", "frame")
+            for name in ("rank", "track", "group", "face", "source", "frame")
             if name in faces
         },
         "Time": faces["time_s"].map(elapsed),

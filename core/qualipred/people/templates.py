@@ -1,10 +1,8 @@
 """A recognizer's templates of faces in footage. They are only ever held in memory."""
 
-import os
 from collections.abc import Callable, Generator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from itertools import groupby
+from contextlib import ExitStack, closing
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +18,8 @@ from qualipred.progress import Progress, silent
 from qualipred.ranking import RankedFaces
 from qualipred.recognizers.onnx_embedding import OnnxEmbedding
 from qualipred.recognizers.recognizer import Recognizer
+from qualipred.scanning.executors import TICK_S, ThreadPool, default_workers
+from qualipred.scanning.tasks import Task
 
 _READER_COLUMNS = ("source", "source_id", "stream", "pixel_aspect", "rotation")
 _MOST_THREADS = 6
@@ -31,9 +31,7 @@ Key = tuple[int, bytes]
 
 def open_as_scanned(source: Source, face: Any) -> FrameReader:
     """The source's frames, turned and stretched as they were when this row of a ranking was found."""
-    # The table holds the aspect in single precision, whose shortest spelling is what was asked for.
-    aspect = None if np.isnan(face.pixel_aspect) else float(str(np.float32(face.pixel_aspect)))
-    return FrameReader(source, Correction(int(face.rotation), aspect))
+    return FrameReader(source, Correction.of_columns(face.rotation, face.pixel_aspect))
 
 
 class Templates:
@@ -78,23 +76,25 @@ class Templates:
         )
 
     def _crops(self, rows: list[Any], problems: list[str]) -> Generator[dict[Key, NDArray], None, None]:
-        """Batches of crops. Each thread decodes a run of its own, a batch ahead of the recognizer."""
-        threads = max(1, min(os.cpu_count() or 1, _MOST_THREADS, len(rows) // (2 * _BATCH)))
-        runs = [
-            self._run(rows[len(rows) * n // threads : len(rows) * (n + 1) // threads], problems)
-            for n in range(threads)
-        ]
-        try:
-            with ThreadPoolExecutor(threads) as pool:
-                pending = [(run, pool.submit(next, run, None)) for run in runs]
-                while pending:
-                    run, future = pending.pop(0)
-                    if (batch := future.result()) is not None:
-                        pending.append((run, pool.submit(next, run, None)))
-                        yield batch
-        finally:
+        """Batches of crops, and empty ones meanwhile. Each thread decodes a run of its own, a batch ahead."""
+        threads = max(1, min(default_workers(), _MOST_THREADS, len(rows) // (2 * _BATCH)))
+        cuts = np.linspace(0, len(rows), threads + 1).astype(int)
+        with ExitStack() as stack:
+            runs = [
+                stack.enter_context(closing(self._run(rows[start:stop], problems)))
+                for start, stop in pairwise(cuts)
+            ]
+            pool = stack.enter_context(closing(ThreadPool(threads)))
             for run in runs:
-                run.close()
+                pool.submit(Task(next, (run, None)))
+            while runs:
+                yield {}
+                for task, batch in pool.collect(TICK_S):
+                    if batch is None:
+                        runs.remove(task.arguments[0])
+                    else:
+                        pool.submit(Task(next, task.arguments))
+                        yield batch
 
     def _run(self, rows: list[Any], problems: list[str]) -> Generator[dict[Key, NDArray], None, None]:
         batch: dict[Key, NDArray] = {}

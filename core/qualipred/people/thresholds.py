@@ -37,7 +37,11 @@ def own_profile(recognizer: Recognizer, offered: Profile) -> Profile | None:
     """The profile that was calibrated on this recognizer: the one on offer, or else a shipped one."""
     if offered.recognizer == recognizer.name:
         return offered
-    return load_profile(recognizer.name) if recognizer.name in shipped_profiles() else None
+    return (
+        load_profile(recognizer.name, offered.assessor_identity)
+        if recognizer.name in shipped_profiles()
+        else None
+    )
 
 
 def match_threshold(recognizer: Recognizer, offered: Profile, fmr: float | None = None) -> Threshold:

@@ -14,8 +14,10 @@ from qualipred.case.state import Face
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings
+from qualipred.media.frame import Frame
 from qualipred.media.frames import read_frame
 from qualipred.media.sources import Source
+from qualipred.people.references import head_pixels
 from qualipred.performance.profile import Profile, load_profile, shipped_profiles
 from qualipred.progress import Progress, silent
 from qualipred.quality.imported import read_quality
@@ -28,8 +30,18 @@ from qualipred.workflows.scan import list_problems, scan_sources
 
 
 def case_profile(case: Case) -> tuple[Profile, float | None]:
-    """The case's own profile and operating point, or the default ones."""
-    return case.profile() or (load_profile(), None)
+    """The case's own profile and operating point, or the default ones, against its reference photo."""
+    profile, fmr = case.profile() or (
+        load_profile(measured_by=case.measurer.identity if case.measurer else ""),
+        None,
+    )
+    return case.against_reference(profile), fmr
+
+
+def case_settings(case: Case, settings: ScanSettings | None = None) -> ScanSettings:
+    """Settings that measure a face as the case's others were measured."""
+    settings = settings or ScanSettings()
+    return replace(settings, assessor=case.measurer.exact_name) if case.measurer else settings
 
 
 def case_ranking(case: Case) -> pd.DataFrame:
@@ -83,8 +95,7 @@ def mark_face(
     correction = case.source(source_id).correction
     if replaces is not None:
         correction = case.face(replaces).unit.record.correction
-    settings = settings or ScanSettings()
-    settings = replace(settings, assessor=case.measurer.exact_name if case.measurer else settings.assessor)
+    settings = case_settings(case, settings)
     picture = read_frame(case.locate(source_id), frame, correction)
     # A box only leads to landmarks, since those are what the case keeps and what a check starts from.
     points = measure_face(picture, box, landmarks, settings).landmarks[0]
@@ -113,6 +124,15 @@ def measure_again(case: Case, settings: ScanSettings | None = None, progress: Pr
         names = tuple(feature.name for feature in networks.assessor.features)
         measurer = Measurer(settings.assessor, networks.assessor.identity, names, networks.detector.name)
         case.start_again(measurer, measured)
+    for photo in case.references():
+        if photo.assessor != networks.assessor.identity:
+            picture = case.reference_picture(photo)
+            face = measure_face(Frame.from_array(head_pixels(picture)), None, photo.points, settings)
+            features = pd.Series(face.features[0], [each.name for each in networks.assessor.features], float)
+            case.add_reference(
+                replace(photo, assessor=networks.assessor.identity, features=features.dropna().to_dict()),
+                picture,
+            )
     _renew_profile(case, networks.assessor.identity)
     problems = []
     for ids, earlier in _earlier_scans(case):

@@ -7,10 +7,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
+from qualipred.errors import InputError
+from qualipred.faces.status import Status
 from qualipred.faces.table import FaceTable
 from qualipred.faces.units import ScanSettings
+from qualipred.media.sources import Source
 from qualipred.output_kinds import RANKING
 from qualipred.performance.profile import Profile, as_profile
 from qualipred.progress import Progress, silent
@@ -27,6 +31,7 @@ from qualipred.workflows.scan import correction_notes, list_problems, list_sourc
 
 if TYPE_CHECKING:
     from qualipred.case.store import Case
+    from qualipred.workflows.rank_people import RankReference
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,10 @@ class RankJob:
     """Write only so many faces of each track."""
     policy: str | Path | None = None
     """A shipped grading policy's name, or a file. By default the case's, or else the default one."""
+    reference: Path | None = None
+    """A photo that the rates are against. By default the case's chosen one, or else a good photo."""
+    group: str | Path | None = None
+    """A recognizer that suggests which tracks are one person."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,8 @@ class Ranked:
     problems: list[str]
     """What could not be read."""
     notes: list[str]
+    done: list[str]
+    """What came of the reference photo and the grouping."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -64,6 +75,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
     with ExitStack() as stack:
         case = stack.enter_context(_open_case(job.case)) if job.case and job.case.exists() else None
         sources = list_sources(job.inputs, job.settings) if job.inputs or case is None else []
+        sources, absent = _evidence(job, sources)
         profile, fmr = _chosen_profile(job, case)
         policy = load_policy(job.policy, "grading") if job.policy else case.policy() if case else None
         settings = replace(
@@ -72,13 +84,22 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
             if is_foreign(profile)
             else exact_name(profile.assessor, profile.assessor_identity),
         )
-        if case is not None and sources:
+        if case is not None and (sources or job.reference):
             case.check_assessor(settings.assessor)
         imported = read_quality(job.quality) if job.quality else None
         supplied = _check_features(profile, settings, imported, case, bool(sources))
+        reference = grouping = None
+        if job.reference or job.group:
+            from qualipred.workflows.rank_people import RankGrouping, RankReference
+
+            reference = RankReference(job.reference, profile, settings) if job.reference else None
+            grouping = RankGrouping(job.group, profile, settings) if job.group else None
+        profile = reference.profile if reference else case.against_reference(profile) if case else profile
+        if case is not None and (job.group or job.quality):
+            case.check_writable()
 
         protected = [file for source in sources for file in source.files]
-        protected += [path for path in (job.quality, job.case) if path]
+        protected += [path for path in (job.quality, job.case, job.reference) if path]
         RANKING.check(job.out, protected + (case.protected_files() if case is not None else []))
         if job.case and case is None:
             case = stack.enter_context(_open_case(job.case))
@@ -94,18 +115,25 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         if imported:
             faces, remarks = _with_quality(faces, imported, supplied, case)
             notes += remarks
-        ranking = RankedFaces(faces, profile, fmr, policy)
+        ranking = RankedFaces(_with_absent(faces, absent), profile, fmr, policy)
+        problems += absent.values()
+        done = [reference.note(ranking)] if reference else []
+        if case is not None:
+            notes += _kept_in_case(case, ranking, reference)
+        if grouping:
+            ranking, note, unread = grouping.grouped(ranking, sources, case, progress)
+            done, problems = [*done, note], list(dict.fromkeys(problems + unread))
         if ranking.face_count and (unmeasured := not_applied(ranking.policy, ranking.columns)):
             notes.append(
                 f"The grades ignore the policy's limits on {', '.join(unmeasured)}, "
                 "which a ranking does not measure."
             )
-        for_users = _kept_in_case(case, ranking) if case is not None else lambda rows: rows
+        for_users = case.for_table if case is not None else lambda rows: rows
     if job.out and job.best:
         write_table(for_users(shortlist(ranking, job.best)), job.out)
     elif job.out:
         write_parts(lambda: map(for_users, ranking.tables()), len(ranking), job.out, (), RANKING)
-    return Ranked(ranking, for_users, problems, notes)
+    return Ranked(ranking, for_users, problems, notes, done)
 
 
 def _open_case(path: Path) -> "Case":
@@ -114,9 +142,47 @@ def _open_case(path: Path) -> "Case":
     return Case.open(path, create=True)
 
 
+def _evidence(job: RankJob, sources: list[Source]) -> tuple[list[Source], dict[Source, str]]:
+    """The sources without the reference photo, and apart from them any path that a case must not take in."""
+    if sources and job.reference:
+        photo = job.reference.resolve()
+        sources = [each for each in sources if each.path.name != photo.name or each.path.resolve() != photo]
+        if not sources:
+            raise InputError(f"{job.reference} is the reference photo. Name the footage to rank as well.")
+    absent = {
+        each: f"{each.path} does not exist, and was not added to the case."
+        for each in sources
+        if job.case and not each.path.exists()
+    }
+    if absent and len(absent) == len(sources):
+        raise InputError(" ".join(absent.values()))
+    return [each for each in sources if each not in absent], absent
+
+
+def _with_absent(faces: FaceTable, absent: dict[Source, str]) -> FaceTable:
+    """No input vanishes: a path that the case did not take has a row in this one ranking."""
+    if not absent:
+        return faces
+    rows = faces.rows
+    texts = list(rows.select_dtypes("category").columns.drop("status"))
+    blank = dict.fromkeys(texts, "") | dict.fromkeys(rows.select_dtypes(bool), False)
+    blank |= dict.fromkeys(("stream", "rotation"), 0) | {"source_id": -1, "status": Status.UNREADABLE.value}
+    added = pd.DataFrame(
+        [blank | {"source": str(each.path), "message": message} for each, message in absent.items()],
+        pd.Index(rows.index.to_numpy().min(initial=0) - 1 - np.arange(len(absent)), name=rows.index.name),
+    )
+    rows = pd.concat([rows, added]).astype(rows.dtypes.to_dict() | dict.fromkeys(texts, "category"))
+    return replace(
+        faces, rows=rows, imported=None if faces.imported is None else faces.imported.reindex(rows.index)
+    )
+
+
 def _chosen_profile(job: RankJob, case: "Case | None") -> tuple[Profile, float | None]:
     stored = case.profile() if case is not None and not job.profile else None
-    profile, fmr = stored or (as_profile(job.profile), None)
+    profile, fmr = stored or (
+        as_profile(job.profile, case.measurer.identity if case and case.measurer else ""),
+        None,
+    )
     fmr = fmr if job.fmr is None else job.fmr
     profile.point(fmr)
     return profile, fmr
@@ -157,8 +223,13 @@ def _with_quality(
     return replace(faces, imported=values), notes + remarks
 
 
-def _kept_in_case(case: "Case", ranking: RankedFaces) -> Callable[[pd.DataFrame], pd.DataFrame]:
+def _kept_in_case(case: "Case", ranking: RankedFaces, reference: "RankReference | None") -> list[str]:
+    """Store the ranking, if the case can be written to. Returns any notes."""
     from qualipred.workflows.casework import keep_ranking
 
+    case.check_sound()
+    if case.read_only:
+        return [f"{case.path} is read-only, so this ranking was not recorded in it."]
+    notes = reference.keep_in(case) if reference else []
     keep_ranking(case, ranking)
-    return case.for_table
+    return notes

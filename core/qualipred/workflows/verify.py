@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qualipred.case.integrity import Finding, check_outputs, check_sources, check_trail
+from qualipred.case.integrity import Finding, check_outputs, check_references, check_sources, check_trail
 from qualipred.case.store import Case
 from qualipred.case.trail import DamagedCase
 from qualipred.progress import Progress, silent
@@ -52,7 +52,7 @@ def verify_file(
             findings = list(check_trail(case, expected_hash))
             sound = all(finding.kind != "altered" for finding in findings)
             of_sources, intact = check_sources(case, footage, progress)
-            findings += [*of_sources, *check_outputs(case, outputs)]
+            findings += [*of_sources, *check_references(case), *check_outputs(case, outputs)]
             if sound:
                 findings += Recomputation(case, intact, models_dir, progress).findings()
     except DamagedCase as error:

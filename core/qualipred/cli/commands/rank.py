@@ -46,15 +46,23 @@ def rank(
     best: Annotated[
         int | None, typer.Option(min=1, help="Keep only each track's best so many faces, without repeats.")
     ] = None,
+    reference: Annotated[
+        Path | None, typer.Option(help="Give the rates against this photo, from its quality alone.")
+    ] = None,
+    group: Annotated[
+        str | None, typer.Option(help="Have this face recognizer, such as sface, group tracks into people.")
+    ] = None,
 ) -> None:
     """Rank every face in pictures, folders and videos by how often a recognizer would miss it."""
-    RANKING.check(out, filter(None, [*(inputs or []), quality, case]))
+    RANKING.check(out, filter(None, [*(inputs or []), quality, case, reference]))
     executor = _started(context, scan) if inputs else None
     from qualipred.cli.ranking_summary import show_ranking
     from qualipred.workflows.rank_job import RankJob, run_rank_job
 
     with progress_bar() as progress:
-        job = RankJob(inputs or [], scan.settings(), profile, fmr, quality, case, out, best, policy)
+        job = RankJob(
+            inputs or [], scan.settings(), profile, fmr, quality, case, out, best, policy, reference, group
+        )
         ranked = run_rank_job(job, progress, executor)
     show_ranking(ranked, out, best or 1)
     _finish(ranked.notes, ranked.problems, ranked.faces.faces)
