@@ -12,7 +12,7 @@ from qualipred.case.store import SUFFIX, Case, Mark
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import counted
 from qualipred.ranking import is_foreign
-from qualipred_gui.investigate import footage_forms, intake, outputs, people
+from qualipred_gui.investigate import footage_forms, intake, outputs, people, report_form
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.widgets import dialogs
@@ -44,12 +44,12 @@ class Commands(QObject):
             self, "Add footage &with options…", partial(footage_forms.add_with_options, parent, model)
         )
         self.save_as = Action(self, "&Save the case as…", self._save_as, _Keys.Save)
-        self.details = on_case("Case &details…", outputs.edit_details)
+        self.details = on_case("Case &details…", report_form.edit_details)
         self.relink = on_case("Re&link missing footage…", footage_forms.relink)
         self.attach = on_case("Attach q&uality values…", footage_forms.attach_quality)
         self.export_table = on_case("Export the ranking as a &table…", outputs.export_table, "Ctrl+Shift+E")
         self.export_frames = on_case("E&xport frames…", outputs.export_frames, "Ctrl+E")
-        self.report = on_case("Write a &report…", outputs.make_report, "Ctrl+R")
+        self.report = on_case("Write a &report…", report_form.make_report, "Ctrl+R")
         self.verify = on_case("&Verify the case", outputs.verify)
         self.trail = on_case("&Audit trail…", outputs.show_trail)
         self.footage = on_case("&Footage…", footage_forms.FootageList, "Ctrl+I")

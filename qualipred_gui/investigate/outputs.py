@@ -1,12 +1,12 @@
-"""What leaves a case: the ranking's table, frames, the report, and the check that none of it has changed."""
+"""What leaves a case: the ranking's table, frames, and the check that none of it has changed."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from qualipred.case.store import DETAILS, Case
+from qualipred.case.store import Case
 from qualipred.performance.wording import counted
 from qualipred.tables.writing import write_table
 from qualipred.workflows.rank_job import RankJob, run_rank_job
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _ENTRIES_LISTED = 500
 
 
-def _start(
+def start_on_case(
     model: Investigation, title: str, work: Callable[[Case, Job], Any], done: Callable[[Any], object]
 ) -> None:
     """Only once every decision made so far is in the case."""
@@ -35,7 +35,7 @@ def _start(
 
 def export_table(parent: QWidget, model: Investigation) -> None:
     if path := dialogs.ask_destination(parent, "Export the whole ranking", "ranking.csv", dialogs.CSV):
-        _start(
+        start_on_case(
             model,
             "Writing the ranking",
             lambda case, job: run_rank_job(RankJob((), case=case.path, out=path), job.progress),
@@ -86,7 +86,7 @@ def export_frames(parent: QWidget, model: Investigation) -> None:
 
             return export_faces(case, folder, progress=job.progress, **arguments)
 
-        _start(
+        start_on_case(
             model,
             "Exporting",
             work,
@@ -95,57 +95,6 @@ def export_frames(parent: QWidget, model: Investigation) -> None:
 
     advice = "Writes whole frames and faces, lossless and unprocessed, to a new folder with their hashes."
     dialogs.Form(parent, "Export frames", advice, scope.rows, "Choose where…", start)
-
-
-class _Details:
-    def __init__(self, model: Investigation) -> None:
-        assert model.case
-        self._model, self._stored = model, model.case.details()
-        self._fields = {key: QLineEdit(text) for key, text in self._stored.items()}
-        self.rows = [(DETAILS[key], field) for key, field in self._fields.items()]
-
-    def keep(self) -> None:
-        changed = {
-            key: field.text() for key, field in self._fields.items() if field.text() != self._stored[key]
-        }
-        if changed:
-            self._model.decide(lambda case: case.set_details(**changed), reranks=False)
-
-
-def edit_details(parent: QWidget, model: Investigation) -> None:
-    details = _Details(model)
-    dialogs.Form(parent, "Case details", "These head the report.", details.rows, "Save", details.keep)
-
-
-def make_report(parent: QWidget, model: Investigation) -> None:
-    scope, details = _Scope(model), _Details(model)
-    show_fmr = QCheckBox("Also give false match rates, which are easily misread")
-
-    def start() -> None:
-        details.keep()
-        arguments: dict[str, Any] = scope.arguments | {"show_fmr": show_fmr.isChecked()}
-        if not (path := dialogs.ask_destination(parent, "Save the report", "report.pdf", "PDF (*.pdf)")):
-            return
-
-        def work(case: Case, job: Job) -> list[str]:
-            from qualipred.workflows.report import write_report
-
-            return write_report(case, path, progress=job.progress, **arguments)
-
-        _start(model, "Writing the report", work, lambda problems: model.session.saved(path, problems))
-
-    advice = (
-        "A PDF with the sources and their hashes, each face with its prediction, the method and its limits."
-    )
-    dialogs.Form(
-        parent,
-        "Report",
-        advice,
-        [*details.rows, *scope.rows, ("", show_fmr)],
-        "Write the report…",
-        start,
-        520,
-    )
 
 
 def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ()) -> None:
@@ -186,7 +135,7 @@ def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ())
             parent, "Verification", advice, [("", verdict), ("", findings), ("", copies)], width=680
         )
 
-    _start(model, "Verifying", work, show)
+    start_on_case(model, "Verifying", work, show)
 
 
 def show_trail(parent: QWidget, model: Investigation) -> None:

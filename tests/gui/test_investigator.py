@@ -70,7 +70,8 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
 
     user.click("Report")
     user.fill("Case number", "2024/17")
-    user.click("Write the report", tmp_path / "report.pdf")
+    user.click("Preview")
+    user.click("Save the report", tmp_path / "report.pdf")
     text = " ".join(page.extract_text() for page in PdfReader(tmp_path / "report.pdf").pages)
     assert "2024/17" in text and "=1+1 <b>x</b>" in text
 
@@ -228,7 +229,7 @@ def test_the_camera_and_its_clock_label_the_faces(user, desk):
     user.click("Save")
     assert "2024-03-09 21:45:00.00" in (card := cards_of(desk.ranked.cards)[0]) and "Door <1>" in card
     user.menu("Tools > Footage")
-    assert "Examined: frames 0 to 149" in user.form.facts.toPlainText()
+    assert "The search covered frames 0 to 149" in user.form.facts.toPlainText()
     user.click("Remove from the ranking")
     assert desk.ranked.cards.count == 0
     user.press("Ctrl+Z")

@@ -29,10 +29,12 @@ class Coverage:
 
     def describe(self) -> list[str]:
         lines = [
-            f"Examined: {spans_text(self.examined)}." if self.examined else "No frame was examined in full."
+            f"The search covered {spans_text(self.examined)}."
+            if self.examined
+            else "The search covered no whole frame."
         ]
         lines += [
-            f"Examined only in the region x, y, w, h = {box}: {spans_text([span])}."
+            f"Searched only in the region x, y, w, h = {box}: {spans_text([span])}."
             for box, span in self.in_regions
         ]
         labelled = (

@@ -33,7 +33,7 @@ def _panels(count: int, columns: int, size: tuple[float, float]) -> tuple[Figure
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
 
 
-def _percentages() -> FuncFormatter:
+def percentages() -> FuncFormatter:
     return FuncFormatter(lambda value, _: percent(value))
 
 
@@ -42,7 +42,7 @@ def _plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _label(feature: Feature) -> str:
+def axis_label(feature: Feature) -> str:
     return _plain((feature.label or feature.name) + (f" ({feature.unit})" if feature.unit else ""))
 
 
@@ -79,8 +79,8 @@ def roc_figure(validation: Validation, point: int) -> Figure:
         axes.set_title(f"{_plain(pool.name[:40])}\n{pool.subjects:,} subjects{verdict}", fontsize=8)
         axes.set(xlim=(2e-5, 1), ylim=(0, None), xticks=[1e-4, 1e-2, 1])
         axes.tick_params(labelsize=8)
-        axes.xaxis.set_major_formatter(_percentages())
-        axes.yaxis.set_major_formatter(_percentages())
+        axes.xaxis.set_major_formatter(percentages())
+        axes.yaxis.set_major_formatter(percentages())
     figure.supxlabel("FMR", y=0.1 / height)
     figure.supylabel("FNMR", x=0.05 / width)
     figure.legend(
@@ -103,8 +103,8 @@ def reject_figure(validation: Validation) -> Figure:
         axes.plot(curve.discarded, curve.oracle, ":", color=_OBSERVED, label="Oracle")
         axes.axhline(curve.error[0], ls="--", lw=1, color=_GUIDE, label="Chance")
         axes.set(xlabel="Discarded", ylabel=f"{rate.upper()} of the rest", xlim=(0, 1), ylim=(0, None))
-        axes.xaxis.set_major_formatter(_percentages())
-        axes.yaxis.set_major_formatter(_percentages())
+        axes.xaxis.set_major_formatter(percentages())
+        axes.yaxis.set_major_formatter(percentages())
         axes.legend()
     figure.suptitle(f"Error versus reject, with the threshold fixed for FMR {percent(validation.fmr)}")
     return figure
@@ -126,7 +126,7 @@ def reliability_figure(validation: Validation) -> Figure:
     axes.set_title(f"Calibration error {validation.calibration_error:.3f}")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 3)))
-        axis.set_major_formatter(_percentages())
+        axis.set_major_formatter(percentages())
         axis.set_minor_formatter("")
     return figure
 
@@ -170,8 +170,8 @@ def heatmap_figure(
             line = np.where(outside, np.nan, grid.prediction.of(rate))[:, range(80), range(80)]
             axes.fill_between(grid.y, *line[1:], color=_PREDICTED, alpha=0.2, lw=0)
             axes.plot(grid.y, line[0], color=_PREDICTED)
-            axes.set(xlabel=_label(up), ylabel=rate.upper())
-            axes.yaxis.set_major_formatter(_percentages())
+            axes.set(xlabel=axis_label(up), ylabel=rate.upper())
+            axes.yaxis.set_major_formatter(percentages())
             continue
         inside = values if outside.all() else values[~outside]
         top = max(inside.max(), 3 * inside.min())
@@ -180,9 +180,9 @@ def heatmap_figure(
         )
         if outside.any():
             axes.contourf(grid.x, grid.y, outside, [0.5, 1.5], colors=["white"], hatches=["//"], alpha=0.8)
-        bar = figure.colorbar(mesh, ax=axes, ticks=LogLocator(subs=(1, 2, 5)), format=_percentages())
+        bar = figure.colorbar(mesh, ax=axes, ticks=LogLocator(subs=(1, 2, 5)), format=percentages())
         bar.minorticks_off()
-        axes.set(xlabel=_label(across), ylabel=_label(up), title=f"Predicted {rate.upper()}")
+        axes.set(xlabel=axis_label(across), ylabel=axis_label(up), title=f"Predicted {rate.upper()}")
     others = "averaged over the other features" if through is None else "with the other features held"
     averaged = f", {others}" if len(profile.features) > 2 else ""
     figure.suptitle(
@@ -201,7 +201,7 @@ def quality_figure(profile: Profile, quality: Array) -> Figure:
     axes.scatter(
         *profile.regions.centres[:, [across, up]].T, marker="+", color=_PREDICTED, label="Centres of regions"
     )
-    axes.set(xlabel=_label(profile.features[across]), ylabel=_label(profile.features[up]))
+    axes.set(xlabel=axis_label(profile.features[across]), ylabel=axis_label(profile.features[up]))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
     return figure
 

@@ -9,8 +9,7 @@ from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from qualipred.evaluation.figures import _label as axis_label
-from qualipred.evaluation.figures import _percentages as percentages
+from qualipred.evaluation.figures import axis_label, percentages
 from qualipred.performance.counts import Rate
 from qualipred.performance.limits import limiting_pair
 from qualipred.performance.surface import calibrated_range, nearness, surface
