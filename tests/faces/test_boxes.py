@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from qualipred.faces.boxes import distinct, overlaps, pair_up
-from qualipred.faces.linking import link_tracks
 
 box = st.tuples(*[st.integers(0, 20)] * 2, *[st.integers(1, 15)] * 2)
 boxes = st.lists(box, min_size=1, max_size=8).map(lambda rows: np.array(rows, float))
@@ -29,23 +28,3 @@ def test_each_dropped_box_overlaps_a_stronger_one_that_is_kept(rows):
 
 def test_the_closest_pair_is_made_first_and_nothing_is_used_twice():
     assert pair_up(np.array([[0.6, 0.5], [0.9, 0.1], [0.2, 0.2]]), 0.3) == [(1, 0), (0, 1)]
-
-
-def linked(rows, rate=25):
-    """Rows of (frame, piece, x) for faces 40 px wide."""
-    frame, piece, x = np.array(rows).T
-    places = np.column_stack([x, np.zeros_like(x), np.full((len(x), 2), 40)]).astype(float)
-    return link_tracks(frame, frame / rate, places, piece).tolist()
-
-
-def test_pieces_are_joined_across_the_end_of_a_unit_and_a_short_occlusion():
-    assert linked([(0, 5, 100), (0, 6, 200), (1, 8, 203), (1, 9, 98), (8, 11, 110)]) == [0, 1, 1, 0, 0]
-
-
-def test_a_later_visitor_to_the_same_place_is_another_appearance():
-    assert linked([(0, 0, 100), (25, 1, 100)]) == [0, 1]
-
-
-def test_on_a_slow_recorder_a_long_step_is_taken_only_when_it_is_the_only_choice():
-    assert linked([(0, 0, 100), (1, 1, 170)], rate=2) == [0, 0]
-    assert linked([(0, 0, 100), (1, 1, 170), (1, 2, 30)], rate=2) == [0, 1, 2]

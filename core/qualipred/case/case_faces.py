@@ -20,7 +20,7 @@ from qualipred.faces.table import (
     source_order,
     text_column,
 )
-from qualipred.faces.units import FaceRows
+from qualipred.faces.units import FaceRows, UnitResult
 from qualipred.media.sources import Source
 
 _SAME_FACE_OVERLAP = 0.4
@@ -37,7 +37,7 @@ def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, S
         ):
             if shown is not None:
                 result = unit.result(unit.unit(sources[source_id]))
-                gathered.add(replace(result, faces=_remaining(result.faces, shown)))
+                gathered.add(_remaining(result, shown))
                 added.append(unit.record)
                 ids.append(unit.first_id + np.flatnonzero(shown))
     faces, origins = gathered.table_and_origins()
@@ -54,15 +54,17 @@ def scanned_faces(units: Mapping[int, list[StoredUnit]], sources: Mapping[int, S
     return table
 
 
-def _remaining(faces: FaceRows, shown: NDArray[np.bool_]) -> FaceRows:
+def _remaining(result: UnitResult, shown: NDArray[np.bool_]) -> UnitResult:
     """Tracks are cut where faces were superseded, so that the later scan's can be linked in between."""
     if shown.all():
-        return faces
+        return result
+    faces = result.faces
     by_track = np.argsort(faces.track, kind="stable")
     cut = (np.diff(faces.track[by_track], prepend=-1) != 0) | ~shown[by_track]
     piece = np.empty(len(faces), np.int64)
     piece[by_track] = np.cumsum(cut)
-    return replace(faces, track=piece)[shown]
+    ends = None if result.loose_ends is None else ()
+    return replace(result, faces=replace(faces, track=piece)[shown], loose_ends=ends)
 
 
 def _not_superseded(ranked: list[StoredUnit]) -> list[NDArray[np.bool_] | None]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import TypeAdapter
 
+from qualipred.faces.linking import LooseEnd
 from qualipred.faces.units import SEARCH_VERSION, FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.correction import Correction
 from qualipred.media.description import Description
@@ -37,6 +38,7 @@ class UnitRecord:
     description: Description | None = None
     rotation: int = 0
     search_version: int = 1
+    loose_ends: tuple[LooseEnd, ...] | None = None
 
     @classmethod
     def by_hand(cls, source_id: int, correction: Correction) -> "UnitRecord":
@@ -102,6 +104,7 @@ class StoredUnit:
             assessor_identity=measurer.identity,
             detector=measurer.detector,
             description=record.description,
+            loose_ends=record.loose_ends,
         )
 
 
@@ -117,6 +120,7 @@ def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecor
         pixel_aspect=unit.correction.pixel_aspect,
         rotation=unit.correction.rotation,
         search_version=SEARCH_VERSION,
+        loose_ends=result.loose_ends,
         examined=result.examined,
         damaged=result.damaged,
         losses=result.losses,

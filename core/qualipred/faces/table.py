@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
-from qualipred.faces.linking import link_tracks
+from qualipred.faces.joining import Border, join_tracks, piece_numbers
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.units import FaceRows, UnitResult
 from qualipred.media.correction import Correction
@@ -220,10 +220,11 @@ def _order_and_link(faces: FaceRows, sources: list[tuple[Source, list[_Part]]]) 
         rows = np.concatenate([np.arange(part.start, part.start + part.count) for part in parts])
         if len(parts) > 1:
             for number, part in enumerate(parts):
-                faces.track[part.start : part.start + part.count] += number << 32
+                own = slice(part.start, part.start + part.count)
+                faces.track[own] = piece_numbers(number, faces.track[own])
             rows = rows[np.argsort(faces.frame[rows], kind="stable")]
         orders.append(rows)
-        pieces.append((source, len(rows)))
+        pieces.append((source, len(rows), parts))
     origins = np.concatenate(orders)
     if (np.diff(origins) < 0).any():
         for field in fields(faces):
@@ -231,16 +232,16 @@ def _order_and_link(faces: FaceRows, sources: list[tuple[Source, list[_Part]]]) 
             for column in getattr(faces, field.name).reshape(len(faces), -1).T:
                 column[: len(origins)] = column[origins]
     start, next_track = 0, 1
-    for source, count in pieces:
+    for source, count, parts in pieces:
         rows_of = slice(start, start + count)
-        track = np.arange(count) if source.kind == "image" else _linked(faces[rows_of])
+        if source.kind == "image":
+            track = np.arange(count)
+        else:
+            borders = [Border(part.result.unit.span, part.result.loose_ends) for part in parts]
+            track = join_tracks(faces[rows_of], borders)
         faces.track[rows_of] = track + next_track
         start, next_track = start + count, next_track + track.max(initial=-1) + 1
     return origins
-
-
-def _linked(faces: FaceRows) -> NDArray[np.int64]:
-    return link_tracks(faces.frame, faces.time_s, faces.boxes, faces.track)
 
 
 def _remark(results: list[UnitResult], faces: int) -> tuple[Status, str] | None:

@@ -17,6 +17,7 @@ from qualipred.media.spans import Loss, Span
 from qualipred.progress import Progress
 
 if TYPE_CHECKING:
+    from qualipred.faces.linking import LooseEnd
     from qualipred.media.description import Description
 
 SEARCH_VERSION = 2
@@ -160,6 +161,8 @@ class UnitResult:
     """What its faces say of the source's way up and shape."""
     abandoned: bool = False
     """Whether the scan stopped because they say that the source needs correcting."""
+    loose_ends: "tuple[LooseEnd, ...] | None" = None
+    """Where its tracks may go on in the neighbouring units. Without any, they are joined by place alone."""
 
     @property
     def problems(self) -> list[str]:

@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Interpolation
 from numpy.typing import NDArray
 
-from qualipred.media.frame import Pixels, resized
+from qualipred.media.frame import Pixels, on_grids, resized
 
 PLANAR_FORMATS = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)}
 # The weights of red and blue in luma, by FFmpeg's number for the colour space. Any other is BT.601.
@@ -41,13 +41,26 @@ def to_bgr(picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
 def part_to_bgr(picture: av.VideoFrame, left: int, top: int, right: int, bottom: int) -> Pixels:
     """A rectangle within a picture of a planar format. Each sample of colour covers all of its pixels."""
     planes = [plane_pixels(picture, number) for number in range(3)]
-    down, across = (round(whole / part) for whole, part in zip(planes[0].shape, planes[1].shape, strict=True))
+    down, across = _subsampling(planes)
     planes[0] = planes[0][top:bottom, left:right]
     for number in (1, 2):
         samples = planes[number][top // down : -(-bottom // down), left // across : -(-right // across)]
         spread = cv2.resize(samples, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
         planes[number] = spread[top % down :, left % across :][: bottom - top, : right - left]
     return _mixed(picture, planes)
+
+
+def grids_to_bgr(picture: av.VideoFrame, x: NDArray, y: NDArray) -> Pixels:
+    """As ``Frame.colours_at``, for a picture of a planar format."""
+    planes = [plane_pixels(picture, number) for number in range(3)]
+    down, across = _subsampling(planes)
+    samples = [on_grids(planes[0], x, y), *(on_grids(plane, x / across, y / down) for plane in planes[1:])]
+    return _mixed(picture, [each.reshape(-1, x.shape[1]) for each in samples]).reshape(*samples[0].shape, 3)
+
+
+def _subsampling(planes: list[np.ndarray]) -> tuple[int, int]:
+    """How many rows and columns share a sample of colour."""
+    return round(len(planes[0]) / len(planes[1])), round(planes[0].shape[1] / planes[1].shape[1])
 
 
 def _mixed(picture: av.VideoFrame, planes: list[np.ndarray]) -> Pixels:

@@ -59,6 +59,10 @@ class Frame:
         """``bgr()[top:bottom, left:right]``, without converting the rest where that can be avoided."""
         return self.bgr()[top:bottom, left:right]
 
+    def colours_at(self, x: NDArray, y: NDArray) -> Pixels:
+        """BGR on grids of the columns x (n, w) and the rows y (n, h): (n, h, w, 3). The edge is repeated."""
+        return on_grids(self.bgr(), x, y)
+
     def luma(self) -> Pixels:
         """The cheapest brightness plane: upright, but in the file's own range and pixel aspect."""
         return self.grey()
@@ -113,6 +117,14 @@ class _CorrectedFrame(Frame):
 
     def _make_grey(self) -> Pixels:
         return resized(turned(self._declared.grey(), self._rotation), (self.width, self.height))
+
+
+def on_grids(pixels: np.ndarray, x: NDArray, y: NDArray) -> Pixels:
+    height, width = pixels.shape[:2]
+    rows, columns = (
+        np.minimum(np.maximum(at.astype(np.intp), 0), side - 1) for at, side in ((y, height), (x, width))
+    )
+    return pixels[rows[:, :, None], columns[:, None]]
 
 
 def turned(pixels: Pixels, rotation: int) -> Pixels:

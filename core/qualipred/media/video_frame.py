@@ -6,8 +6,16 @@ from dataclasses import dataclass, replace
 import av
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from qualipred.media.colour import PLANAR_FORMATS, has_full_range, part_to_bgr, plane_pixels, to_bgr
+from qualipred.media.colour import (
+    PLANAR_FORMATS,
+    grids_to_bgr,
+    has_full_range,
+    part_to_bgr,
+    plane_pixels,
+    to_bgr,
+)
 from qualipred.media.correction import AS_DECLARED, PIXEL_ASPECT_RANGE, Correction
 from qualipred.media.frame import Frame, Pixels, displayed_size, doubled_lines, resized, turned
 
@@ -47,6 +55,7 @@ class VideoFrame(Frame):
         self.picture = picture
         self.geometry = geometry
         self._has_luma = picture.format.name in PLANAR_FORMATS or picture.format.name == "gray"
+        self._is_plain = picture.format.name in PLANAR_FORMATS and geometry == Geometry()
         size = displayed_size(picture.width, picture.height, geometry.pixel_aspect)
         kind = _PICTURE_TYPES[picture.pict_type]
         super().__init__(*self._turned(size), index, time_s, kind, False, bool(picture.interlaced_frame))
@@ -67,10 +76,12 @@ class VideoFrame(Frame):
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
         right, bottom = min(right, self.width), min(bottom, self.height)
-        plain = self.picture.format.name in PLANAR_FORMATS and self.geometry == Geometry()
-        if plain and 0 <= left < right and 0 <= top < bottom:
+        if self._is_plain and 0 <= left < right and 0 <= top < bottom:
             return part_to_bgr(self.picture, left, top, right, bottom)
         return super().crop(left, top, right, bottom)
+
+    def colours_at(self, x: NDArray, y: NDArray) -> Pixels:
+        return grids_to_bgr(self.picture, x, y) if self._is_plain else super().colours_at(x, y)
 
     def stored(self) -> Pixels:
         return self.geometry.upright(to_bgr(self.picture, (self.picture.width, self.picture.height)))

@@ -60,7 +60,7 @@ def scan_unit(unit: Unit) -> UnitResult:
     """Find and measure the faces of a unit. The same unit always gives the same result."""
     networks = load_networks(unit.settings)
     names = tuple(feature.name for feature in networks.assessor.features)
-    measured = MeasuredFaces(networks.assessor)
+    measured = MeasuredFaces(networks.assessor, unit.source.kind != "image")
     lost: list[Loss] = []
     examined: list[Span] = []
     damaged: list[Span] = []
@@ -82,10 +82,11 @@ def scan_unit(unit: Unit) -> UnitResult:
                 _extend(damaged, seen.frame)
     except InputError as failure:
         error = str(failure)
-    faces = measured.rows()
+    faces, ends = measured.linked()
     spans = tuple(examined), tuple(damaged), tuple(lost)
     tools = names, networks.assessor.identity, networks.detector.name
-    return UnitResult(unit, faces, *spans, error, *tools, description, tuple(poll.votes if poll else ()))
+    votes = tuple(poll.votes if poll else ())
+    return UnitResult(unit, faces, *spans, error, *tools, description, votes, loose_ends=ends)
 
 
 def _see(unit: Unit, frames: Iterable[Frame], networks: Networks) -> Iterator[SeenFrame]:
