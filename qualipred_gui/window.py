@@ -58,7 +58,9 @@ class Window(QMainWindow):
         session.announced.connect(self.notices.announce)
         session.moved_on.connect(self.notices.clear)
 
-        self._menus = {name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Edit", "View", "Tools")}
+        self._menus = {
+            name: self.menuBar().addMenu(f"&{name}") for name in ("File", "Edit", "View", "People", "Tools")
+        }
         self._common = self._common_entries()
         help_entries = [
             Action(self, "&Keyboard shortcuts", self._show_keys, "F1"),

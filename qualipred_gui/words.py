@@ -21,11 +21,13 @@ def one_in(rate: float) -> str:
     return f"1 in {times:,.0f}" if times >= 10 else f"1 in {times:g}"
 
 
-def rates_summary(profile: Profile, fmr: float | None = None) -> str:
+def rates_summary(profile: Profile, fmr: float | None = None, against: str = "") -> str:
     """The short form of what must stand beside every rate."""
+    against = f"against {against}, " if against else ""
     return (
-        f"Not evidence of identity. Rates are for {profile.recognizer} at a false match rate of "
-        f"{percent(fmr or profile.default_fmr)}, calibrated on {profile.calibration}."
+        f"Not evidence of identity. Rates are {against}for {profile.recognizer} "
+        f"at a false match rate of {percent(fmr or profile.default_fmr)}, "
+        f"calibrated on {profile.calibration}."
     )
 
 

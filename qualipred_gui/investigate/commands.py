@@ -13,6 +13,7 @@ from qualipred.performance.profile import Profile
 from qualipred.performance.wording import counted
 from qualipred.ranking import is_foreign
 from qualipred_gui.investigate import footage_forms, intake, outputs, people, report_form
+from qualipred_gui.investigate.export_form import ExportForm
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.viewer import Viewer
 from qualipred_gui.widgets import dialogs
@@ -48,7 +49,7 @@ class Commands(QObject):
         self.relink = on_case("Re&link missing footage…", footage_forms.relink)
         self.attach = on_case("Attach q&uality values…", footage_forms.attach_quality)
         self.export_table = on_case("Export the ranking as a &table…", outputs.export_table, "Ctrl+Shift+E")
-        self.export_frames = on_case("E&xport frames…", outputs.export_frames, "Ctrl+E")
+        self.export_frames = on_case("E&xport frames…", ExportForm, "Ctrl+E")
         self.report = on_case("Write a &report…", report_form.make_report, "Ctrl+R")
         self.verify = on_case("&Verify the case", outputs.verify)
         self.trail = on_case("&Audit trail…", outputs.show_trail)
@@ -57,8 +58,8 @@ class Commands(QObject):
         self.examine = Action(self, "&Examine this source again…", self._examine)
         self.camera = Action(self, "Camera and c&lock…", self._edit_camera)
 
-        self.undo = Action(self, "&Undo", lambda: model.decide(Case.undo), _Keys.Undo)
-        self.redo = Action(self, "&Redo", lambda: model.decide(Case.redo))
+        self.undo = Action(self, "&Undo", lambda: self._step("Undone", Case.undo), _Keys.Undo)
+        self.redo = Action(self, "&Redo", lambda: self._step("Redone", Case.redo))
         self.redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
         self.flag = Action(self, "&Flag for export and report", self._flag, "F", "flag", checkable=True)
         self.name = Action(
@@ -67,9 +68,6 @@ class Commands(QObject):
             lambda: people.name_person(parent, model, model.chosen()),
             "N",
             "person",
-        )
-        self.similar = Action(
-            self, "Find s&imilar tracks…", partial(people.ask_similar, parent, model), "Ctrl+Shift+N"
         )
         self.split = Action(self, "&Split the track at this frame", self._split, "S")
         self.merge = Action(self, "Mer&ge the selected tracks", self._merge, "M")
@@ -88,13 +86,17 @@ class Commands(QObject):
             action.setEnabled(model.case is not None)
         for action in (self.examine, self.camera):
             action.setEnabled(face is not None)
-        for action in (self.flag, self.name, self.similar, self.split, self.merge):
+        for action in (self.flag, self.name, self.split, self.merge):
             action.setEnabled(bool(complete and face and face.is_face))
         for action, verb, what in zip(
             (self.undo, self.redo), ("&Undo", "&Redo"), model.undoable, strict=True
         ):
             action.setText(f"{verb}: {what}" if what else verb)
             action.setEnabled(bool(what))
+
+    def _step(self, verb: str, step: Callable[[Case], str]) -> None:
+        """What is taken back may not be on show, so it is said."""
+        self._model.decide(step, lambda what: what and self._model.session.tell(f"{verb}: {what}."))
 
     def _open_case(self) -> None:
         if path := dialogs.ask_file(self._parent, "Open a case", _CASES):

@@ -75,7 +75,7 @@ class FaceDetails(Panel):
         )
         more = menu_tool(
             Action(self, "More for this track", None, glyph="more"),
-            [commands.similar, None, commands.split, commands.merge],
+            [commands.split, commands.merge],
         )
         self.setLayout(
             column(

@@ -62,6 +62,7 @@ class Investigation(QObject):
         self.undoable = (self.case.undo_text, self.case.redo_text) if self.case else ("", "")
         self.is_sample = False
         self.templates: dict = {}
+        """By recognizer file. They are in memory only, and go with the case."""
         self.filters = Filters()
         self.arrangement = Arrangement()
         self._chosen: int | None = None
@@ -192,7 +193,7 @@ class Investigation(QObject):
     def _show(self, listing: Listing | Refusal, version: int) -> None:
         assert self.case
         if isinstance(listing, Refusal):
-            self._ranker.wanted = (self.ranking.profile, self.ranking.fmr) if self.ranking else None
+            self._ranker.wanted = (self.ranking.offered, self.ranking.fmr) if self.ranking else None
             self.refused.emit(*listing)
             self.listed.emit()
             return
@@ -321,4 +322,5 @@ class Investigation(QObject):
     def release(self) -> None:
         self._soon.stop()
         self.thumbnails.release()
+        self.templates.clear()
         self._close_cases()

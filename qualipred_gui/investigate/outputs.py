@@ -13,7 +13,7 @@ from qualipred.workflows.rank_job import RankJob, run_rank_job
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.jobs import Job
 from qualipred_gui.widgets import dialogs
-from qualipred_gui.widgets.controls import Choice, button, label, restyle, row
+from qualipred_gui.widgets.controls import button, label, restyle, row
 from qualipred_gui.widgets.table import Table
 
 if TYPE_CHECKING:
@@ -41,60 +41,6 @@ def export_table(parent: QWidget, model: Investigation) -> None:
             lambda case, job: run_rank_job(RankJob((), case=case.path, out=path), job.progress),
             lambda ranked: model.session.saved(path, what=counted(len(ranked.faces), "row")),
         )
-
-
-class _Scope:
-    """Which faces go out."""
-
-    def __init__(self, model: Investigation) -> None:
-        assert model.listing
-        listing, ranking = model.listing, model.listing.ranking
-        flagged = [face for face, mark in model.marks.items() if mark.selected]
-        listed = ranking.ids[listing.rows[ranking.is_face[listing.rows]]].tolist()
-        entries: list[tuple[str, dict[str, Any]]] = [
-            ("The best face of each track", {"best": 1}),
-            ("The best three of each track, spread in time", {"best": 3}),
-        ]
-        if flagged:
-            entries.insert(0, (f"The flagged faces ({len(flagged):,})", {}))
-        if listed and (model.filters.active or listing.opened):
-            entries.append((f"The faces now listed ({len(listed):,})", {"face_ids": listed}))
-        self.faces = Choice("Faces", entries, 30)
-        self.person = Choice(
-            "Of", [("Everyone", None), *((name, name) for name in sorted(ranking.people))], 20
-        )
-        if listing.mode == "people" and model.selected:
-            self.person.show_value(model.selected["person"])
-        self.rows = [("Faces", self.faces), *([("Of", self.person)] if ranking.people else [])]
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        return {**self.faces.value, "person": self.person.value}
-
-
-def export_frames(parent: QWidget, model: Investigation) -> None:
-    scope = _Scope(model)
-
-    def start() -> None:
-        arguments = scope.arguments
-        if not (chosen := dialogs.ask_folder(parent, "Where to put the export's folder")):
-            return
-        folder = dialogs.new_name(chosen, "Export")
-
-        def work(case: Case, job: Job) -> Any:
-            from qualipred.workflows.export import export_faces
-
-            return export_faces(case, folder, progress=job.progress, **arguments)
-
-        start_on_case(
-            model,
-            "Exporting",
-            work,
-            lambda out: model.session.saved(out.folder, out.problems, counted(out.faces, "face")),
-        )
-
-    advice = "Writes whole frames and faces, lossless and unprocessed, to a new folder with their hashes."
-    dialogs.Form(parent, "Export frames", advice, scope.rows, "Choose where…", start)
 
 
 def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ()) -> None:

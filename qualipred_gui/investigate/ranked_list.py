@@ -1,7 +1,7 @@
 """The ranked cards: by track, face by face, or by person, under the case in a sentence."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabBar
+from PySide6.QtWidgets import QTabBar, QWidget
 
 from qualipred.performance.wording import counted
 from qualipred.screening.grades import grade_caveat
@@ -66,6 +66,11 @@ class RankedList(Panel):
         investigation.decided.connect(self.cards.viewport().update)
         investigation.thumbnails.arrived.connect(self.cards.viewport().update)
         self._list()
+
+    def add_below(self, widget: QWidget) -> None:
+        layout = self.layout()
+        assert layout
+        layout.addWidget(widget)
 
     def chosen(self) -> list[Row]:
         """The highlighted cards' faces if there are several, or else the selected face."""

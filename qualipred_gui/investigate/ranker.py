@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -99,7 +100,7 @@ class Ranker:
         if case is self._case and version >= self._oldest_shown:
             self._oldest_shown = version
             if isinstance(outcome, Listing):
-                self.wanted = self.wanted or (outcome.ranking.profile, outcome.ranking.fmr)
+                self.wanted = self.wanted or (outcome.ranking.offered, outcome.ranking.fmr)
             self._show(outcome, version)
 
     def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool], Ranking | Refusal]:
@@ -114,7 +115,8 @@ class Ranker:
             if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
                 faces = faces[present.to_numpy()]
             try:
-                return Ranking(RankedFaces(faces, profile, fmr, policy or case.policy()), sources, complete)
+                ranked = RankedFaces(faces, case.against_reference(profile), fmr, policy or case.policy())
+                return Ranking(ranked, sources, complete, profile)
             except QualipredError as error:
                 return Refusal(profile, str(error))
 
@@ -125,7 +127,7 @@ def _own_profile(case: Case, offered: list[Profile]) -> tuple[Profile, float] | 
     """The case's profile, as the one on offer where the two are the same."""
     if (stored := case.profile()) is None:
         return None
-    profile, fmr = stored
+    profile, fmr = replace(stored[0], reference=None), stored[1]
     twins = (p for p in offered if p.name == profile.name and profile_to_json(p) == profile_to_json(profile))
     return next(twins, profile), fmr
 

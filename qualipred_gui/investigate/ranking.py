@@ -57,10 +57,17 @@ class Row:
 class Ranking:
     """Its arrays are by position. One that is not ``complete`` has only a large case's likeliest faces."""
 
-    def __init__(self, faces: RankedFaces, sources: list[CaseSource], complete: bool = True) -> None:
+    def __init__(
+        self,
+        faces: RankedFaces,
+        sources: list[CaseSource],
+        complete: bool = True,
+        offered: Profile | None = None,
+    ) -> None:
         assert faces.fmr is not None
         self.faces, self.profile, self.fmr, self.policy = faces, faces.profile, faces.fmr, faces.policy
-        self.complete = complete
+        self.complete, self.offered = complete, offered or faces.profile
+        """``offered`` is the profile as the user chose it, before it was set against a reference photo."""
         self.sources = {source.id: source for source in sources}
         self.ids = faces.ids
         self.track, self.frame = (

@@ -14,6 +14,7 @@ from qualipred_gui.investigate.commands import Commands, recent_cases
 from qualipred_gui.investigate.face_details import FaceDetails
 from qualipred_gui.investigate.heatmap import Heatmap
 from qualipred_gui.investigate.investigation import Investigation
+from qualipred_gui.investigate.people_bar import PeopleBar
 from qualipred_gui.investigate.policy_choice import PolicyChoice
 from qualipred_gui.investigate.ranked_list import MODES, RankedList
 from qualipred_gui.investigate.recognizer_choice import RecognizerChoice, ask_profile
@@ -50,6 +51,8 @@ class Investigate(Workspace):
         self.commands = Commands(self, model, self.viewer)
         self.details = FaceDetails(model, self.commands)
         model.chosen = lambda: self._on_show.chosen()
+        self.people = PeopleBar(self, model)
+        self.ranked.add_below(self.people)
         self.marks = ReviewMarks(self, model)
         besides = {"Flag": self.commands.flag, "Name": self.commands.name}
         self.review = ReviewGrid(model, self.ranked, self.marks, besides)
@@ -129,7 +132,7 @@ class Investigate(Workspace):
         note = Action(self, "Write a no&te", self.details.note.setFocus, "T")
         marks, dismiss_as = self.marks, fill_menu(QMenu("Dismiss &as", self), self.marks.reasons)
         on_faces: Entries = [
-            do.flag, note, do.name, do.similar, None,
+            do.flag, note, do.name, self.people.seek, None,
             marks.reviewed, marks.dismiss, dismiss_as, marks.unmark, None, do.split, do.merge,
         ]  # fmt: skip
         modes = [
@@ -152,6 +155,7 @@ class Investigate(Workspace):
                 viewer.previous, viewer.next, *viewer.jumps, viewer.play, None,
                 viewer.close_up, *viewer.zooms, viewer.compare, display,
             ],
+            "People": self.people.entries,
             "Tools": [do.footage, do.examine, do.camera, do.measure_again, None, do.verify, do.trail],
         }  # fmt: skip
         # Elsewhere the space bar must go on pressing buttons.
@@ -213,7 +217,7 @@ class Investigate(Workspace):
     def _show_profile(self) -> None:
         ranking = self.model.ranking
         self._export.setEnabled(ranking is not None)
-        self.profiles.show_profile(ranking.profile if ranking else None)
+        self.profiles.show_profile(ranking.offered if ranking else None)
         self.policies.show_policy(ranking.policy if ranking else None)
         profile, fmr = self.profiles.value, ranking.fmr if ranking else None
         self.points.offer(
@@ -230,7 +234,9 @@ class Investigate(Workspace):
             details = case.details()
             title = " ".join(" · ".join(filter(None, (details["number"], details["title"]))).split())
             title = (title[:120] or case.path.stem) + " (saved automatically)" * self.model.unnamed
-        self.set_title(title, rates_summary(ranking.profile, ranking.fmr) if ranking else "")
+        reference = case.reference if case and ranking and ranking.profile.reference else None
+        against = f"the photo of {reference.name}" if reference else ""
+        self.set_title(title, rates_summary(ranking.profile, ranking.fmr, against) if ranking else "")
 
     def _rank_again(self, profile: Profile) -> None:
         self.model.set_profile(profile, self.points.value)

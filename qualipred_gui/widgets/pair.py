@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QRectF
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from qualipred_gui.footage import Box, Decoder, Place, Shot
@@ -14,7 +15,7 @@ from qualipred_gui.widgets.picture import Outline, PictureView
 
 @dataclass(frozen=True)
 class Side:
-    place: Place
+    place: Place | QImage
     caption: str
     face: Box | None = None
 
@@ -27,15 +28,19 @@ class PicturePair(QWidget):
         self.setLayout(row(*self.views))
 
     def show_sides(self, sides: list[Side]) -> None:
-        def read() -> list[Shot]:
+        def read() -> list[Shot | QImage]:
             with Decoder() as decoder:
-                return [decoder.shot(side.place) for side in sides]
+                return [
+                    decoder.shot(each.place) if isinstance(each.place, Place) else each.place
+                    for each in sides
+                ]
 
-        def show(shots: list[Shot]) -> None:
+        def show(shots: list[Shot | QImage]) -> None:
             for view, side, shot in zip(self.views, sides, shots, strict=True):
+                image, problem = (shot.image, shot.problem) if isinstance(shot, Shot) else (shot, "")
                 view.caption = side.caption
-                marks = [Outline(QRectF(*side.face), colour=MARK)] if side.face and not shot.problem else []
-                view.show_picture(shot.image, marks, shot.problem)
+                marks = [Outline(QRectF(*side.face), colour=MARK)] if side.face and not problem else []
+                view.show_picture(image, marks, problem)
                 if marks:
                     view.zoom_to(marks[0].box)
 

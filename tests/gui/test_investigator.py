@@ -12,7 +12,6 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtWidgets import QPlainTextEdit, QTableWidget
 
-from qualipred.case.entries import PersonNamed
 from qualipred.case.store import Case
 from qualipred.workflows.demo import sample_portrait
 from tests.gui.user import cards_of, on_plot
@@ -153,18 +152,6 @@ def test_tracks_are_split_merged_and_named_and_each_step_is_undone(user, desk):
     assert model.ranking.people == [] and model.ranking.faces.table()["track"].sort_index().equals(before)
     user.press("Ctrl+Y")
     assert model.ranking.faces.table()["track"].nunique() == before.nunique() + 1
-
-
-def test_a_suggested_track_counts_only_once_confirmed_and_that_is_logged(user, desk, recognizer):
-    user.menu("Edit > Find similar tracks")
-    user.click("Browse", recognizer)
-    user.click("Find")
-    assert user.form.cards.count == desk.ranked.cards.count - 1 and desk.model.ranking.people == []
-    user.click("This is the same person")
-    user.click("Close")
-    named = desk.model.ranking.faces.table().query("person == 'Person 1'")
-    assert named["track"].nunique() == 2
-    assert "markings.onnx" in desk.model.case.entries(PersonNamed)[0].event.basis
 
 
 def test_a_face_is_drawn_and_corrected_by_hand(user, desk):

@@ -46,12 +46,18 @@ def group_tracks(
 
 def confirm_group(case: Case, ranking: RankedFaces, person: Person, name: str = "") -> str:
     """Name a suggested group's tracks: by default as the person whom they resemble. Returns the name."""
-    if not (person.suggested and case.grouping):
+    if not person.suggested:
         raise InputError(f"{person.label} is not a suggested group, so there is nothing to confirm.")
     name = name.strip() or person.resembles or unused_name(case.names())
-    basis = f"confirmed group {person.group}, which {case.grouping.event.recognizer} suggested"
-    case.name_person(ranking.ids[person.track_positions], name, basis)
+    case.name_person(ranking.ids[person.track_positions], name, confirmation_basis(case, [person]))
     return name
+
+
+def confirmation_basis(case: Case, groups: Sequence[Person]) -> str:
+    """What the audit trail says of a name that is given to suggested groups."""
+    assert case.grouping
+    numbers = " and ".join(f"group {each.group}" for each in groups)
+    return f"confirmed {numbers}, which {case.grouping.event.recognizer} suggested"
 
 
 def split_group(case: Case, ranking: RankedFaces, person: Person, tracks: Iterable[int] = ()) -> None:
