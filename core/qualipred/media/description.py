@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from PIL.ExifTags import IFD, Base
 
-from qualipred.media.frames import count_frames, video_index
-from qualipred.media.images import opened_image
+from qualipred.media.frames import video_index
+from qualipred.media.images import count_pages, opened_image
 from qualipred.media.signatures import open_evidence
 from qualipred.media.sources import Source
 from qualipred.media.spans import Span
@@ -86,8 +86,9 @@ def _describe_image(source: Source) -> Description:
                 zone = tags.get(Base.OffsetTimeOriginal, "").strip("\0 :")
                 at = datetime.fromisoformat(tags[Base.DateTimeOriginal][:19].replace(":", "-", 2) + zone)
                 clock.append(ClockReading(0, None, at.isoformat()))
+        pages = count_pages(image, source.path)
     origin = "the photo's EXIF data" if clock else ""
-    return Description(name, width, height, count_frames(source), None, (), camera, tuple(clock), origin)
+    return Description(name, width, height, pages, None, (), camera, tuple(clock), origin)
 
 
 def _describe_video(source: Source) -> Description:

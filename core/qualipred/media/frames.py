@@ -10,7 +10,7 @@ import numpy as np
 from qualipred.errors import InputError
 from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.frame import Frame
-from qualipred.media.images import StillFrame, count_pages, opened_image
+from qualipred.media.images import MAX_PAGES, StillFrame, count_pages, opened_image
 from qualipred.media.signatures import EXPORT_ADVICE
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
@@ -31,7 +31,10 @@ def video_index(source: Source) -> "VideoIndex":
 def count_frames(source: Source) -> int:
     if source.kind == "video":
         return len(video_index(source))
-    return len(source.members) if source.kind == "sequence" else count_pages(source.path)
+    if source.kind == "sequence":
+        return len(source.members)
+    with opened_image(source.path) as image:
+        return count_pages(image, source.path)
 
 
 def plan_spans(
@@ -70,7 +73,8 @@ def read_frames(
 
     The span may run past the end.
     """
-    count = count_frames(source)
+    # A picture's pages are counted when it is opened, which is much of the work on a small one.
+    count = MAX_PAGES if source.kind == "image" else count_frames(source)
     start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))
     if start < stop:
         read = _read_video if source.kind == "video" else _read_stills
@@ -100,7 +104,7 @@ def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Gen
     with ExitStack() as stack:
         # One opening serves all pages, since a page of a GIF is drawn over those before it.
         pages = stack.enter_context(opened_image(source.path)) if source.kind == "image" else None
-        for number in range(start, stop):
+        for number in range(start, stop if pages is None else min(stop, count_pages(pages, source.path))):
             try:
                 if pages is None:
                     frame = StillFrame(source.path / source.members[number], number)

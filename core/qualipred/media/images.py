@@ -32,13 +32,13 @@ def read_image(path: Path | str) -> Pixels:
         return _to_bgr(image)
 
 
-def count_pages(path: Path) -> int:
-    with opened_image(path) as image:
-        pixels = image.width * image.height
-        if image.format == "TIFF":
-            pages = _tiff_pages(image)
-        else:
-            pages = getattr(image, "n_frames", 1) if image.format in _ANIMATED_FORMATS else 1
+def count_pages(image: Image.Image, path: Path) -> int:
+    """Of an image that ``opened_image`` gave."""
+    pixels = image.width * image.height
+    if image.format == "TIFF":
+        pages = _tiff_pages(image)
+    else:
+        pages = getattr(image, "n_frames", 1) if image.format in _ANIMATED_FORMATS else 1
     if pages > MAX_PAGES or pages * pixels > MAX_PIXELS_IN_ALL_PAGES:
         raise InputError(
             f"Cannot read {path}: it has more than {MAX_PAGES:,} pages, or more than "
@@ -127,7 +127,7 @@ def _check_size(image: Image.Image) -> None:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except InputError:
+    except (InputError, ImportError):
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(
