@@ -91,16 +91,7 @@ def test_a_case_is_worked_at_a_long_path(cli, photo, tmp_path, prefix):
     folder.mkdir(parents=True)
     case = folder / "shop.qcase"
     for command in (
-        (
-            "rank",
-            photo.rename(folder / photo.name),
-            "--workers",
-            0,
-            "--case",
-            case,
-            "--out",
-            folder / "r.csv",
-        ),
+        ("rank", photo.rename(folder / photo.name), "--case", case, "--out", folder / "r.csv"),
         ("export", case, "--out", folder / "export"),
         ("verify", case),
     ):
