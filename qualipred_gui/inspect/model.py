@@ -81,6 +81,7 @@ class ModelPage(Page):
         own = own[np.isfinite(own)]
         if len(tried.forms) > 1 and len(own) > 1:
             self.selection.view.setYRange(own.min() - np.ptp(own) / 2, own.max())
+        self._point(None)
         self._draw()
 
     def _draw(self) -> None:
@@ -105,4 +106,6 @@ class ModelPage(Page):
             "Each dot is a training region, coloured by the FNMR observed in it. Each ring is one standard "
             "deviation of a component. Hatched: no calibration data."
         )
+        if self.profile and getattr(self.profile.model, "mixture", None):
+            legend += " The components only describe the regions: a spline draws the map."
         self._note.setText(legend if place is None else "   ·   ".join(self.plot.read_out(place)))

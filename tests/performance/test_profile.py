@@ -30,13 +30,13 @@ def fitted(data, **settings):
     return fit_profile(data, Provenance("test", "simulated"), TrainSettings(**settings))[0]
 
 
-@pytest.mark.parametrize(("irrelevant", "limit"), [(0, 0.015), (9, 0.02)])
-def test_the_default_recovers_a_known_asymmetric_surface(irrelevant, limit):
+@pytest.mark.parametrize(("irrelevant", "limit", "held"), [(0, 0.01, 0.94), (9, 0.012, 0.89)])
+def test_the_default_recovers_a_known_asymmetric_surface(irrelevant, limit, held):
     profile = fitted(simulate(20_000, "turned from the light", irrelevant, non_mated=5).data(ONE_POINT))
     new = simulate(3000, "turned from the light", irrelevant, non_mated=1, seed=1)
     predicted = profile.predict(new.quality)
     assert np.abs(predicted.fnmr - new.truth).mean() < limit
-    assert np.mean((predicted.fnmr_low <= new.truth) & (new.truth <= predicted.fnmr_high)) > 0.8
+    assert np.mean((predicted.fnmr_low <= new.truth) & (new.truth <= predicted.fnmr_high)) > held
     assert predicted.outside_range.mean() < 0.01
 
 
@@ -57,7 +57,7 @@ def test_repeating_each_subjects_probes_does_not_narrow_the_intervals():
     once = simulate(500, non_mated=5).data(ONE_POINT)
     repeated = once[np.tile(np.arange(500), 8)]
     widths = [np.ptp(fitted(data).predict(FACES).of("fnmr"), axis=0).mean() for data in (repeated, once)]
-    assert widths[0] > 0.8 * widths[1]
+    assert widths[0] > 0.9 * widths[1]
 
 
 def test_both_methods_tell_left_from_right_and_validate_themselves(profile):

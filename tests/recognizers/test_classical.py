@@ -42,8 +42,10 @@ def test_blank_and_grey_pictures_score_finitely(name):
     assert scores[1, 0] > scores[2, 0]
 
 
-@pytest.mark.parametrize("name", CLASSICAL)
-def test_equal_error_rate_on_orl(name, shared, cli, tmp_path):
+@pytest.mark.parametrize(
+    ("name", "most"), list(zip(CLASSICAL, [0.14, 0.125, 0.115, 0.115, 0.1], strict=True))
+)
+def test_equal_error_rate_on_orl(name, most, shared, cli, tmp_path):
     from training.data import images
 
     listed = images("test").query("set == 'orl'").groupby("subject").head(5)
@@ -56,7 +58,7 @@ def test_equal_error_rate_on_orl(name, shared, cli, tmp_path):
     )
     scores = pd.read_csv(tmp_path / "s.csv")
     mated = scores.probe_subject == scores.reference_subject
-    assert eer(scores.score[mated], scores.score[~mated]) < 0.25
+    assert eer(scores.score[mated], scores.score[~mated]) < most
 
 
 def test_gabor_response_is_the_convolution_with_the_wavelet():

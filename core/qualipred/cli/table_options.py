@@ -10,6 +10,7 @@ from qualipred.cli.option_groups import name_value_pairs, option_in
 
 if TYPE_CHECKING:
     from qualipred.evaluation.lab_tables import LabTables
+    from qualipred.performance.profile import Profile
     from qualipred.tables.scores import ScoreOptions
 
 _PANEL = "Reading the tables"
@@ -74,6 +75,14 @@ class TableReading(ScoreReading):
         from qualipred.evaluation.lab_tables import LabTables
 
         return LabTables(scores, quality, self.score_options(distances), self.image_column)
+
+
+def profile_for(name: str, quality: Path, image_column: str | None = None) -> "Profile":
+    """A shipped profile's name stands for the one of whichever analyser measured the quality table."""
+    from qualipred.performance.profile import load_profile
+    from qualipred.quality.imported import read_quality
+
+    return load_profile(name, read_quality(quality, image_column).assessor_identity)
 
 
 def _number_or_word(text: str) -> float | str:

@@ -146,7 +146,9 @@ def describe(profile: Profile) -> list[str]:
         f"Profile '{profile.name}': {profile.recognizer} at FMR {percent(profile.default_fmr)} "
         f"(threshold {profile.threshold():.6g}), calibrated on {profile.calibration}.",
         f"Features: {', '.join(profile.feature_names)}.",
-        f"Method: {profile.method}, with {components} components of form {form}.",
+        f"Method: paper, with {components} components of form {form}."
+        if profile.method == "paper"
+        else "Method: default.",
     ]
     if profile.adjustment:
         lines.append(f"Recalibrated on {profile.adjustment.sample}.")

@@ -7,6 +7,14 @@ from numpy.typing import NDArray
 
 from qualipred.performance.arrays import Array, expit, logit, rounded
 
+_PENALTY_RELIEF = 3
+"""The interval takes each prior variance as this many times the fitted one, which few groups fix poorly."""
+_FIRMEST_PRIOR = 1 / 0.02**2
+"""In the interval, no coefficient is known beforehand to better than 0.02 on the logit scale."""
+_STALE = 0.1
+"""H takes most of the time, so it is computed again only once the weights have moved by this share."""
+_BLOCK = 2048
+
 
 @dataclass(frozen=True)
 class Basis:
@@ -81,6 +89,22 @@ class LogisticFit:
     """For each group: its effective number of parameters."""
     held_out: Array
     """(n,): each row's logit as it would be without its subject, to first order."""
+    dispersion: float
+    """φ: how many trials count as one, since those of a subject are alike."""
+
+
+def compact(terms: Array) -> Array:
+    """Terms (p, n) as ``fit_logistic`` works on them: in single precision, with each probe's together."""
+    return np.asfortranarray(terms, dtype=np.float32)
+
+
+def _information(terms: Array, weights: Array) -> Array:
+    """H = Σ w x xᵀ over the rows of ``terms`` (n, p), in blocks that stay in the processor's cache."""
+    roots, total = np.sqrt(weights).astype(np.float32)[:, None], np.zeros((terms.shape[1],) * 2)
+    for start in range(0, len(terms), _BLOCK):
+        weighted = terms[start : start + _BLOCK] * roots[start : start + _BLOCK]
+        total += weighted.T @ weighted
+    return total + np.diag(1e-6 * np.diagonal(total))
 
 
 def fit_logistic(
@@ -93,11 +117,10 @@ def fit_logistic(
     start: Array | None = None,
     adapt: int = 0,
     offset: Array | float = 0.0,
-    fixed: int = 1,
 ) -> LogisticFit:
     """Fit errors out of trials (n,) on ``terms`` (p, n), whose first row is the constant.
 
-    For ``adapt`` steps the penalty of each group after the first ``fixed`` moves towards the maximum of the
+    For ``adapt`` steps the penalty of each group but the constant's moves towards the maximum of the
     marginal likelihood (MacKay's update), which removes an input that does not matter. The covariance is that
     of a bootstrap by subject in its linear limit, H⁻¹JH⁻¹ with J from each subject's gradient, plus the
     prior's share for the bias of smoothing.
@@ -111,8 +134,7 @@ def fit_logistic(
         coefficients[0] = logit(errors.sum() / trials.sum()) - np.mean(offset)
     subjects = np.unique(subjects, return_inverse=True)[1] if np.bincount(subjects).min() == 0 else subjects
     people = subjects.max() + 1
-    # Single precision halves the cost of the two products that take all the time, and only steers the steps.
-    light = np.ascontiguousarray(terms.T, dtype=np.float32)
+    light = compact(terms).T
     by_subject = csr_array((np.ones(count, np.float32), (subjects, np.arange(count))))
     order = by_subject.indices
 
@@ -121,13 +143,14 @@ def fit_logistic(
         return float(trials @ softplus - errors @ index + 0.5 * ridge @ values**2)
 
     # Trials of one subject are not independent. The dispersion says how many of them count as one.
-    dispersion, index = 1.0, coefficients @ terms + offset
+    dispersion, index = 1.0, (light @ coefficients.astype(np.float32)).astype(np.float64) + offset
+    weighed = np.zeros(count)
     for step in range(adapt + 25):
         rate = expit(index)
         residual = errors - trials * rate
-        weighted = light * np.sqrt(trials * rate * (1 - rate)).astype(np.float32)[:, None]
-        information = (weighted.T @ weighted).astype(np.float64)
-        information += np.diag(1e-6 * np.diagonal(information))
+        weights = trials * rate * (1 - rate)
+        if not step or np.abs(weights - weighed).sum() > _STALE * weights.sum():
+            information, weighed = _information(light, weights), weights
         by_subject.data = residual[order].astype(np.float32)
         gradients = (by_subject @ light).astype(np.float64)
         scatter = gradients.T @ gradients * people / max(people - 1, 1)
@@ -140,12 +163,12 @@ def fit_logistic(
                 wanted = (freedom + np.minimum(freedom, 1) + 1e-6) / (
                     np.bincount(groups, coefficients**2, len(penalties)) + 1e-12
                 )
-                penalties[fixed:] = np.clip(wanted, 0.05, 1e5)[fixed:]
+                penalties[1:] = np.clip(wanted, 0.05, 1e5)[1:]
         ridge = dispersion * penalties[groups]
         inverse = np.linalg.inv(information + np.diag(ridge))
-        gradient = terms @ residual - ridge * coefficients
+        gradient = gradients.sum(axis=0) - ridge * coefficients
         move = inverse @ gradient
-        shift, before = move @ terms, loss(index, coefficients, ridge)
+        shift, before = (light @ move.astype(np.float32)).astype(np.float64), loss(index, coefficients, ridge)
         length = 1.0
         while length > 1e-4 and loss(index + length * shift, coefficients + length * move, ridge) > before:
             length /= 2
@@ -158,9 +181,9 @@ def fit_logistic(
     trust = people / (people + freedom.sum())
     if adapt:
         # Penalties chosen on these data understate what was left out, so the interval takes weaker ones.
-        ridge = np.minimum(ridge / 3, dispersion * 2500)
+        ridge = np.minimum(ridge / _PENALTY_RELIEF, dispersion * _FIRMEST_PRIOR)
         inverse = np.linalg.inv(information + np.diag(ridge))
     middle = trust * scatter + (1 - trust) * max(dispersion, 1) * information + dispersion * np.diag(ridge)
     return LogisticFit(
-        coefficients, inverse @ middle @ inverse, penalties, freedom.astype(np.float64), held_out
+        coefficients, inverse @ middle @ inverse, penalties, freedom.astype(np.float64), held_out, dispersion
     )

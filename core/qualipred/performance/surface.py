@@ -108,7 +108,8 @@ def components(profile: Profile, x: str, y: str, fmr: float | None = None) -> Mi
     axes = _axes(profile, x, y)
     if isinstance(profile.model, PaperModel):
         return profile.model.mixtures[profile.point(fmr)].marginal(axes)
-    fitted = profile.model.fnmr.expectation
+    fitted = profile.model.mixture or profile.model.fnmr.expectation
+    assert fitted
     count, width, kept = len(fitted.mixture.weights), len(profile.features), len(fitted.features)
     # Along a feature that the mixture left out, every component is as wide as the data.
     means, covariances = np.zeros((count, width)), np.tile(np.eye(width), (count, 1, 1))

@@ -10,14 +10,15 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.performance.arrays import Array
-from qualipred.performance.correction import pooled_errors
 from qualipred.performance.counts import RATES, Counts, OperatingPoints, subject_folds, too_few_pairs
 from qualipred.performance.covariance import FORMS
-from qualipred.performance.default_model import DefaultModel, draw_from_trees, fit_rate
+from qualipred.performance.default_model import DefaultModel, fit_rate
 from qualipred.performance.em import Selection, select_mixture, smooth_mixture
 from qualipred.performance.measures import MEASURES, Histograms, MeasureModel
 from qualipred.performance.paper_model import PaperModel, fit_chosen, training_draws, usable_regions
+from qualipred.performance.point_fit import pooled_errors
 from qualipred.performance.profile import Prediction, Profile, Provenance
+from qualipred.performance.region_mixture import Forest, draws_from_each, fit_region_mixture
 from qualipred.performance.regions import (
     Members,
     Regions,
@@ -36,6 +37,7 @@ FOLDS = 5
 LEAST_SUBJECTS = 5
 LEAST_PROBES = 30
 MAX_FEATURES = 64
+_PROBES_TO_VALIDATE_WITH = 20_000
 
 
 @dataclass(frozen=True)
@@ -154,11 +156,7 @@ def fit_profile(
     if settings.method == "paper":
         fitted = _fit_paper(data, settings, folds, validated, rng, progress)
     else:
-        fnmr, fmr = (
-            fit_rate(standard, data.counts, rate, main, folds, rng, validated, progress) for rate in RATES
-        )
-        fold_models = list(map(DefaultModel, fnmr.fold_models, fmr.fold_models))
-        fitted = _Fitted(DefaultModel(fnmr.model, fmr.model), fnmr.selection, fnmr.regions, fold_models)
+        fitted = _fit_default(standard, data.counts, main, folds, validated, rng, progress)
     profile = Profile(
         **asdict(provenance),
         features=data.features,
@@ -197,6 +195,28 @@ def join_folds(parts: Sequence[Prediction], folds: NDArray[np.intp]) -> Predicti
     """Put the predictions for each fold back in the order of the probes."""
     joined = (np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Prediction))
     return Prediction(*joined)[np.argsort(np.argsort(folds, kind="stable"))]
+
+
+def _fit_default(
+    quality: Array,
+    counts: Counts,
+    main: int,
+    folds: NDArray[np.intp],
+    validated: int,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> _Fitted:
+    """Fit on every probe, and again without each of the first ``validated`` folds."""
+    pooled, trials = pooled_errors(counts.false_non_matches, main), counts.mated.astype(np.float64)
+    mixture, selection, regions = fit_region_mixture(quality, pooled, trials, folds == 0, rng)
+    models = []
+    # The highest folds are the last to be validated. Where a few of them are plenty, the rest are not used.
+    plenty = folds >= FOLDS - max(math.ceil(FOLDS * _PROBES_TO_VALIDATE_WITH / len(folds)), 2)
+    for done, rows in enumerate([folds >= 0, *(plenty & (folds != fold) for fold in range(validated))]):
+        progress("Validating" if done else "Fitting", done, 1 + validated)
+        fnmr, fmr = (fit_rate(quality[rows], counts[rows], rate, main, rng) for rate in RATES)
+        models.append(DefaultModel(fnmr, fmr))
+    return _Fitted(replace(models[0], mixture=mixture), selection, regions, models[1:])
 
 
 def _fit_paper(
@@ -258,9 +278,9 @@ def _fit_measure(
         return MeasureModel(name, tuple(range(len(data.features))), mixture, logits=False)
     # These measures depend on the whole ROC, so the trees are grown on the errors round its middle.
     errors = pooled_errors(counts.false_non_matches, len(data.points) // 2)
-    forest = draw_from_trees(standard, errors, np.maximum(counts.mated, 1.0), rng)
-    regions = usable_regions([members for tree in forest.trees for members in tree], counts)
-    draws = -(-len(forest.points) // len(regions))
+    forest = Forest.grow(standard, errors, np.maximum(counts.mated, 1.0), rng)
+    regions = usable_regions(forest.regions, counts)
+    draws = draws_from_each(regions)
     logits = MeasureModel.to_logits(name, data.histograms.bootstrap(name, regions, subjects, draws, rng))
     points = np.column_stack([draw_members(regions, standard[:, forest.features], draws, rng), logits])
     return MeasureModel(name, forest.features, smooth_mixture(points, 10, 0.01, rng), logits=True)

@@ -45,7 +45,6 @@ def evaluate(
             "A profile is tried as it is. Leave out the options that shape a model, or --profile."
         )
     from qualipred.evaluation.files import check_evaluation_folder, write_evaluation, write_rates
-    from qualipred.performance.profile import load_profile
     from qualipred.performance.training import FOLDS
     from qualipred.workflows.evaluate import cross_validate_tables, score_rates, try_profile
 
@@ -59,7 +58,8 @@ def evaluate(
     tables = reading.tables(scores, quality, distances)
     with progress_bar() as progress:
         if profile:
-            evaluation = try_profile(load_profile(profile), tables, model.fmr, names(pools), progress)
+            tried = shared.profile_for(profile, quality, reading.image_column)
+            evaluation = try_profile(tried, tables, model.fmr, names(pools), progress)
         else:
             count = FOLDS if folds is None else folds
             evaluation = cross_validate_tables(tables, model.choices(), names(pools), count, progress)

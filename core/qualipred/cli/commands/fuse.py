@@ -1,5 +1,6 @@
 """``qualipred fuse``."""
 
+from itertools import cycle
 from pathlib import Path
 from typing import Annotated
 
@@ -29,13 +30,12 @@ def fuse(
 ) -> None:
     """Fuse several recognizers' scores, weighting each by its predicted performance on each probe."""
     from qualipred.performance.counts import percent
-    from qualipred.performance.profile import load_profile
     from qualipred.tables.writing import write_table
     from qualipred.workflows.fuse import fuse_tables
 
     SCORES.check(out, scores)
     fused = fuse_tables(
-        [load_profile(name) for name in profile], scores, quality, reading.score_options(), fmr
+        list(map(shared.profile_for, profile, cycle(quality))), scores, quality, reading.score_options(), fmr
     )
     if out:
         write_table(fused.scores, out)

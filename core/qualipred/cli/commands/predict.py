@@ -46,7 +46,8 @@ def predict(
     from qualipred.workflows.predict import predict_table
 
     PREDICTIONS.check(out, filter(None, [quality, pairs, Path(profile)]))
-    model, table = load_profile(profile), read_quality(quality, image_column)
+    table = read_quality(quality, image_column)
+    model = load_profile(profile, table.assessor_identity)
     frame, notes = predict_table(model, table, fmr, Extras(roc, mode, adaptive, gains), reference, pairs)
     if out:
         write_table(frame, out)

@@ -26,15 +26,14 @@ def recalibrate(
 ) -> None:
     """Fit a profile's level and slope to a small sample of local scores."""
     from qualipred.evaluation.validation import describe
-    from qualipred.performance.profile import load_profile, profile_path, save_profile
+    from qualipred.performance.profile import profile_path, save_profile
     from qualipred.workflows.recalibrate import recalibrate_from_tables
 
     PROFILE.check(out, [scores, quality, profile_path(profile)])
     tables = reading.tables(scores, quality)
+    base = shared.profile_for(profile, quality, reading.image_column)
     with progress_bar() as progress:
-        local = recalibrate_from_tables(
-            load_profile(profile), tables, name or (out.stem if out else ""), sample, progress
-        )
+        local = recalibrate_from_tables(base, tables, name or (out.stem if out else ""), sample, progress)
     if out:
         save_profile(local.profile, out)
     show_summary(local.summary, local.notes)

@@ -1,7 +1,6 @@
-"""From the mixture's expectation to a calibrated rate with an interval, at one operating point.
+"""The default method at one operating point: an index of difficulty, its curve to a rate, and an interval.
 
-Regions average over neighbours, so the mixture alone is flatter and coarser than the truth. An additive
-spline in each feature gives back that detail, and a rising curve then makes the result a calibrated rate.
+The symbols are those of docs/profiles.md.
 """
 
 from dataclasses import dataclass
@@ -14,18 +13,25 @@ from qualipred.performance.splines import Basis, LogisticFit, fit_logistic
 
 _LEAST_SLOPE = 0.1
 """The curve never levels, so that the best faces stay in order where errors are too rare to count."""
+_NEIGHBOUR_WEIGHT = 0.6
+"""What the errors at the next operating point count for, beside those at this one."""
+_CURVE_KNOTS = 6
 _MOST_DIRECTIONS = 16
+"""Of the coefficients' covariance, which would otherwise be most of a profile's size and time."""
 _LEAST_FREEDOM = 0.15
+"""A group of terms that the penalties have shrunk below this many parameters is dropped."""
 _UNSEEN_TERMS = 4
 """Terms dropped for want of evidence are not known to be zero. The interval allows for this many."""
+_ERRORS_TO_MEASURE = 30
+"""Doddington's rule: it takes 30 errors to know a rate to within a third."""
 
 
 @dataclass(frozen=True)
-class Correction:
+class PointFit:
     coefficients: Array
-    """(terms,): from the basis to an index of difficulty."""
+    """(terms,): β, from the terms to the index of difficulty η."""
     spread: Array
-    """(directions, terms): the index's variance is the squared length of this times the basis."""
+    """(directions, terms): the index's variance is the squared length of this times the terms."""
     curve: Array
     """(3, knots): the index, the logit of the rate there, and the variance that ``spread`` leaves out."""
     resolution: float
@@ -52,7 +58,9 @@ class Correction:
 def pooled_errors(errors: NDArray[np.int64], point: int) -> Array:
     """Errors at ``point`` blended with those at its neighbours, which tell a near miss from an easy match."""
     totals = errors.sum(axis=0) + 0.5
-    weights = 0.6 ** np.abs(np.arange(len(totals)) - point) * np.minimum(1, totals[point] / totals)
+    weights = _NEIGHBOUR_WEIGHT ** np.abs(np.arange(len(totals)) - point) * np.minimum(
+        1, totals[point] / totals
+    )
     return errors @ (weights / weights.sum())
 
 
@@ -66,17 +74,17 @@ def useful_terms(
 ) -> tuple[NDArray[np.intp], LogisticFit]:
     """The first ``always`` terms and those that the errors give evidence for, with a fit on them alone."""
     smoothed, kept = _with_prior(errors, trials, 0.5), np.arange(len(terms))
-    fit = fit_logistic(terms, smoothed, trials, subjects, groups, adapt=6, fixed=2)
+    fit = fit_logistic(terms, smoothed, trials, subjects, groups, adapt=6)
     for _ in range(2):
         useful = (kept < always) | (fit.freedom[groups[kept]] > _LEAST_FREEDOM)
         kept, start = kept[useful], fit.coefficients[useful]
         fit = fit_logistic(
-            terms[kept], smoothed, trials, subjects, groups[kept], fit.penalties, start, adapt=4, fixed=2
+            terms[kept], smoothed, trials, subjects, groups[kept], fit.penalties, start, adapt=4
         )
     return kept, fit
 
 
-def fit_corrections(
+def fit_points(
     terms: Array,
     groups: NDArray[np.intp],
     errors: NDArray[np.int64],
@@ -84,22 +92,18 @@ def fit_corrections(
     subjects: NDArray[np.intp],
     main: int,
     main_fit: LogisticFit,
-    instability: float,
-) -> tuple[Correction, ...]:
-    """A correction for each column of ``errors``, started from its neighbour's on the side of ``main``.
-
-    ``terms[1]`` is the mixture's logit, and ``instability`` its variance from one fit to the next.
-    """
+) -> tuple[PointFit, ...]:
+    """A fit for each column of ``errors``, started from its neighbour's on the side of ``main``."""
     fits = {main: main_fit}
     for point in sorted(range(errors.shape[1]), key=lambda point: abs(point - main))[1:]:
         smoothed = _with_prior(pooled_errors(errors, point), trials, 0.5)
         near = fits[point - int(np.sign(point - main))]
         fits[point] = fit_logistic(
-            terms, smoothed, trials, subjects, groups, near.penalties, near.coefficients, adapt=2, fixed=2
+            terms, smoothed, trials, subjects, groups, near.penalties, near.coefficients, adapt=2
         )
-    moments = terms @ terms.T / terms.shape[1]
+    moments = (terms @ terms.T).astype(np.float64) / terms.shape[1]
     return tuple(
-        _correction(fits[point], terms, moments, errors[:, point], trials, subjects, instability)
+        _calibrated(fits[point], terms, moments, errors[:, point], trials, subjects)
         for point in range(errors.shape[1])
     )
 
@@ -110,18 +114,17 @@ def _with_prior(errors: NDArray[np.number], trials: Array, weight: float) -> Arr
     return (errors + weight * trials / total) * total / (total + 2 * weight)
 
 
-def _correction(
+def _calibrated(
     fit: LogisticFit,
     terms: Array,
     moments: Array,
     errors: NDArray[np.int64],
     trials: Array,
     subjects: NDArray[np.intp],
-    instability: float,
-) -> Correction:
+) -> PointFit:
     coefficients = rounded(fit.coefficients)
-    index = coefficients @ terms
-    basis = Basis.at_quantiles(index[:, None], 6)
+    index = (coefficients.astype(terms.dtype) @ terms).astype(np.float64)
+    basis = Basis.at_quantiles(index[:, None], _CURVE_KNOTS)
     # The index is the offset, so that with little evidence the curve is only a shift.
     # It is fitted on held-out indices, or it would stretch the noise that the penalties have just shrunk.
     centred = basis.expand(fit.held_out[:, None])
@@ -153,8 +156,10 @@ def _correction(
     root = vectors * np.sqrt(np.maximum(values, 0))
     effects, directions = np.linalg.eigh(root.T @ moments @ root)
     spread = (root @ directions[:, -_MOST_DIRECTIONS:]).T
-    left_out = max(effects[:-_MOST_DIRECTIONS].sum(), 0) + instability * coefficients[1] ** 2
+    left_out = max(effects[:-_MOST_DIRECTIONS].sum(), 0)
     rates = expit(np.interp(index, knots, rising))
-    left_out += _UNSEEN_TERMS / (1 + trials @ (rates * (1 - rates)))
+    left_out += _UNSEEN_TERMS / (1 + trials @ (rates * (1 - rates)) / max(fit.dispersion, 1))
     curve = np.stack([knots, rising, variances + left_out])
-    return Correction(coefficients, spread.round(5), rounded(curve, 8), min(30 / float(trials.sum()), 0.5))
+    return PointFit(
+        coefficients, spread.round(5), rounded(curve, 8), min(_ERRORS_TO_MEASURE / float(trials.sum()), 0.5)
+    )
