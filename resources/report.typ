@@ -24,7 +24,7 @@
 } else {
   text(dir: if part.right_to_left { rtl } else { ltr }, styles.at(part.style)(part.text))
 }
-#let cell(parts) = stack(spacing: 3.5pt, ..parts.map(line-of))
+#let cell(parts) = stack(spacing: 4.4pt, ..parts.map(line-of))
 
 #let show-block(item) = {
   let kind = item.kind
@@ -45,10 +45,10 @@
   } else if kind == "pictures" {
     block(sticky: true, stack(dir: ltr, spacing: 3mm, ..item.parts.map(line-of)))
   } else if kind == "together" {
-    layout(page => {
+    block(above: 1.7em, layout(page => {
       let body = item.blocks.map(show-block).join()
-      block(breakable: measure(body, width: page.width).height > 0.8 * page.height, body)
-    })
+      block(breakable: measure(body, width: page.width).height > 0.6 * page.height, body)
+    }))
   } else if kind == "signatures" {
     let field(label, value) = block(below: 2mm, stack(
       spacing: 3pt,
@@ -75,7 +75,7 @@
     columns: (1fr, 1fr),
     column-gutter: 5mm,
     align: (left + bottom, right + bottom),
-    plain(report.lab), plain(report.case),
+    context if here().page() > 1 { plain(report.lab) }, plain(report.case),
   )),
   footer: context text(size: 6.5pt, fill: grey, {
     report.footer
@@ -92,6 +92,7 @@
 #grid(
   columns: (1fr, auto),
   align: horizon,
-  text(size: 17pt, weight: "bold", report.heading), if report.logo != none { line-of(report.logo) },
+  stack(spacing: 7pt, text(size: 17pt, weight: "bold", report.heading), text(size: 11pt, plain(report.lab))),
+  if report.logo != none { line-of(report.logo) },
 )
 #for item in report.blocks { show-block(item) }

@@ -68,7 +68,7 @@ def test_a_report_that_an_examiner_can_sign(case, clip, examine, cli, tmp_path):
         *case.latest(FacesExported).event.files.values(),
     )
     assert text.count("The examiner confirmed the suggestion of sface (audit") == 1
-    assert "compared no face" not in text and "every frame was examined" not in text
+    assert "No recognizer" not in text and "every frame was examined" not in text
     assert cli("verify", case.path).status in (0, 1) and "ALTERED" not in cli("verify", case.path).out
 
 
@@ -79,7 +79,7 @@ def test_a_draft_changes_nothing_and_says_what_is_missing(case, clip, cli, tmp_p
     assert outcome.status == 1 and "is not there" in outcome.err and case.path.read_bytes() == before
     pages = pages_of(tmp_path / "r.pdf")
     assert all("DRAFT" in page for page in pages)
-    assert not lacking(pages[0], "3 tracks;", "compared no face", "Some pictures could not be shown")
+    assert not lacking(pages[0], "3 tracks;", "No recognizer", "Some pictures could not be shown")
     assert not lacking(" ".join(pages), "No picture is shown", "sought at intervals", "No picture was turned")
 
 

@@ -28,11 +28,11 @@ def graded(*changes, policy=None):
     ("change", "grade", "reason"),
     [
         ({}, "submit", ""),
-        ({"eye_distance_px": 12.0}, "marginal", "Eye distance is 12 px, under the limit of 20 px."),
-        ({"eye_distance_px": 19.9}, "marginal", "Eye distance is just under the limit of 20 px."),
-        ({"eye_distance_px": 6.0}, "unsuitable", "Eye distance is 6 px, under the limit of 10 px."),
-        ({"fnmr_high": 0.25}, "marginal", "Miss rate's upper bound is 25%, over"),
-        ({"fmr": 0.03}, "marginal", "False match rate is 3%, over"),
+        ({"eye_distance_px": 12.0}, "marginal", "Eye distance is 12 px, below the limit of 20 px."),
+        ({"eye_distance_px": 19.9}, "marginal", "Eye distance is just below the limit of 20 px."),
+        ({"eye_distance_px": 6.0}, "unsuitable", "Eye distance is 6 px, below the limit of 10 px."),
+        ({"fnmr_high": 0.25}, "marginal", "risk of a missed match is 25%, above"),
+        ({"fmr": 0.03}, "marginal", "False match rate is 3%, above"),
         ({"damaged": True}, "marginal", "concealed decoding errors"),
         ({"status": "outside_range", "fnmr_high": 1.0}, "unsuitable", "no validated estimate"),
     ],
@@ -79,7 +79,10 @@ def test_a_labs_file_changes_what_it_names_and_says_what_footage_cannot_show(tmp
             {"review": ["", "", "dismissed", "", ""]},
             "3 tracks; 1 has a frame fit to submit. The examiner dismissed 1 track.",
         ),
-        ({"group": [1, 1, 1, 2, 1]}, "2 suggested people; 1 has a frame fit to submit."),
+        (
+            {"group": [1, 1, 1, 2, 1]},
+            "1 suggested person, with a frame fit to submit. 1 other track, with no frame fit to submit.",
+        ),
         (
             {"person": ["", "", "", "B", ""]},
             "1 person, with no frame fit to submit. 3 other tracks; 2 have a frame fit to submit.",

@@ -1,5 +1,7 @@
 """Rates and counts in plain words, so that the window, the report and the command line say the same."""
 
+from decimal import Decimal
+
 from qualipred.performance.counts import percent
 from qualipred.performance.profile import Profile
 
@@ -17,6 +19,11 @@ def plain_percent(rate: float) -> str:
     if rate > 0.99:
         return ">99"
     return f"{100 * rate:.1f}" if rate < 0.0095 else f"{100 * rate:.0f}"
+
+
+def rate_text(rate: float) -> str:
+    """A rate to two figures, which is all that calibration data support, and never a flat 100%."""
+    return "over 99%" if rate > 0.99 else f"{Decimal(f'{100 * rate:.2g}'):f}%"
 
 
 def missed(fnmr: float, low: float, high: float, outside_range: bool = False) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from qualipred.case import entries
 from qualipred.case.coverage import spans_text
 from qualipred.case.store import Case, CaseSource
-from qualipred.performance.wording import NO_ESTIMATE, counted
+from qualipred.performance.wording import NO_ESTIMATE, counted, rate_text
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.pages import Cell, Pages, Styled, sha256
-from qualipred.reporting.person_pages import grade_mark, place_in_time, rate_text
+from qualipred.reporting.person_pages import grade_mark, place_in_time
 from qualipred.screening.grades import Grade
 
 _MOST_ROWS = 200
@@ -32,7 +32,7 @@ class Disclosures:
         photo = ", also with a reference photo" * any(each.event.with_photo for each in self._comparisons)
         compared = f"A recognizer compared faces on {counted(uses, 'occasion')}{photo}."
         sentences = [
-            compared if uses else "The software compared no face with another.",
+            compared if uses else "No recognizer was run on this case.",
             "Corrections were made to pictures, clocks or faces." * bool(self._corrections),
             "The coverage has gaps." * bool(self._gaps),
             "Some pictures could not be shown." * bool(self._unseen),
@@ -62,8 +62,9 @@ class Disclosures:
         pages.heading("Use of face recognition", 2)
         if not self._comparisons:
             pages.text(
-                "None. The software compared no face in this case with another face or with a photograph. "
-                "It links faces into tracks by their place and look in nearby frames."
+                "None. No recognizer compared a face in this case with another face or with a photograph. "
+                "The software links faces into tracks by their place, and by the look of head and clothing "
+                "in nearby frames."
             )
             return
         pages.text(
@@ -184,7 +185,9 @@ def _add_candidates(pages: Pages, entry: entries.Entry[entries.PersonSought]) ->
         ]
         for each in search.candidates
     ]
-    _add_rows(pages, (0, 0, 0, 0), rows, ("Candidate track", "Score", "Miss rate", "False match rate"))
+    _add_rows(
+        pages, (0, 0, 0, 0), rows, ("Candidate track", "Score", "Risk of a missed match", "False match rate")
+    )
 
 
 def _add_dismissed(pages: Pages, case: Case, ranking: RankedFaces) -> None:

@@ -5,6 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import LogLocator
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
@@ -20,7 +21,7 @@ _CELLS = 70
 _SLOTS = (17, 10)
 """Places for numbers across and up the chart, each with room for one."""
 _MARKERS = {"submit": "o", "marginal": "^", "unsuitable": "X"}
-_TITLES = {"fnmr": "Predicted miss rate", "fmr": "Predicted false match rate"}
+_TITLES = {"fnmr": "Predicted risk of a missed match", "fmr": "Predicted false match rate"}
 
 
 def pictures_heatmap(ranking: RankedFaces, pictures: pd.DataFrame, rate: Rate) -> Figure:
@@ -29,10 +30,13 @@ def pictures_heatmap(ranking: RankedFaces, pictures: pd.DataFrame, rate: Rate) -
     quality = pictures[profile.feature_names].to_numpy(float)
     names = limiting_pair(profile, quality, ranking.fmr)
     columns = [profile.feature_names.index(name) for name in names]
-    across, up = (calibrated_range(profile, name) for name in names)
+    across, up = (
+        _span(quality[:, column], calibrated_range(profile, name))
+        for column, name in zip(columns, names, strict=True)
+    )
     points = quality[:, columns].clip(*np.array([across, up]).T)
     blended = nearness(points.T, pictures["fnmr"].to_numpy(), _CELLS, across, up) @ quality
-    grid = surface(profile, *names, ranking.fmr, blended, _CELLS)
+    grid = surface(profile, *names, ranking.fmr, blended, _CELLS, across, up)
     values, outside = getattr(grid.prediction, rate).clip(1e-5, 1), grid.prediction.outside_range
 
     figure = Figure(figsize=(7, 4.2), layout="constrained")
@@ -46,6 +50,12 @@ def pictures_heatmap(ranking: RankedFaces, pictures: pd.DataFrame, rate: Rate) -
     axes.set(xlabel=x_label, ylabel=y_label, xlim=across, ylim=up)
     _mark(axes, points, pictures)
     return figure
+
+
+def _span(values: NDArray, calibrated: tuple[float, float]) -> tuple[float, float]:
+    """The part of the calibrated range that holds the values, with room around them."""
+    room, values = 0.2 * (calibrated[1] - calibrated[0]), values.clip(*calibrated)
+    return max(values.min() - room, calibrated[0]), min(values.max() + room, calibrated[1])
 
 
 def label_places(points: NDArray) -> NDArray:
@@ -72,5 +82,11 @@ def _mark(axes: Axes, points: NDArray, pictures: pd.DataFrame) -> None:
             fontsize=9,
             annotation_clip=False,
             bbox={"boxstyle": "round,pad=0.2", "facecolor": "white", "lw": 0.5},
-            arrowprops={"arrowstyle": "-", "color": "black", "lw": 0.6, "shrinkA": 0, "shrinkB": 2},
+            arrowprops={
+                "arrowstyle": "-",
+                "lw": 0.7,
+                "path_effects": [withStroke(linewidth=1.8, foreground="white")],
+                "shrinkA": 0,
+                "shrinkB": 2,
+            },
         )

@@ -42,7 +42,7 @@ def add_meaning(pages: Pages, ranking: RankedFaces) -> None:
     pages.table(
         (36, 0),
         [
-            [grade_mark(Grade.SUBMIT), "; ".join(filter(None, ["Like the calibration data", submit])) + "."],
+            [grade_mark(Grade.SUBMIT), "; ".join(filter(None, ["Has a validated estimate", submit])) + "."],
             [grade_mark(Grade.MARGINAL), f"Not fit to submit, but: {marginal or 'no further limit'}."],
             [grade_mark(Grade.UNSUITABLE), "Neither of those."],
         ],
@@ -50,10 +50,10 @@ def add_meaning(pages: Pages, ranking: RankedFaces) -> None:
     if ranking.face_count and (ignored := not_applied(policy, ranking.columns)):
         pages.text(f"The policy also limits {', '.join(ignored)}. These were not measured, and not applied.")
     pages.text(
-        "The miss rate (false non-match rate, FNMR) is the share of faces of the same measured quality that "
-        f"the face recognition program (recognizer) {profile.recognizer} is predicted to fail to match to "
-        f"{reference_photo(profile)} of the same person. It is not the chance that a face goes undetected. "
-        "The prediction was calibrated on "
+        "The risk of a missed match (false non-match rate, FNMR) is the share of faces of the same measured "
+        f"quality that the face recognition program (recognizer) {profile.recognizer} is predicted to fail "
+        f"to match to {reference_photo(profile)} of the same person. It is not the chance that a face goes "
+        "undetected. The prediction was calibrated on "
         f"{profile.calibration or 'data that the profile does not describe'}.\n"
         f"{fmr_meaning(profile)}\n"
         "The figures in brackets are a 95% interval, which shows how precisely the calibration data fix the "
@@ -97,7 +97,7 @@ def add_method(pages: Pages, case: Case, ranking: RankedFaces) -> None:
         "counted, and a statistical model of error rate against quality was fitted to them, after the "
         "quality-performance model of Dutta, Veldhuis and Spreeuwers. A face unlike the calibration data is "
         "given no validated estimate. “What limits it” names the measurements that would most lower the "
-        "predicted miss rate if each alone were ideal."
+        "predicted risk if each alone were ideal."
     )
     pages.facts(
         [
@@ -117,12 +117,14 @@ def _add_validation(pages: Pages, profile: Profile) -> None:
         pages.text("This profile records no validation. Its predictions have not been checked.")
         return
     pages.text(
-        f"The miss rates were checked on {tested.probes:,} pictures of {tested.subjects:,} people whom the "
-        f"model was not fitted on, with the recognizer set for a false match rate of {percent(tested.fmr)}. "
-        "That check was made with the profile, and not on this case's footage."
+        f"The risks of a missed match were checked on {tested.probes:,} pictures of {tested.subjects:,} "
+        "people, each predicted by a fit that left that person out, with the recognizer set for a false "
+        f"match rate of {percent(tested.fmr)}. That check was made with the profile, and not on this case's "
+        "footage."
     )
     figures = [
-        f"Miss rate: {percent(tested.observed_fnmr)} observed, {percent(tested.predicted_fnmr)} predicted.",
+        f"Missed matches: {percent(tested.observed_fnmr)} observed, {percent(tested.predicted_fnmr)} "
+        "predicted.",
         f"Calibration error: {100 * tested.calibration_error:.1f} percentage points on average.",
         f"Given no validated estimate: {tested.outside_range:.1%} of the pictures.",
         "Each dot is a tenth of the pictures. On the dashed line, prediction and observation agree.",

@@ -18,7 +18,7 @@ from qualipred.media.frame import Frame, Pixels, resized
 from qualipred.people.persons import Person
 from qualipred.people.visits import Visit
 from qualipred.performance.limits import limiting_factors
-from qualipred.performance.wording import counted, plain_percent
+from qualipred.performance.wording import counted, rate_text
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.findings import Finding, Findings
 from qualipred.reporting.pages import Cell, Facts, Pages, Picture, Styled, sha256
@@ -55,7 +55,7 @@ def face_pictures(row: Any, frame: Frame, pixels_sha256: str) -> FacePictures:
     for colour, thickness in (((0, 0, 0), 2 * line + 1), ((0, 230, 255), line)):
         cv2.rectangle(overview, *corners.tolist(), colour, thickness)
     return FacePictures(
-        Picture.of_pixels(crop, ".png", 34, 36), Picture.of_pixels(overview, ".jpg", 54, 36), pixels_sha256
+        Picture.of_pixels(crop, ".png", 34, 36), Picture.of_pixels(overview, ".jpg", 49, 36), pixels_sha256
     )
 
 
@@ -86,10 +86,10 @@ def add_people(
         pages.new_page()
         pages.heading("Each person in turn")
         pages.text(
-            "A name is the examiner's label, and not a finding of the software. The times are those at which "
-            "the software found the face; the person may have been there at others. Each picture shows the "
-            "head, with no enhancement, and the whole frame with the head marked. The grades and rates are "
-            "predictions: see “How to read the grades and rates”."
+            "A name is the examiner's label, and not a finding of the software. Two headings may be one "
+            "person. The times are those at which the software found the face; the person may have been "
+            "there at others. Each picture shows the head, with no enhancement, and the whole frame with "
+            "the head marked. The grades and rates are predictions: see “How to read the grades and rates”."
         )
     confirmations = [entry for entry in case.standing(PersonNamed) if entry.event.basis]
     for finding in findings.shown:
@@ -101,7 +101,8 @@ def add_people(
         ]
         with pages.together():
             pages.heading(person.label, 2)
-            pages.text(" ".join([standing_of(person), *confirmed]))
+            if person.name or person.suggested:
+                pages.text(" ".join([standing_of(person), *confirmed]))
             _add_visits(pages, case, finding)
             _add_picture(pages, case, ranking, rows[0], pictures.get(rows[0].Index), best=True)
         for row in rows[1:]:
@@ -130,11 +131,10 @@ def _add_visits(pages: Pages, case: Case, finding: Finding) -> None:
 def _add_picture(
     pages: Pages, case: Case, ranking: RankedFaces, row: Any, shown: FacePictures | None, best: bool
 ) -> None:
-    chooser = "chosen by the " + row.chose + (", and the best by grade and miss rate" if best else "")
-    pages.heading(f"Picture {row.picture}: {chooser}", 3)
+    pages.heading(f"Picture {row.picture}: chosen by the {row.chose}" + ", and ranked first" * best, 3)
     absent = ("No picture is shown, because the footage was away or had changed.", "")
     figures = [grade_mark(Grade(row.grade)), *_rates(row), *_geometry(ranking.faces.rows.loc[row.Index])]
-    pages.table((37, 57, 0), [[*((shown.head, shown.frame) if shown else absent), figures]], ruled=False)
+    pages.table((36, 52, 0), [[*((shown.head, shown.frame) if shown else absent), figures]], ruled=False)
     pages.facts(
         [
             ("Why this grade", " ".join(grade_reasons(row._asdict(), ranking.policy))),
@@ -149,7 +149,7 @@ def _rates(row: Any) -> list[str]:
     if row.status != Status.OK:
         return ["No validated estimate of either error rate"]
     return [
-        f"Miss rate {_interval(row.fnmr, row.fnmr_low, row.fnmr_high)}",
+        f"Risk of a missed match {_interval(row.fnmr, row.fnmr_low, row.fnmr_high)}",
         f"False match rate {_interval(row.fmr, row.fmr_low, row.fmr_high)}",
     ]
 
@@ -159,24 +159,24 @@ def _geometry(face: pd.Series) -> list[str]:
     lines = [f"Eye distance {face['eye_distance_px']:.0f} px"] if "eye_distance_px" in face else []
     if {"yaw", "pitch", "roll"} <= set(face.index):
         lines.append(
-            f"Estimated pose: turned {_angle(face['yaw'], 'left', 'right')} in the picture, "
-            f"chin {_angle(face['pitch'], 'down', 'up')}, "
+            f"Estimated pose, as seen: turned {_angle(face['yaw'], 'left', 'right')} and "
+            f"{_angle(face['pitch'], 'down', 'up')}, "
             f"tilted {_angle(face['roll'], 'anticlockwise', 'clockwise')}"
         )
     return lines
 
 
-def _limits(row: Any, ranking: RankedFaces) -> str:
+def _limits(row: Any, ranking: RankedFaces) -> Cell:
     if row.status != Status.OK:
         return ""
     quality = [ranking.column(name, [row.rank - 1])[0] for name in ranking.profile.feature_names]
     limits = [
-        f"{limit.feature.label or limit.feature.name} {_amount(limit.value, limit.feature.unit)}: at "
-        f"{_amount(limit.mended_value, limit.feature.unit)} the predicted miss rate is "
-        f"{plain_percent(limit.fnmr)}%."
+        f"{limit.feature.label or limit.feature.name} is {_amount(limit.value, limit.feature.unit)}; at "
+        f"{_amount(limit.mended_value, limit.feature.unit)} the predicted risk would be "
+        f"{rate_text(limit.fnmr)}."
         for limit in limiting_factors(ranking.profile, quality, ranking.fmr)[:3]
     ]
-    return " ".join(limits) or "No one measurement stands out."
+    return [*limits] or "No one measurement stands out."
 
 
 def _origin(case: Case, row: Any) -> Facts:
@@ -199,8 +199,8 @@ def _origin(case: Case, row: Any) -> Facts:
         ("From", where),
         (
             "Place",
-            f"{row.w:.0f} × {row.h:.0f} px, {row.x:z.0f} from the left and {row.y:z.0f} from the top. "
-            f"Track {row.track}; face {row.face} in the case.",
+            f"{row.w:.0f} × {row.h:.0f} px, {row.x:z.0f} from the left, {row.y:z.0f} from the top. "
+            f"Track {row.track}; face {row.face}.",
         ),
         ("Caution", " ".join(text for text, applies in cautions.items() if applies)),
         ("Examiner's note", row.note),
@@ -237,20 +237,15 @@ def _reduced(pixels: Pixels) -> Pixels:
     return resized(pixels, (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))))
 
 
-def rate_text(rate: float) -> str:
-    """To two figures, which is all that the calibration data support."""
-    if rate > 0.99:
-        return "over 99%"
-    return np.format_float_positional(100 * rate, 2, fractional=False, trim="-") + "%"
-
-
 def _interval(*rates: float) -> str:
     return "{} ({} to {})".format(*map(rate_text, rates))
 
 
 def _angle(degrees: float, below: str, above: str) -> str:
-    return f"{abs(degrees):.0f}° {above if degrees > 0 else below}" if round(degrees) else "0°"
+    return f"{abs(degrees):.0f}° {above if degrees > 0 else below}"
 
 
 def _amount(value: float, unit: str) -> str:
-    return f"{round(value, 0 if unit else 2) + 0:g}" + (unit if unit in ("", "°") else f" {unit}")
+    return f"{round(value, 0 if unit else 2) + 0:g}".replace("-", "−") + (
+        unit if unit in ("", "°") else f" {unit}"
+    )

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
+from qualipred.performance.wording import rate_text
+
 Region = Literal["picture", "face", "eyes", "mouth"]
 Advice = Callable[[float, bool], str]
 """From the measured value, and whether it is too high rather than too low."""
@@ -26,12 +28,17 @@ class Check:
     """The limits that make sense. One beyond them is in the wrong unit."""
 
     def text(self, value: float) -> str:
-        """A value or a limit with its unit. Rates keep two figures."""
+        """A measured value with its unit, to the precision that it deserves."""
         if self.name in RATE_CHECKS:
-            return f"{float(f'{100 * value:.2g}'):g}%"
-        if self.unit in ("°", "px") or self.name in ("faces", "damaged"):
-            return f"{round(value)}{' ' * (self.unit == 'px')}{self.unit}".replace("-", "−")
-        return f"{value:z.2f}".replace("-", "−")
+            return rate_text(value)
+        whole = self.unit in ("°", "px") or self.name in ("faces", "damaged")
+        return self.limit_text(round(value)) if whole else f"{value:z.2f}".replace("-", "−")
+
+    def limit_text(self, limit: float) -> str:
+        """A limit with its unit, exactly."""
+        if self.name in RATE_CHECKS:
+            return f"{100 * limit:g}%"
+        return f"{limit:zg}".replace("-", "−") + {"°": "°", "px": " px"}.get(self.unit, "")
 
 
 def _always(text: str) -> Advice:
@@ -229,7 +236,7 @@ CHECKS = (
         _always("The background is busy: use a plain wall"),
         span=(0, 255),
     ),
-    Check("fnmr", "Miss rate", "", "face", _missed),
+    Check("fnmr", "Risk of a missed match", "", "face", _missed),
 )
 """Those that every enrolment photo gets."""
 CHECK_NAMES = tuple(check.name for check in CHECKS)
@@ -238,7 +245,7 @@ _RETAKE = "take the photo again"
 GRADING_CHECKS = (
     Check(
         "fnmr_high",
-        "Miss rate's upper bound",
+        "Upper bound of the risk of a missed match",
         "",
         "face",
         _always(f"The recognizer may miss a photo like this too often: {_RETAKE}"),

@@ -87,12 +87,10 @@ class Shortfall:
         if self.value != self.value:
             return f"{self.check.label} was not measured."
         above = self.limit.exceeded_by(self.value)
-        value, bound = (
-            self.check.text(each or 0) for each in (self.value, self.limit.high if above else self.limit.low)
-        )
-        side = "over" if above else "under"
-        amount = f"just {side}" if value == bound else f"{value}, {side}"
-        return f"{self.check.label} is {amount} the limit of {bound}."
+        side, bound = ("above", self.limit.high or 0) if above else ("below", self.limit.low or 0)
+        value = self.check.text(self.value)
+        amount = f"just {side}" if value == self.check.text(bound) else f"{value}, {side}"
+        return f"{self.check.label} is {amount} the limit of {self.check.limit_text(bound)}."
 
 
 def shortfalls(face: Mapping[str, Any], limits: Mapping[str, Limit]) -> list[Shortfall]:
@@ -142,8 +140,8 @@ def grade_caveat(policy: Policy) -> str:
 def case_sentence(ranking: pd.DataFrame) -> str:
     """The case in a sentence: '9 people; 6 have a frame fit to submit.'
 
-    Each track's best face is all of the ranking that it needs. Only named tracks count as people, grouped
-    ones count as suggested people, and dismissed ones do not count.
+    Each track's best face is all of the ranking that it needs. Only named tracks count as people, those in
+    a group of two or more as suggested people, and dismissed ones do not count.
     """
     if "review" in ranking and (dismissed := ranking["review"] == "dismissed").any():
         rest = case_sentence(ranking[~dismissed]) + " " if ranking["track"][~dismissed].notna().any() else ""
@@ -157,19 +155,22 @@ def case_sentence(ranking: pd.DataFrame) -> str:
     fit[track[(ranking["grade"] == Grade.SUBMIT).to_numpy()]] = True
     fit, rows = fit[row_of >= 0], row_of[row_of >= 0]
 
+    tracks = ranking.iloc[rows]
+    if "group" in tracks:
+        tracks = tracks.assign(group=tracks["group"].where(tracks["group"].duplicated(keep=False)))
     counts: list[tuple[int, int, str, str]] = []
     for column, one, many in (
         ("person", "person", "people"),
         ("group", "suggested person", "suggested people"),
         ("track", "track", "tracks"),
     ):
-        if column in ranking:
-            labels = ranking[column].iloc[rows].astype(object)
+        if column in tracks:
+            labels = tracks[column].astype(object)
             owner = pd.factorize(labels.where(labels != ""))[0]
             if (known := owner >= 0).any():
                 other = "other " if counts and column == "track" else ""
                 counts.append((owner.max() + 1, len(set(owner[known & fit])), other + one, other + many))
-            fit, rows = fit[~known], rows[~known]
+            fit, tracks = fit[~known], tracks[~known]
     return " ".join(_fit_of(*count) for count in counts)
 
 

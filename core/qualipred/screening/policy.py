@@ -68,7 +68,7 @@ class Limit(BaseModel):
         """What it allows, as in '±15°' or '≥ 35 px'."""
         if not self.applies:
             return ""
-        low, high = ("" if bound is None else check.text(bound) for bound in (self.low, self.high))
+        low, high = ("" if bound is None else check.limit_text(bound) for bound in (self.low, self.high))
         if low and high:
             return low if low == high else f"±{high}" if self.low == -(self.high or 0) else f"{low}–{high}"
         return f"≥ {low}" if low else f"≤ {high}"
