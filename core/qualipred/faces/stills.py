@@ -30,18 +30,13 @@ _THUMBNAIL_PX = 112
 
 def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis:
     """The faces of a still, largest first."""
-    return find_scored_faces(frame, detector, analyser)[0]
-
-
-def find_scored_faces(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[Analysis, np.ndarray]:
-    """As ``find_faces``, with the detector's score for each: NaN where the whole picture is the box."""
-    return search_still(frame, detector, analyser)[:2]
+    return search_still(frame, detector, analyser)[0]
 
 
 def search_still(
     frame: Frame, detector: Detector, analyser: Analyser
 ) -> tuple[Analysis, np.ndarray, Proposals]:
-    """As ``find_scored_faces``, and with all that the detector proposed."""
+    """The faces, their detector's scores (NaN where the whole picture is the box), and all proposals."""
     whole = Rectangle(0, 0, frame.width, frame.height)
     proposals = propose(frame, detector, [(whole, thorough_scale(whole))])
     faces, scores = _faces_of(frame, detector, analyser, confirm(frame, detector, proposals))

@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -81,6 +81,8 @@ class Unit:
     settings: ScanSettings
     decided: Correction | None = None
     """The source's correction, once that is known."""
+    key_frame: int | None = field(default=None, compare=False)
+    """Where decoding must start. Units that share one are best scanned in a single pass."""
 
     @property
     def correction(self) -> Correction:
@@ -139,7 +141,7 @@ class FaceRows:
         return len(self.frame)
 
     def __getitem__(self, which: NDArray | slice) -> "FaceRows":
-        return FaceRows(*(getattr(self, field.name)[which] for field in fields(self)))
+        return FaceRows(*(getattr(self, each.name)[which] for each in fields(self)))
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.faces.analyser import Analyser
+from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import centres
 from qualipred.faces.detection import Detections, Detector
-from qualipred.faces.search import FACE_CONFIDENCE
+from qualipred.faces.search import FACE_CONFIDENCE, unexplained
+from qualipred.faces.stills import find_faces, search_still
 from qualipred.media.correction import AS_DECLARED, ROTATIONS, Correction
 from qualipred.media.frame import Frame, Pixels, as_pixels, resized, turned
 
@@ -147,6 +148,17 @@ class Poll:
         central = np.abs(centres(found.boxes) - _PATCH_PX / 2).max(1) < _PATCH_PX / 4
         found = found[central & (found.boxes[:, 3] > _PATCH_PX / 5)]
         return _Look(found.scores.max(initial=0), rotation, stretch, patch, found)
+
+
+def upright_photo(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[int, Frame, Analysis]:
+    """The clockwise turn that a photo needs, the photo so turned, and its faces, largest first."""
+    faces, scores, proposals = search_still(frame, detector, analyser)
+    poll = Poll(detector, analyser)
+    poll.examine(frame, faces.boxes, scores, unexplained(proposals, faces.boxes))
+    if (correction := elected(poll.votes, AS_DECLARED, is_photo=True)) == AS_DECLARED:
+        return 0, frame, faces
+    upright = frame.corrected(correction)
+    return correction.rotation, upright, find_faces(upright, detector, analyser)
 
 
 def settled(votes: Sequence[Correction], applied: Correction) -> Correction | None:

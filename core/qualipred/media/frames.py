@@ -1,6 +1,6 @@
 """The frames of any source, by their true numbers."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import pairwise
 from typing import TYPE_CHECKING, Self
@@ -17,8 +17,21 @@ from qualipred.media.spans import Loss, Span
 
 if TYPE_CHECKING:
     from qualipred.media.index import VideoIndex
+    from qualipred.media.video import VideoDecoder
 
-__all__ = ["Frame", "FrameReader", "Loss", "Span", "count_frames", "plan_spans", "read_frame", "read_frames"]
+__all__ = [
+    "Frame",
+    "FrameReader",
+    "Loss",
+    "Span",
+    "SpanReader",
+    "count_frames",
+    "plan_spans",
+    "read_frame",
+    "read_frames",
+]
+
+_LONG_GROUP_FRAMES = 260
 
 
 def video_index(source: Source) -> "VideoIndex":
@@ -37,20 +50,31 @@ def count_frames(source: Source) -> int:
         return count_pages(image, source.path)
 
 
+def key_frame_before(source: Source, frame: int) -> int:
+    """Where decoding must start to reach a frame."""
+    if source.kind != "video":
+        return frame
+    keys = video_index(source).entry_frames
+    return int(keys[np.searchsorted(keys, frame, "right") - 1])
+
+
 def plan_spans(
     source: Source, frames: int = 250, start_s: float | None = None, end_s: float | None = None
 ) -> list[Span]:
     """Cut a source at key frames into pieces of at least ``frames``, and trim them to a range of time.
 
-    Pictures have no time, so the range does not limit them.
+    A long group of pictures is cut within too. Pictures have no time, so the range does not limit them.
     """
     if source.kind != "video":
         count = count_frames(source)
         return [Span(start, min(start + frames, count)) for start in range(0, count, frames)]
     index = video_index(source)
     cuts = [0]
-    for key_frame in index.entry_frames[1:].tolist():
-        if key_frame - cuts[-1] >= frames or key_frame == len(index):
+    for before, key_frame in pairwise(index.entry_frames.tolist()):
+        if key_frame - before > max(_LONG_GROUP_FRAMES, 2 * frames):
+            cuts += range(cuts[-1] + frames, key_frame - frames // 2, frames)
+            cuts.append(key_frame)
+        elif key_frame - cuts[-1] >= frames or key_frame == len(index):
             cuts.append(key_frame)
     if start_s is None and end_s is None:
         return [index.span(start, stop) for start, stop in pairwise(cuts)]
@@ -73,13 +97,47 @@ def read_frames(
 
     The span may run past the end.
     """
-    # A picture's pages are counted when it is opened, which is much of the work on a small one.
-    count = MAX_PAGES if source.kind == "image" else count_frames(source)
-    start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))
-    if start < stop:
-        read = _read_video if source.kind == "video" else _read_stills
-        with closing(read(source, start, stop, [] if lost is None else lost)) as frames:
+    with closing(SpanReader()) as reader:
+        yield from reader.frames(source, span, correction, [] if lost is None else lost)
+
+
+class SpanReader:
+    """Reads one span after another, and goes on decoding where the next lies in the same group."""
+
+    def __init__(self, passing: Callable[[], None] = lambda: None) -> None:
+        """``passing`` is called for each frame that is decoded only to reach a span."""
+        self._passing = passing
+        self._open: tuple[Source, VideoDecoder] | None = None
+
+    def close(self) -> None:
+        if self._open:
+            self._open[1].close()
+        self._open = None
+
+    def frames(
+        self, source: Source, span: Span | None, correction: Correction, lost: list[Loss]
+    ) -> Iterator[Frame]:
+        """As ``read_frames``."""
+        # A picture's pages are counted when it is opened, which is much of the work on a small one.
+        count = MAX_PAGES if source.kind == "image" else count_frames(source)
+        start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))
+        if start >= stop:
+            return
+        if source.kind == "video":
+            decoded = self._decoder(source).frames(start, stop, self._passing)
+            frames = _with_losses(source, decoded, start, stop, lost)
+        else:
+            frames = _read_stills(source, start, stop, lost)
+        with closing(frames):
             yield from (frame.corrected(correction) for frame in frames)
+
+    def _decoder(self, source: Source) -> "VideoDecoder":
+        from qualipred.media.video import VideoDecoder
+
+        if not self._open or self._open[0] != source:
+            self.close()
+            self._open = source, VideoDecoder(source.path, source.stream, video_index(source))
+        return self._open[1]
 
 
 def read_frame(source: Source, index: int, correction: Correction = AS_DECLARED) -> Frame:
@@ -120,25 +178,25 @@ def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Gen
                 yield frame
 
 
-def _read_video(source: Source, start: int, stop: int, lost: list[Loss]) -> Generator[Frame, None, None]:
+def _with_losses(
+    source: Source, decoded: Iterator[Frame], start: int, stop: int, lost: list[Loss]
+) -> Generator[Frame, None, None]:
     from qualipred.media.index import UNREADABLE
-    from qualipred.media.video import VideoDecoder
 
     index = video_index(source)
     lost += [loss for loss in index.losses if start <= min(loss.span.start, len(index) - 1) < stop]
     cause = "the data is damaged and does not decode"
     known = {loss.span.start for loss in index.losses}
     expected, damaged = start, False
-    with closing(VideoDecoder(source.path, source.stream, index)) as decoder:
-        for frame in decoder.frames(start, stop):
-            if frame.index > expected:
-                lost.append(Loss(index.span(expected, frame.index), cause))
-            elif damaged and frame.index in index.jumps and frame.index not in known:
-                gap = index.span(frame.index - 1, frame.index + 1)
-                if not gap.runs_backwards:
-                    lost.append(Loss(Span(frame.index, frame.index, gap.start_s, gap.end_s), UNREADABLE))
-            expected, damaged = frame.index + 1, frame.damaged
-            yield frame
+    for frame in decoded:
+        if frame.index > expected:
+            lost.append(Loss(index.span(expected, frame.index), cause))
+        elif damaged and frame.index in index.jumps and frame.index not in known:
+            gap = index.span(frame.index - 1, frame.index + 1)
+            if not gap.runs_backwards:
+                lost.append(Loss(Span(frame.index, frame.index, gap.start_s, gap.end_s), UNREADABLE))
+        expected, damaged = frame.index + 1, frame.damaged
+        yield frame
     if expected == 0 and stop == len(index):
         raise InputError(
             f"Cannot read {source.path}: no frame decodes. It is damaged, encrypted or too large. "
@@ -186,10 +244,8 @@ class FrameReader:
         return self._cache[index].fresh()
 
     def _decode_to(self, index: int) -> None:
-        start, stop = index, index + 1
-        if self.source.kind == "video":
-            keys = video_index(self.source).entry_frames
-            start, stop = int(keys[np.searchsorted(keys, index, "right") - 1]), self._count
+        start = key_frame_before(self.source, index)
+        stop = self._count if self.source.kind == "video" else index + 1
         if self._run is None or not start <= self._next <= index or self.source.kind != "video":
             self.close()
             self._run = read_frames(self.source, Span(start, stop), self._correction)

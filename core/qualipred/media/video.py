@@ -1,7 +1,7 @@
 """Decode any run of a video's frames, with the same pixels wherever the run starts."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +17,7 @@ from qualipred.media.packets import MISSING
 from qualipred.media.video_frame import Geometry, VideoFrame
 
 _SEEK_BEYOND_PACKETS = 50
+_MOST_DECODED_THRICE = 300
 
 
 class VideoDecoder:
@@ -25,20 +26,35 @@ class VideoDecoder:
     def __init__(self, path: Path, stream: int, index: VideoIndex) -> None:
         self._path, self._stream_number, self._index = path, stream, index
         self._resources = ExitStack()
+        self._group, self._reached = -1, 0
+        self._decoding: Iterator[VideoFrame] = iter(())
+        self._ahead: VideoFrame | None = None
         self._rewind()
 
     def close(self) -> None:
         self._resources.close()
 
-    def frames(self, start: int, stop: int) -> Iterator[VideoFrame]:
-        """Those of the frames that decode, in order."""
+    def frames(self, start: int, stop: int, passing: Callable[[], None]) -> Iterator[VideoFrame]:
+        """Those of the frames that decode, in order. A later run in the same group goes on from the last.
+
+        ``passing`` is called for each frame that has to be decoded on the way to the first.
+        """
         starts = self._index.entry_frames
         group = int(np.searchsorted(starts, start, "right")) - 1
         while starts[group] < min(stop, len(self._index)):
-            for frame in self._decode_group(group):
-                if start <= frame.index < stop:
-                    yield frame
-                if frame.index >= stop - 1:
+            if group != self._group or start < self._reached:
+                self._group, self._decoding, self._ahead = group, self._decode_group(group), None
+                self._reached = 0
+            while frame := self._ahead or next(self._decoding, None):
+                self._ahead = frame if frame.index >= stop else None
+                if self._ahead:
+                    return
+                self._reached = frame.index + 1
+                if frame.index < start:
+                    passing()
+                    continue
+                yield frame
+                if self._reached == stop:
                     return
             group += 1
 
@@ -56,7 +72,11 @@ class VideoDecoder:
         awaited = np.maximum.accumulate(numbers[: last + 1 - first]).tolist()
         decoder = GroupDecoder(self._stream)
         packets: Iterable[tuple[int, av.Packet]] = self._packets(first, last + 1)
-        if index.container == "hevc" and last + 1 == len(index.number):
+        if (
+            index.container == "hevc"
+            and last + 1 == len(index.number)
+            and last - first < _MOST_DECODED_THRICE
+        ):
             packets = list(packets)
             decoder.check_last(packets)
         geometry = None

@@ -1,5 +1,6 @@
 """One run of a scan: from sources to each unit's result, whatever crashes on the way."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -8,9 +9,10 @@ from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult, Unit
 from qualipred.media.sources import Source
 from qualipred.progress import Progress
 from qualipred.scanning.corrections import CorrectionFinder
-from qualipred.scanning.executors import TICK_S
+from qualipred.scanning.executors import TICK_S, default_workers
 from qualipred.scanning.order import priority, spread
-from qualipred.scanning.tasks import Crash, Executor, Task
+from qualipred.scanning.runs import runs_of
+from qualipred.scanning.tasks import Crash, Executor, Part, Task
 
 _PLAN = "qualipred.scanning.worker:plan_units"
 _SCAN = "qualipred.scanning.worker:scan_units"
@@ -33,6 +35,12 @@ class Scan:
         self._shares: dict[Source, float] = dict(self._bytes)
         self._numbers: dict[Source, int] = {}
         self._running = 0
+        self._given: Counter[Task] = Counter()
+        """How many results each task has sent ahead of its end."""
+        videos = sum(source.kind == "video" for source in sources)
+        self._workers_a_video = (default_workers() if settings.workers is None else settings.workers) / max(
+            videos, 1
+        )
         self._retried: set[Unit] = set()
         self._corrections = CorrectionFinder()
         self._done = dict.fromkeys(sources, 0.0)
@@ -64,9 +72,14 @@ class Scan:
         while self._running:
             yield None
             for task, outcome in self._executor.collect(TICK_S):
+                if isinstance(outcome, Part):
+                    self._given[task] += 1
+                    yield from self._keep([outcome.value])
+                    continue
                 self._running -= 1
+                given = self._given.pop(task, 0)
                 if isinstance(outcome, Crash):
-                    yield from self._keep(self._after_crash(task, outcome))
+                    yield from self._keep(self._after_crash(task, outcome, given))
                 elif task.function == _SCAN:
                     yield from self._keep(outcome)
                 elif isinstance(outcome, UnitResult):
@@ -111,17 +124,21 @@ class Scan:
         self._submit_in_turn(0, [pictures[number] for number in spread(len(pictures))])
         for source, its_units in stretches.items():
             number = self._numbers.setdefault(source, len(self._numbers))
-            self._submit_in_turn(number, [[unit] for unit in its_units])
+            self._submit_in_turn(number, runs_of(its_units, self._workers_a_video))
         return [replace(result, unit=unit) for unit, result in finished.items()]
 
     def _submit_in_turn(self, source_number: int, batches: list[list[Unit]]) -> None:
         for done, batch in enumerate(batches):
             self._submit(Task(_SCAN, (batch,), priority(source_number, done / len(batches))))
 
-    def _after_crash(self, task: Task, crash: Crash) -> list[UnitResult]:
+    def _after_crash(self, task: Task, crash: Crash, given: int) -> list[UnitResult]:
         """Try each unit once more on its own, since its neighbour or the system may have been to blame."""
         planning = task.function == _PLAN
-        units = [Unit(task.arguments[0], None, self._settings)] if planning else task.arguments[0]
+        units = [Unit(task.arguments[0], None, self._settings)] if planning else task.arguments[0][given:]
+        if units[0].span and units[1:]:
+            # The rest of a run was not reached, and each unit on its own would decode from the key frame.
+            self._submit(replace(task, arguments=(units[1:],)))
+            units = units[:1]
         failed = []
         for unit in units:
             if unit not in self._retried:

@@ -14,13 +14,14 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from itertools import count
 from typing import IO, Any
 
 from qualipred.errors import QualipredError
-from qualipred.scanning.tasks import Crash, Task, checked, on_heartbeat, run_guarded
+from qualipred.scanning.tasks import Crash, Part, Task, checked, on_heartbeat, on_part, run_guarded
 
 _WORKER_ENVIRONMENT = {
     # There is a process for each core already.
@@ -65,7 +66,7 @@ class ProcessPool:
             task, outcome = self._ended.get(timeout=timeout_s)
         except queue.Empty:
             return []
-        self._unfinished -= 1
+        self._unfinished -= not isinstance(outcome, Part)
         return [(task, checked(outcome))]
 
     def close(self) -> None:
@@ -83,7 +84,7 @@ class ProcessPool:
     def _feed(self, worker: "_Worker") -> None:
         while (task := self._waiting.get()[2]) and not worker.dismissed:
             try:
-                outcome = worker.run(task)
+                outcome = worker.run(task, lambda part: self._ended.put((task, part)))
             except Exception as error:
                 outcome = QualipredError(f"Cannot run a worker process ({type(error).__name__}: {error}).")
             self._ended.put((task, outcome))
@@ -101,12 +102,14 @@ class _Worker:
         self._hung = self._failed_to_start = False
         self._start()
 
-    def run(self, task: Task) -> Any:
+    def run(self, task: Task, give: Callable[[Part], None]) -> Any:
         try:
             self._heard, self._hung = time.monotonic(), False
             _send(task, self._tasks)
-            while (outcome := pickle.load(self._outcomes)) is _ALIVE:
+            while (outcome := pickle.load(self._outcomes)) is _ALIVE or isinstance(outcome, Part):
                 self._heard, self._started = time.monotonic(), True
+                if outcome is not _ALIVE:
+                    give(outcome)
             return outcome
         except (EOFError, OSError, pickle.UnpicklingError):
             self._heard = None
@@ -183,6 +186,7 @@ def serve(preload: str, modest: bool) -> None:
             _send(_ALIVE, outcomes)
 
     on_heartbeat.append(beat)
+    on_part.append(lambda part: _send(part, outcomes))
     gc.disable()
     # The first task meets the same error, and reports it.
     with suppress(Exception):

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from qualipred.errors import QualipredError
 
 on_heartbeat: list[Callable[[], None]] = []
+on_part: list[Callable[["Part"], None]] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,13 @@ class Crash:
 
     cause: str
     """Whole sentences, which say where the details are and blame no input that may be sound."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Something that a task gives before its end, and that its result then leaves out."""
+
+    value: Any
 
 
 class Executor(Protocol):
@@ -61,6 +69,13 @@ def checked(outcome: Any) -> Any:
     if isinstance(outcome, QualipredError):
         raise outcome
     return outcome
+
+
+def sent_ahead(value: Any) -> bool:
+    """Give a part of this task's result at once, if the executor can take it."""
+    for send in on_part:
+        send(Part(value))
+    return bool(on_part)
 
 
 def heartbeat() -> None:

@@ -1,6 +1,7 @@
 """What a worker does: cut a source into units, and turn a unit into measured faces."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.faces.way_up import Poll
 from qualipred.media.description import describe
-from qualipred.media.frames import Frame, Loss, Span, plan_spans, read_frames, video_index
+from qualipred.media.frames import Frame, Loss, Span, SpanReader, key_frame_before, plan_spans, video_index
 from qualipred.media.sources import Source
 from qualipred.scanning.measured_faces import MeasuredFaces
 from qualipred.scanning.networks import Networks, load_networks
 from qualipred.scanning.order import likely_first
-from qualipred.scanning.tasks import heartbeat
+from qualipred.scanning.tasks import heartbeat, sent_ahead
 
 # Each unit starts with a full search, so units should be long, yet many enough to keep every worker busy.
 _UNITS_PER_FILE = 24
@@ -38,7 +39,9 @@ def plan_units(source: Source, settings: ScanSettings) -> list[Unit] | UnitResul
             return UnitResult(whole, FaceRows.empty(), description=describe(source))
     except InputError as error:
         return UnitResult(whole, FaceRows.empty(), error=str(error))
-    return [Unit(source, spans[number], settings) for number in likely_first(_bytes_a_frame(source, spans))]
+    keys = [key_frame_before(source, span.start) for span in spans]
+    order = likely_first(_bytes_a_frame(source, spans))
+    return [Unit(source, spans[number], settings, key_frame=keys[number]) for number in order]
 
 
 def _bytes_a_frame(source: Source, spans: Sequence[Span]) -> list[float]:
@@ -52,11 +55,18 @@ def _bytes_a_frame(source: Source, spans: Sequence[Span]) -> list[float]:
     return [sizes[span.start : span.stop].mean() for span in spans]
 
 
-def scan_units(units: Sequence[Unit]) -> list[UnitResult]:
-    return [scan_unit(unit) for unit in units]
+def scan_units(units: Sequence[Unit], at_once: bool = True) -> list[UnitResult]:
+    """The units' results. Those of a run of footage are sent ahead ``at_once``, as each unit ends."""
+    results = []
+    with closing(SpanReader(heartbeat)) as reader:
+        for unit in units:
+            result = scan_unit(unit, reader)
+            if not (at_once and unit.span and unit is not units[-1] and sent_ahead(result)):
+                results.append(result)
+    return results
 
 
-def scan_unit(unit: Unit) -> UnitResult:
+def scan_unit(unit: Unit, reader: SpanReader) -> UnitResult:
     """Find and measure the faces of a unit. The same unit always gives the same result."""
     networks = load_networks(unit.settings)
     names = tuple(feature.name for feature in networks.assessor.features)
@@ -69,7 +79,7 @@ def scan_unit(unit: Unit) -> UnitResult:
     poll = Poll(networks.detector, networks.analyser, unit.correction, *asked) if unit.is_polled else None
     try:
         description = describe(unit.source)
-        frames = read_frames(unit.source, unit.span, unit.correction, lost)
+        frames = reader.frames(unit.source, unit.span, unit.correction, lost)
         for seen in _see(unit, frames, networks):
             heartbeat()
             if poll and not poll.verdict:

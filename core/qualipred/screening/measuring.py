@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.faces.alignment import face_size
 from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.detection import Detector
-from qualipred.faces.stills import find_scored_faces
+from qualipred.faces.way_up import upright_photo
 from qualipred.media.frame import Frame
 from qualipred.performance.profile import Profile
 from qualipred.quality.assessor import Assessor
@@ -26,10 +25,8 @@ from qualipred.screening.photometry import (
 )
 from qualipred.screening.verdict import Box
 
-_UNDO = {180: cv2.ROTATE_180, 90: cv2.ROTATE_90_COUNTERCLOCKWISE, -90: cv2.ROTATE_90_CLOCKWISE}
-"""How to right a photo that lies at each clockwise angle."""
-_UPRIGHT_SCORE = 0.915
-"""The detector gives an inverted or sideways face up to 0.9."""
+_LYING_AT = {0: 0, 90: -90, 180: 180, 270: 90}
+"""The clockwise angle of a photo that needs each turn."""
 _OVERVIEW_PX = 160
 _FRONTAL_ONLY = (
     "eye_distance_px",
@@ -62,13 +59,6 @@ _FEATURE_CHECKS = (
 _COLOURLESS = 0.03
 
 
-def _plausibility(faces: Analysis, scores: NDArray) -> float:
-    """Either network can take an inverted face for an upright one, but both are surer of the upright one."""
-    detected = np.interp(np.nan_to_num(scores, nan=0.85), (0.75, 0.93), (0.2, 1))
-    recognizable = np.clip(faces.output("utility") / 0.4, 0.2, 1)
-    return float(np.max(faces.confidence * detected * recognizable, initial=0))
-
-
 def _regions(faces: Analysis, frame: Frame) -> dict[Region, list[Box]]:
     points, size = faces.landmarks[0], float(face_size(faces.landmarks[0]))
 
@@ -98,33 +88,21 @@ class PortraitMeter:
 
     def measure(self, frame: Frame) -> tuple[dict[str, float], dict[Region, list[Box]]]:
         """Each check's value for the largest face, and where to mark failures."""
-        rotation, upright, faces = self._find_upright(frame)
+        rotation, upright, faces = upright_photo(frame, self.detector, self.analyser)
         whole: dict[Region, list[Box]] = {"picture": [(0, 0, frame.width, frame.height)]}
         if not len(faces):
             return {"faces": 0}, whole
-        values = {"faces": float(len(faces)), "rotation": float(rotation), **self._values(upright, faces[:1])}
+        values = {
+            "faces": float(len(faces)),
+            "rotation": float(_LYING_AT[rotation]),
+            **self._values(upright, faces[:1]),
+        }
         if abs(values["yaw"]) > _FRONTAL_DEGREES:
             values = {name: value for name, value in values.items() if name not in _FRONTAL_ONLY}
         for fault, limit, hidden in _HIDES:
             if values.get(fault, 0) > limit:
                 values.pop(hidden, None)
         return values, whole if rotation else _regions(faces, frame)
-
-    def _find_upright(self, frame: Frame) -> tuple[int, Frame, Analysis]:
-        faces, scores = find_scored_faces(frame, self.detector, self.analyser)
-        best = (0, frame, faces)
-        if ((scores >= _UPRIGHT_SCORE) & (faces.confidence >= _UPRIGHT_SCORE)).any():
-            return best
-        # Another way up has to be clearly better, or a poor upright photo would be called inverted.
-        needed = max(0.5, _plausibility(faces, scores) + 0.1)
-        for rotation, undo in _UNDO.items():
-            if needed > 0.99:
-                break
-            turned = Frame.from_array(cv2.rotate(frame.bgr(), undo))
-            faces, scores = find_scored_faces(turned, self.detector, self.analyser)
-            if (plausibility := _plausibility(faces, scores)) > needed:
-                best, needed = (rotation, turned, faces), plausibility
-        return best
 
     def _values(self, frame: Frame, face: Analysis) -> dict[str, float]:
         landmarks = face.landmarks[0]

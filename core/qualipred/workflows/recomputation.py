@@ -18,15 +18,15 @@ from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.faces.boxes import overlaps
 from qualipred.faces.search import close_up
-from qualipred.faces.units import SEARCH_VERSION, FaceRows, ScanSettings, UnitResult
+from qualipred.faces.units import SEARCH_VERSION, FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.correction import Correction
-from qualipred.media.frames import frames_in_turn
+from qualipred.media.frames import frames_in_turn, key_frame_before
 from qualipred.media.sources import Source
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.progress import Progress
 from qualipred.scanning.executors import default_workers, in_order, open_executor
 from qualipred.scanning.networks import load_networks
-from qualipred.scanning.tasks import Task
+from qualipred.scanning.tasks import Crash, Task
 from qualipred.workflows.casework import measure_in_place
 from qualipred.workflows.rank import rank_faces
 
@@ -151,21 +151,28 @@ class Recomputation:
                     yield self._difference(source_id, number, "no longer shows the face", changes[face.unit])
 
     def _scanned(self, units: list[StoredUnit]) -> dict[StoredUnit, FaceRows]:
-        tasks = []
-        for stored in units:
+        """Units that share a key frame are scanned in one pass, so time grows as the footage does."""
+        runs: dict[tuple[int, int], dict[StoredUnit, Unit]] = {}
+        for stored in sorted(units, key=lambda stored: stored.record.span.start if stored.record.span else 0):
             unit = stored.unit(self._sources[stored.record.source_id])
             settings = replace(unit.settings, models_dir=self._models_dir, detector=stored.measurer.detector)
-            unit = replace(unit, settings=settings)
-            tasks.append(Task("qualipred.scanning.worker:scan_unit", (unit,)))
-        ended: list[object] = []
-        with closing(open_executor(min(len(units), default_workers()) if len(units) > 1 else 0)) as executor:
+            key_frame = key_frame_before(unit.source, unit.span.start) if unit.span else 0
+            runs.setdefault((stored.record.source_id, key_frame), {})[stored] = replace(
+                unit, settings=settings
+            )
+        tasks = [
+            Task("qualipred.scanning.worker:scan_units", (list(run.values()), False)) for run in runs.values()
+        ]
+        ended: list[list[UnitResult] | Crash] = []
+        with closing(open_executor(min(len(runs), default_workers()) if len(runs) > 1 else 0)) as executor:
             ended += in_order(
                 executor, tasks, lambda: self._progress("Measuring faces again", len(ended), len(tasks))
             )
         return {
-            stored: each.faces
-            for stored, each in zip(units, ended, strict=True)
-            if isinstance(each, UnitResult)
+            stored: result.faces
+            for run, results in zip(runs.values(), ended, strict=True)
+            if not isinstance(results, Crash)
+            for stored, result in zip(run, results, strict=True)
         }
 
     def _settings(self, stored: StoredUnit) -> ScanSettings:
