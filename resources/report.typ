@@ -24,7 +24,7 @@
 } else {
   text(dir: if part.right_to_left { rtl } else { ltr }, styles.at(part.style)(part.text))
 }
-#let cell(parts) = stack(spacing: 4.4pt, ..parts.map(line-of))
+#let cell(parts) = align(left, stack(spacing: 4.4pt, ..parts.map(line-of)))
 
 #let show-block(item) = {
   let kind = item.kind
@@ -40,7 +40,7 @@
       stroke: (_, _) => if item.ruled { (bottom: rule) },
       inset: (left: 0pt, right: 5pt, y: 3pt),
       ..if item.header != () { (table.header(..item.header.map(styles.label)),) },
-      ..item.cells.map(parts => table.cell(breakable: parts.all(part => "text" in part), cell(parts))),
+      ..item.cells.map(parts => table.cell(breakable: parts.map(part => part.at("text", default: "").len() + 60).sum(default: 0) > 700, cell(parts))),
     )
   } else if kind == "pictures" {
     block(sticky: true, stack(dir: ltr, spacing: 3mm, ..item.parts.map(line-of)))

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
 from qualipred.errors import InputError, QualipredError
 from qualipred.screening.checks import CHECK_OF, RATE_CHECKS
-from qualipred.screening.grades import Grade, default_policy, grade_caveat
+from qualipred.screening.grades import Grade, default_policy, grade_caveat, limits_in_words
 from qualipred.screening.policy import Policy, checked_policy, load_policy, save_policy, shipped_policies
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
@@ -57,12 +57,7 @@ class PolicyChoice(Choice):
         self.offer([*stored, *entries, (_OPEN, _OPEN), (_EDIT, _EDIT)])
         self.show_value(key)
         lines = [
-            f"{grade.symbol} {grade.label}: "
-            + "; ".join(
-                CHECK_OF[name].label.lower() + f" {limit.text(CHECK_OF[name])}" * (name != "damaged")
-                for name, limit in limits.items()
-                if limit.applies
-            )
+            f"{grade.symbol} {grade.label}: {limits_in_words(limits, CHECK_OF)}"
             for grade, limits in ((Grade.SUBMIT, policy.limits), (Grade.MARGINAL, policy.marginal))
         ]
         self.setToolTip(tip("\n\n".join([*lines, grade_caveat(policy)])))

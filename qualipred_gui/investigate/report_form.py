@@ -174,7 +174,9 @@ class _PagePictures(QAbstractListModel):
 def _show_preview(parent: QWidget, model: Investigation, draft: "Draft", files: list[bytes]) -> None:
     pages = QListView(uniformItemSizes=True, spacing=6)
     pages.setAccessibleName("Pages of the report")
-    pages.setStyleSheet("QListView { background: #777; }")
+    pages.setStyleSheet(
+        "QListView { background: #777; outline: 0; } QListView::item { background: transparent; }"
+    )
     pages.setSelectionMode(QListView.SelectionMode.NoSelection)
     pages.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
     pages.verticalScrollBar().setSingleStep(30)
@@ -197,7 +199,7 @@ def _show_preview(parent: QWidget, model: Investigation, draft: "Draft", files: 
         )
 
     advice = f"{counted(len(files), 'page')}. Nothing has been saved yet."
-    form = dialogs.Form(parent, "Preview of the report", advice, [("", pages)], "Save the report…", save, 890)
+    form = dialogs.Form(parent, "Preview of the report", advice, [("", pages)], "Save the report…", save, 880)
     form.complain(" ".join(draft.problems[:3]))
     _rename_cancel(form, "Back")
     form.rejected.connect(lambda: make_report(parent, model))

@@ -54,7 +54,13 @@ def test_a_report_that_an_examiner_can_sign(case, clip, examine, cli, tmp_path):
     assert not [page for page in pages if lacking(page, "Case 24/7", "Labor Süd", case.entries()[-2].hash)]
     assert not lacking(
         pages[0],
-        *("Is any frame usable?", case.source(0).footage.sha256, "2 people;", "dismissed 1 track"),
+        *(
+            "Is any frame usable?",
+            "=2+2.mp4",
+            "Pictures were turned or stretched",
+            "2 people;",
+            "dismissed 1 track",
+        ),
         *("Courier <b>#1</b>", "Driver", "compared faces on 1 occasion", "coverage has gaps", "wört0"),
     )
     assert " ".join(re.findall(r"wört\d+", text)) == words
@@ -64,7 +70,7 @@ def test_a_report_that_an_examiner_can_sign(case, clip, examine, cli, tmp_path):
         *(f"frame {first.frame} at {first.frame / 25:.3f} s", "2024-03-09 21:46:3", "Gate"),
         *(f"Eye distance {first.eye_distance_px:.0f} px", "False match rate", "among people of one age"),
         *("pixel aspect of 1.1, as the examiner set", "corrected by +90 s", "a poster", "maker's player"),
-        *("follow no standard", "R. Viewer", "Signature"),
+        *(case.source(0).footage.sha256, "follow no standard", "R. Viewer", "Signature"),
         *case.latest(FacesExported).event.files.values(),
     )
     assert text.count("The examiner confirmed the suggestion of sface (audit") == 1

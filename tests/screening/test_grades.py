@@ -85,7 +85,7 @@ def test_a_labs_file_changes_what_it_names_and_says_what_footage_cannot_show(tmp
         ),
         (
             {"person": ["", "", "", "B", ""]},
-            "1 person, with no frame fit to submit. 3 other tracks; 2 have a frame fit to submit.",
+            "1 named person, with no frame fit to submit. 3 other tracks; 2 have a frame fit to submit.",
         ),
     ],
 )
@@ -93,3 +93,8 @@ def test_the_case_in_a_sentence_calls_only_named_tracks_people(columns, sentence
     table = graded(POOR, {}, {}, POOR, POOR).assign(track=[1, 1, 2, 7, 9], **columns)
     assert case_sentence(table) == sentence
     assert case_sentence(table[:0]) == "No face was found."
+
+
+def test_a_case_with_nothing_fit_says_so_once():
+    table = graded(POOR, POOR).assign(track=[1, 2], person=["A", ""])
+    assert case_sentence(table) == "1 named person and 1 other track; none has a frame fit to submit."

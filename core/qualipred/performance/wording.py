@@ -35,16 +35,19 @@ def missed(fnmr: float, low: float, high: float, outside_range: bool = False) ->
     return f"Risk of a missed match {plain_percent(fnmr)}%{interval}"
 
 
-def reference_photo(profile: Profile) -> str:
+def reference_photo(profile: Profile, whom: str) -> str:
     """What the rates are against."""
-    return "a good photo" if profile.reference is None else "a photo of the reference photo's quality"
+    if profile.reference is None:
+        return f"a good photo of {whom}"
+    return f"a photo (of the reference photo's quality) of {whom}"
 
 
 def fmr_meaning(profile: Profile) -> str:
     return (
-        f"The false match rate (FMR) is for one comparison with {reference_photo(profile)} of anyone else in "
-        "the calibration population; among people of one age or group it is higher. It is neither the error "
-        "of a database search nor the chance of having the wrong person."
+        "The false match rate (FMR) is for one comparison with "
+        f"{reference_photo(profile, 'anyone else in the calibration population')}; among people of one age "
+        "or group it is higher. It is neither the error of a database search nor the chance of having the "
+        "wrong person."
     )
 
 
@@ -54,7 +57,7 @@ def caveat(profile: Profile, fmr: float | None = None) -> str:
     return (
         f"The risk of a missed match (FNMR) is the share of faces of this quality that {profile.recognizer}, "
         f"set to a false match rate of {percent(profile.points.fmrs[profile.point(fmr)])}, fails to match to "
-        f"{reference_photo(profile)} of the same person. It was calibrated on "
+        f"{reference_photo(profile, 'the same person')}. It was calibrated on "
         f"{profile.calibration or 'data that the profile does not describe'}{local}. It is not evidence of "
         f"identity. {fmr_meaning(profile)}"
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from qualipred.case import entries
 from qualipred.case.coverage import spans_text
 from qualipred.case.store import Case, CaseSource
+from qualipred.media.correction import Correction
 from qualipred.performance.wording import NO_ESTIMATE, counted, rate_text
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.pages import Cell, Pages, Styled, sha256
@@ -23,7 +24,11 @@ class Disclosures:
         """``unseen`` says why any picture cannot be shown."""
         self._case, self._ranking, self._unseen = case, ranking, unseen
         self._comparisons = case.entries(entries.Comparison)
-        self._corrections = [*_corrected_sources(case), *_placed_by_hand(case, ranking)]
+        self._corrections = {
+            "Pictures were turned or stretched.": _corrected_pictures(case, ranking),
+            "A clock was set or corrected.": _corrected_clocks(case),
+            "The examiner marked faces by hand.": _placed_by_hand(case, ranking),
+        }
         self._gaps = _gaps(case)
 
     def in_brief(self) -> list[str]:
@@ -33,7 +38,7 @@ class Disclosures:
         compared = f"A recognizer compared faces on {counted(uses, 'occasion')}{photo}."
         sentences = [
             compared if uses else "No recognizer was run on this case.",
-            "Corrections were made to pictures, clocks or faces." * bool(self._corrections),
+            *(sentence for sentence, rows in self._corrections.items() if rows),
             "The coverage has gaps." * bool(self._gaps),
             "Some pictures could not be shown." * bool(self._unseen),
         ]
@@ -43,14 +48,15 @@ class Disclosures:
         pages.heading("Disclosures")
         self._add_comparisons(pages)
         pages.heading("Corrections", 2)
+        corrections = [row for rows in self._corrections.values() for row in rows]
         pages.text(
-            "These change how pictures are shown, measured or timed. The source files were not altered."
-            if self._corrections
+            "These change how pictures are shown, measured or timed. The software altered no source file."
+            if corrections
             else "No picture was turned or stretched beyond what its file declares, no clock was set or "
             "corrected, and no face was placed by hand.",
-            sticky=bool(self._corrections),
+            sticky=bool(corrections),
         )
-        _add_rows(pages, (45, 0), self._corrections)
+        _add_rows(pages, (45, 0), corrections)
         self._add_gaps(pages)
         if self._unseen:
             pages.heading("Pictures that could not be shown", 2)
@@ -69,8 +75,8 @@ class Disclosures:
             return
         pages.text(
             "A recognizer compared faces as listed here. Its results are suggestions, which the examiner may "
-            "have seen before naming or choosing anyone. They are not identifications, and no grade or rate "
-            "is computed from them.",
+            "have seen before naming or choosing anyone. They are not identifications, and no picture's "
+            "grade or rate is computed from them.",
             sticky=True,
         )
         pages.table(
@@ -88,7 +94,8 @@ class Disclosures:
         pages.text(
             ("" if self._gaps else "No part of a source was left out, or found to be lost or damaged. ")
             + "In video that is not listed as searched exhaustively, new faces were sought at intervals and "
-            "where the picture changed, not in every frame, and were then followed from frame to frame. "
+            "where the picture changed, which need not be in every frame, and were then followed from frame "
+            "to frame. "
             * at_intervals
             + "That no face was found does not show that nobody was there: faces that are small, dark, "
             "turned away, covered or seen only briefly may be missed.",
@@ -97,7 +104,7 @@ class Disclosures:
         _add_rows(pages, (45, 0), self._gaps)
 
 
-ENTRY_WIDTHS_MM = (11, 33, 22, 0)
+ENTRY_WIDTHS_MM = (10, 33, 18, 0)
 ENTRY_HEADER = ("Entry", "Time (UTC)", "User", "What was done")
 
 
@@ -117,15 +124,23 @@ def _name(source: CaseSource) -> Styled:
     return Styled(f"Source {source.id + 1}: {source.footage.name}", "label")
 
 
-def _corrected_sources(case: Case) -> list[Row]:
-    clocks_set = {number for entry in case.standing(entries.ClockSet) for number in entry.event.source_ids}
-    rows: list[Row] = []
-    for source in case.sources():
-        if lines := [
-            *filter(None, [source.correction_note, source.clock.describe() * (source.id in clocks_set)])
-        ]:
-            rows.append([_name(source), " ".join(lines)])
+def _corrected_pictures(case: Case, ranking: RankedFaces) -> list[Row]:
+    rows: list[Row] = [[_name(each), each.correction_note] for each in case.sources() if each.correction_note]
+    faces = ranking.faces.rows
+    corrected = ranking.faces.is_face & ((faces["rotation"] > 0) | faces["pixel_aspect"].notna())
+    kinds = faces.loc[corrected, ["source_id", "rotation", "pixel_aspect"]].drop_duplicates()
+    for source_id, *columns in kinds.itertuples(index=False):
+        source, correction = case.source(source_id), Correction.of_columns(*columns)
+        if str(correction) != str(source.correction):
+            rows.append(
+                [_name(source), f"Some faces are from an earlier search, with the picture {correction}."]
+            )
     return rows
+
+
+def _corrected_clocks(case: Case) -> list[Row]:
+    changed = {number for entry in case.standing(entries.ClockSet) for number in entry.event.source_ids}
+    return [[_name(each), each.clock.describe()] for each in case.sources() if each.id in changed]
 
 
 def _placed_by_hand(case: Case, ranking: RankedFaces) -> list[Row]:
@@ -169,7 +184,9 @@ def _gaps(case: Case) -> list[Row]:
 def _add_candidates(pages: Pages, entry: entries.Entry[entries.PersonSought]) -> None:
     search = entry.event
     pages.heading(f"The search of entry {entry.seq}", 3)
-    too_poor = ", ".join(map(str, search.too_poor[:_MOST_ROWS])) + ", …" * bool(search.too_poor[_MOST_ROWS:])
+    too_poor = ", ".join(map(str, sorted(search.too_poor)[:_MOST_ROWS])) + ", …" * bool(
+        search.too_poor[_MOST_ROWS:]
+    )
     pages.text(
         f"The threshold of {search.threshold:.3g} is that {search.threshold_origin}. A score is not a "
         "probability. "
@@ -205,8 +222,8 @@ def _add_dismissed(pages: Pages, case: Case, ranking: RankedFaces) -> None:
     grades = Counter(dismissed["grade"])
     pages.heading("Tracks that the examiner dismissed", 2)
     pages.text(
-        f"The findings leave out {counted(len(bests), 'track')}, {grades[Grade.SUBMIT]:,} of them with a "
-        "frame fit to submit.",
+        f"The findings leave out {counted(len(bests), 'track')}, {grades[Grade.SUBMIT] or 'none'} of them "
+        "with a frame fit to submit.",
         sticky=True,
     )
     rows = [

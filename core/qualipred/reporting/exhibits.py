@@ -37,7 +37,7 @@ def add_sources(pages: Pages, case: Case, ranking: RankedFaces, pictured: set[in
     for source in (source for source in sources if source.id in in_full):
         coverage, unlike = case.coverage(source.id), outside[source.id]
         found = f"{within[source.id] + unlike:,}"
-        found += f", of which {unlike:,} unlike the calibration data" if unlike else ""
+        found += f", of which {unlike:,} with no validated estimate" if unlike else ""
         with pages.together():
             pages.heading(f"Source {source.id + 1}: {source.footage.name}", 3)
             pages.facts(

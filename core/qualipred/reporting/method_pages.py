@@ -52,7 +52,7 @@ def add_meaning(pages: Pages, ranking: RankedFaces) -> None:
     pages.text(
         "The risk of a missed match (false non-match rate, FNMR) is the share of faces of the same measured "
         f"quality that the face recognition program (recognizer) {profile.recognizer} is predicted to fail "
-        f"to match to {reference_photo(profile)} of the same person. It is not the chance that a face goes "
+        f"to match to {reference_photo(profile, 'the same person')}. It is not the chance that a face goes "
         "undetected. The prediction was calibrated on "
         f"{profile.calibration or 'data that the profile does not describe'}.\n"
         f"{fmr_meaning(profile)}\n"
@@ -119,12 +119,12 @@ def _add_validation(pages: Pages, profile: Profile) -> None:
     pages.text(
         f"The risks of a missed match were checked on {tested.probes:,} pictures of {tested.subjects:,} "
         "people, each predicted by a fit that left that person out, with the recognizer set for a false "
-        f"match rate of {percent(tested.fmr)}. That check was made with the profile, and not on this case's "
-        "footage."
+        f"match rate of {percent(tested.fmr)}. That check was made with the profile, against good photos, "
+        "and not on this case's footage."
     )
     figures = [
-        f"Missed matches: {percent(tested.observed_fnmr)} observed, {percent(tested.predicted_fnmr)} "
-        "predicted.",
+        f"Missed matches, over good and poor pictures together: {percent(tested.observed_fnmr)} observed, "
+        f"{percent(tested.predicted_fnmr)} predicted.",
         f"Calibration error: {100 * tested.calibration_error:.1f} percentage points on average.",
         f"Given no validated estimate: {tested.outside_range:.1%} of the pictures.",
         "Each dot is a tenth of the pictures. On the dashed line, prediction and observation agree.",

@@ -131,7 +131,7 @@ def _add_visits(pages: Pages, case: Case, finding: Finding) -> None:
 def _add_picture(
     pages: Pages, case: Case, ranking: RankedFaces, row: Any, shown: FacePictures | None, best: bool
 ) -> None:
-    pages.heading(f"Picture {row.picture}: chosen by the {row.chose}" + ", and ranked first" * best, 3)
+    pages.heading(f"Picture {row.picture}: chosen by the {row.chose}" + ", and the best found" * best, 3)
     absent = ("No picture is shown, because the footage was away or had changed.", "")
     figures = [grade_mark(Grade(row.grade)), *_rates(row), *_geometry(ranking.faces.rows.loc[row.Index])]
     pages.table((36, 52, 0), [[*((shown.head, shown.frame) if shown else absent), figures]], ruled=False)

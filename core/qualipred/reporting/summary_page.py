@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
 
-from qualipred.case.store import DETAILS, Case
+from qualipred.case.entries.event import some
+from qualipred.case.store import Case
+from qualipred.faces.status import Status
 from qualipred.performance.wording import counted, missed
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.exhibits import extent
 from qualipred.reporting.findings import Finding, Findings
-from qualipred.reporting.pages import Cell, Pages, Picture, Styled, sha256
+from qualipred.reporting.pages import Cell, Pages, Picture, Styled
 from qualipred.reporting.person_pages import FacePictures, grade_mark, place_in_time, standing_of
 
-_MOST_EXHIBITS = 4
+_MOST_EXHIBITS = 5
 _MOST_IN_ROWS = 4
 _TILES_ACROSS = 8
 
@@ -26,9 +28,13 @@ def add_summary(
     cautions: list[str],
 ) -> None:
     details = case.details()
-    named = ((DETAILS[name], details[name]) for name in ("number", "title", "examiner", "organisation"))
     pages.facts(
-        [*named, ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"), ("Remarks", details["remarks"])]
+        [
+            ("Case", ": ".join(filter(None, [details["number"], details["title"]]))),
+            ("Examiner", ", ".join(filter(None, [details["examiner"], details["organisation"]]))),
+            ("Written", f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC"),
+            ("Remarks", details["remarks"]),
+        ]
     )
     pages.heading("Request", 2)
     pages.text(details["request"].strip() or "None was recorded.")
@@ -44,23 +50,12 @@ def _add_exhibits(pages: Pages, case: Case) -> None:
     pages.text(case.details()["exhibits"])
     sources = case.sources()
     listed = sources if len(sources) <= _MOST_EXHIBITS else sources[: _MOST_EXHIBITS - 1]
-    rows: list[list[Cell]] = [
-        [
-            Styled(f"Source {source.id + 1}", "label"),
-            [f"{source.footage.name} ({extent(source)})", sha256(source.footage.sha256)],
-        ]
-        for source in listed
-    ]
+    rows = [(f"Source {source.id + 1}", f"{source.footage.name} ({extent(source)})") for source in listed]
     if rest := len(sources) - len(listed):
-        rows.append(["", f"And {rest:,} more: see “Sources in detail”."])
-    rows += [
-        [
-            Styled("Reference photo", "label"),
-            [f"{Path(each.path).name}, labelled {each.name}", sha256(each.sha256)],
-        ]
-        for each in case.references()[:_MOST_EXHIBITS]
-    ]
-    pages.table((36, 0), rows)
+        rows.append(("Other sources", f"{rest:,} more"))
+    photos = [f"{Path(each.path).name} (labelled {each.name})" for each in case.references()]
+    pages.facts([*rows, ("Reference photos", some(photos))])
+    pages.text("“Sources in detail” gives their hashes.", "caption")
 
 
 def _add_findings(
@@ -80,6 +75,8 @@ def _add_findings(
         meaning += (
             f" All grades and rates assume the quality of the reference photo of {case.reference.name}."
         )
+    if ranking.profile.reference_is_outside:
+        meaning += " That photo is unlike the calibration data, so no rate has a validated estimate."
     if any(not each.name for each in (*findings.others, *(each.person for each in shown))):
         meaning += " A track is one face followed through frames, so one person may have several."
     pages.text(meaning, sticky=bool(shown))
@@ -89,7 +86,7 @@ def _add_findings(
         return best.head.within(size_mm, size_mm) if best else "No picture"
 
     if len(shown) <= _MOST_IN_ROWS:
-        pages.table((22, 0, 0), ([face(each, 19), *_described(case, each)] for each in shown))
+        pages.table((20, 0, 0), ([face(each, 17), *_described(case, each)] for each in shown))
     else:
         tiles: list[Cell] = [
             [face(each, 17), each.person.label, grade_mark(each.grade, short=True)] for each in shown
@@ -106,6 +103,6 @@ def _described(case: Case, finding: Finding) -> list[Cell]:
         [
             f"Best: picture {best.picture}",
             place_in_time(best, case.source(best.source_id)),
-            missed(best.fnmr, best.fnmr_low, best.fnmr_high, best.status != "ok"),
+            missed(best.fnmr, best.fnmr_low, best.fnmr_high, best.status != Status.OK),
         ],
     ]

@@ -110,7 +110,7 @@ def grade_reasons(face: Mapping[str, Any], policy: Policy) -> list[str]:
     if face["status"] == Status.OK:
         return [each.sentence for each in failed]
     return [
-        "It is unlike the calibration data, so its error rates have no validated estimate.",
+        "It lies outside what the profile was calibrated on, so its rates have no validated estimate.",
         *(each.sentence for each in failed if each.check.name not in RATE_CHECKS),
     ]
 
@@ -168,9 +168,13 @@ def case_sentence(ranking: pd.DataFrame) -> str:
             labels = tracks[column].astype(object)
             owner = pd.factorize(labels.where(labels != ""))[0]
             if (known := owner >= 0).any():
-                other = "other " if counts and column == "track" else ""
-                counts.append((owner.max() + 1, len(set(owner[known & fit])), other + one, other + many))
+                kind = "other " if counts and column == "track" else ""
+                kind = "named " if column == "person" and not known.all() else kind
+                counts.append((owner.max() + 1, len(set(owner[known & fit])), kind + one, kind + many))
             fit, tracks = fit[~known], tracks[~known]
+    if len(counts) > 1 and not any(count[1] for count in counts):
+        *first, last = (counted(total, one, many) for total, _, one, many in counts)
+        return f"{', '.join(first)} and {last}; none has a frame fit to submit."
     return " ".join(_fit_of(*count) for count in counts)
 
 
