@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget, QTabBar
 
-from qualipred_gui.help_menu import show_about
+from qualipred_gui.help_menu import check_this_installation, show_about
 from qualipred_gui.session import Session
 from qualipred_gui.theme import theme
 from qualipred_gui.widgets.controls import Action, Line, column, fill_menu, holder, label, row
@@ -64,6 +64,7 @@ class Window(QMainWindow):
         self._common = self._common_entries()
         help_entries = [
             Action(self, "&Keyboard shortcuts", self._show_keys, "F1"),
+            Action(self, "&Check this installation", partial(check_this_installation, self, session)),
             Action(self, "&About", partial(show_about, self, session)),
         ]
         fill_menu(self.menuBar().addMenu("&Help"), help_entries)

@@ -4,5 +4,5 @@ import subprocess
 import sys
 
 # Each step is a process of its own, since it loads what the one before it wrote.
-for step in ("analyser", "recognizers", "profiles"):
+for step in ("analyser", "recognizers", "profiles", "check_answers"):
     subprocess.run([sys.executable, "-m", f"training.{step}"], check=True)

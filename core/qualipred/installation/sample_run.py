@@ -31,7 +31,14 @@ from qualipred.workflows.verify import Verification, verify_file
 SAMPLE = resource("check/sample.mp4")
 PLACE_COLUMNS = ["x", "y", "w", "h", *LANDMARK_COLUMNS]
 
-_FITTED = ("*.onnx", "analysers/*", "detector/*", "profiles/*", "recognizers/*", "check/*.mp4")
+_FITTED = (
+    "*.onnx",
+    "analysers/*.onnx",
+    "detector/*.json",
+    "profiles/**/*.json",
+    "recognizers/*.npz",
+    "check/*.mp4",
+)
 _RECOGNIZERS = ("lgbphs", "gabor-jet", "isv", "clda", "pca")
 _PORTRAIT_LANDMARKS = np.array([[224.0, 190], [308, 190], [266, 234], [228, 274], [304, 274]])
 

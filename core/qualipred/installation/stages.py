@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from qualipred.errors import Cancelled, MissingDetector
+from qualipred.errors import Cancelled
 from qualipred.faults import explain
 from qualipred.installation.sample_run import PLACE_COLUMNS, SampleRun
 from qualipred.performance.profile import RATE_COLUMNS
@@ -20,13 +20,14 @@ from qualipred.shipped import resource
 
 ANSWERS = resource("check/answers.json")
 
-# Builds of OpenCV round pixels differently, and the detector's two sets of weights differ slightly.
-# The tolerances are about three times what either does to the sample.
-LEAST_SHARE = 0.95
-_PLACE_TOLERANCE_PX = 0.5
-_FEATURE_TOLERANCE = 0.1
+# OpenCV's builds for other processors round pixels differently, which the analyser's integers magnify.
+# These limits on the median face are about twice what that does to the sample.
+_PLACE_TOLERANCE_PX = 0.3
+_FEATURE_TOLERANCE = 0.07
 """A share of the range of that feature's values in the sample."""
-_RATE_TOLERANCE = 0.2
+_RATE_TOLERANCE = 0.12
+LEAST_SHARE, SPREAD = 0.95, 3
+"""So many of the faces must be within so many times the limit."""
 _SCORE_TOLERANCE = 0.01
 
 Answers = dict[str, Any]
@@ -44,8 +45,11 @@ class StageResult:
         return "Passed" if self.passed else "FAILED"
 
 
-def run_stages(models_dir: Path | None = None, progress: Progress = silent) -> list[StageResult]:
-    answers = json.loads(ANSWERS.read_bytes())
+def run_stages(
+    detector: str, models_dir: Path | None = None, progress: Progress = silent
+) -> list[StageResult]:
+    """``detector`` names the one in use, since each has answers of its own."""
+    answers = json.loads(ANSWERS.read_bytes())[detector]
     results: list[StageResult] = []
 
     def advance(*within_the_stage: object) -> None:
@@ -57,7 +61,7 @@ def run_stages(models_dir: Path | None = None, progress: Progress = silent) -> l
             advance()
             try:
                 results.append(StageResult(stage, *judge(run, answers)))
-            except (Cancelled, MissingDetector):
+            except Cancelled:
                 raise
             except Exception as error:
                 results.append(StageResult(stage, False, explain(error)))
@@ -90,17 +94,18 @@ def _agreement(agreeing: pd.Series, what: str) -> Judged:
     return bool(agreeing.mean() >= LEAST_SHARE), f"{agreeing.sum()} of {len(agreeing)} faces {what}."
 
 
-def _closeness(differences: pd.DataFrame, tolerance: float, what: str, form: str) -> Judged:
-    """A face agrees if each of its ``differences`` is within the tolerance, which ``form`` puts in words."""
-    largest = differences.abs().max(axis=1, skipna=False)
-    passed, words = _agreement(largest <= tolerance, f"have {what} within {form.format(tolerance)}")
-    return passed, f"{words} Median difference: {form.format(largest.median())}."
+def _closeness(differences: pd.DataFrame, limit: float, what: str, form: str) -> Judged:
+    """A face is as far off as the largest of its ``differences``, and a lost one is infinitely far."""
+    largest = differences.abs().max(axis=1, skipna=False).fillna(np.inf)
+    passed, words = _agreement(largest <= SPREAD * limit, "agree")
+    median = f"Median difference in {what}: {form.format(largest.median())} (limit {form.format(limit)})."
+    return passed and bool(largest.median() <= limit), f"{words} {median}"
 
 
 def _detection(run: SampleRun, answers: Answers) -> Judged:
     stored, found = _paired(run, answers)
     apart = found[PLACE_COLUMNS].astype(float) - stored[PLACE_COLUMNS]
-    passed, words = _closeness(apart, _PLACE_TOLERANCE_PX, "boxes and landmarks", "{:.2f} px")
+    passed, words = _closeness(apart, _PLACE_TOLERANCE_PX, "place", "{:.2f} px")
     extra = int(len(run.faces) - found["frame"].count())
     words += f" Other faces found: {extra}." * (extra > 0)
     return passed and extra <= (1 - LEAST_SHARE) * len(stored), words
@@ -117,14 +122,14 @@ def _quality(run: SampleRun, answers: Answers) -> Judged:
     # A feature that hardly varies in the sample counts as having a range of 1.
     ranges = (stored[names].max() - stored[names].min()).clip(lower=1)
     apart = (found[names].astype(float) - stored[names]) / ranges
-    return _closeness(apart, _FEATURE_TOLERANCE, f"all {len(names)} features", "{:.1%} of range")
+    return _closeness(apart, _FEATURE_TOLERANCE, f"{len(names)} features", "{:.1%}")
 
 
 def _prediction(run: SampleRun, answers: Answers) -> Judged:
     stored, found = _paired(run, answers)
     rates = list(RATE_COLUMNS)
     apart = found[rates].astype(float) / stored[rates] - 1
-    return _closeness(apart, _RATE_TOLERANCE, "rates and intervals", "{:.1%} of value")
+    return _closeness(apart, _RATE_TOLERANCE, "rates", "{:.1%}")
 
 
 def _grading(run: SampleRun, answers: Answers) -> Judged:
@@ -134,7 +139,7 @@ def _grading(run: SampleRun, answers: Answers) -> Judged:
 
 def _screening(run: SampleRun, answers: Answers) -> Judged:
     found, stored = run.screened(), answers["screened"]
-    close = math.isclose(found["fnmr"], stored["fnmr"], rel_tol=_RATE_TOLERANCE)
+    close = math.isclose(found["fnmr"], stored["fnmr"], rel_tol=SPREAD * _RATE_TOLERANCE)
     words = "; stored: ".join(f"{each['verdict']}, FNMR {each['fnmr']:.2%}" for each in (found, stored))
     return close and found["verdict"] == stored["verdict"], f"The portrait: {words}."
 
