@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
+from benchmarks.grades import show_grades
 from benchmarks.outcomes import RESAMPLES, good_faces, interval, outcomes, ranking, show
 from benchmarks.peers import LightQNet
 from benchmarks.unseen_faults import UNSEEN
@@ -80,6 +81,7 @@ def main() -> None:
 
         table = outcomes(compare(extractor, recognizer, probes_of(samples), references_of(samples)), profile)
         table["lightqnet"] = peer_badness(extractor, table)
+        show_grades(table, profile)
         on_web = table[table["set"].isin(WEB)]
         plain = on_web[on_web["kind"] == "undegraded"]
         for kind in ("undegraded", "cctv"):

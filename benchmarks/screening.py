@@ -1,146 +1,118 @@
-"""The default policy on London's portraits, as taken and with one fault drawn into each.
+"""Screening of London's portraits with and without faults, of real closed eyes, and of FairFace's groups.
 
-python -m benchmarks.screening [PART]
+python -m benchmarks.screening [PART [london] [faults] [eyes] [groups]]
 """
 
 import sys
-import tempfile
-from collections import Counter
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from qualipred.faces.alignment import face_size
-from qualipred.faces.analyser import Analyser
-from qualipred.faces.detection import load_detector
+from benchmarks.outcomes import show
+from benchmarks.portrait_faults import FAULTS
 from qualipred.faces.stills import find_faces
+from qualipred.faces.units import ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.media.images import read_image
 from qualipred.performance.profile import load_profile
+from qualipred.scanning.networks import load_networks
+from qualipred.screening.measuring import PortraitMeter
 from qualipred.screening.policy import load_policy
-from qualipred.screening.verdict import Verdict
-from qualipred.workflows.screen import screen
+from qualipred.screening.verdict import Measurement, judge
 from training.data import images
 
-Fault = Callable[[NDArray, NDArray], NDArray]
+_FRAMING = ["faces", "rotation", "head_size", "margin", "background"]
+"""Checks that say nothing of FairFace's tight crops."""
 
 
-def _blot(image: NDArray, centre: NDArray, radii: NDArray, colour: NDArray | tuple[int, ...]) -> NDArray:
-    return cv2.ellipse(
-        image.copy(),
-        centre.round().astype(int).tolist(),
-        radii.round().astype(int).tolist(),
-        0,
-        0,
-        360,
-        np.asarray(colour, float).tolist(),
-        -1,
-        cv2.LINE_AA,
+def measured(pictures: Iterable[NDArray]) -> pd.DataFrame:
+    """Each check's value for each picture."""
+    networks = load_networks(ScanSettings())
+    meter = PortraitMeter(networks.detector, networks.analyser, networks.assessor, load_profile())
+    frames = (Frame.from_array(np.clip(each, 0, 255).astype(np.uint8, order="C")) for each in pictures)
+    return pd.DataFrame(meter.measure(frame)[0] for frame in frames)
+
+
+def failures(values: pd.DataFrame, policy_name: str = "default") -> pd.DataFrame:
+    """For each picture and check, 1 if it failed, 0 if it passed, and NaN if it was not checked."""
+    policy = load_policy(policy_name)
+    verdicts = (judge(Measurement("", values=row.dropna().to_dict()), policy) for _, row in values.iterrows())
+    return pd.DataFrame(
+        {
+            each.check.name: np.nan if each.passed is None else float(not each.passed)
+            for each in verdict.outcomes
+        }
+        for verdict in verdicts
     )
 
 
-def _over_eyes(
-    image: NDArray, points: NDArray, *layers: tuple[float, float, NDArray | tuple[int, ...]]
-) -> NDArray:
-    for eye in points[:2]:
-        for wide, high, colour in layers:
-            image = _blot(image, eye, face_size(points) * np.array([wide, high]), colour)
-    return image
+def _neutral_portraits(part: str) -> pd.DataFrame:
+    return images(part, ["london"]).query("yaw == 0 and expression == 'neutral'")
 
 
-def _closed_eyes(image: NDArray, points: NDArray) -> NDArray:
-    """Painted lids, by other means than the training examples."""
-    x, y = (points[0] + (0, 0.16 * face_size(points))).astype(int)
-    skin = image[y - 1 : y + 2, x - 1 : x + 2].mean((0, 1))
-    return _over_eyes(image, points, (0.11, 0.05, 0.85 * skin), (0.1, 0.006, 0.3 * skin))
+def london(part: str) -> None:
+    photos = images(part, ["london"])
+    values = measured(map(read_image, photos["path"]))
+    failed = failures(values)
+    photos = photos.assign(
+        accepted=failed.sum(axis=1) == 0, not_neutral=failures(values, "strict")["expression"]
+    )
+    show("Accepted", photos.groupby(["expression", photos["yaw"].abs()])["accepted"].agg(["sum", "size"]))
+    frontal = photos.query("yaw == 0")
+    show("Not neutral, by strict", frontal.groupby("expression")["not_neutral"].agg(["sum", "size"]))
+    neutral = frontal.query("expression == 'neutral'")
+    print("Neutral frontal portraits failed:", failed.loc[neutral.index].sum().loc[lambda n: n > 0].to_dict())
+    show("Neutral frontal portraits accepted", neutral.groupby("ethnicity")["accepted"].agg(["sum", "size"]))
 
 
-def _busy(image: NDArray, points: NDArray) -> NDArray:
-    tiles = np.random.default_rng(0).integers(40, 220, (12, 12, 3), np.uint8)
-    head = _blot(np.zeros_like(image), points.mean(0), face_size(points) * np.array([0.75, 1.15]), (1, 1, 1))
-    return np.where(head, image, cv2.resize(tiles, image.shape[1::-1], interpolation=cv2.INTER_NEAREST))
+def faults(part: str) -> None:
+    networks, rows = load_networks(ScanSettings()), {}
+    photos = [read_image(path) for path in _neutral_portraits(part)["path"]]
+    points = [
+        find_faces(Frame.from_array(photo), networks.detector, networks.analyser).landmarks[0]
+        for photo in photos
+    ]
+    for name, (check, fault) in FAULTS.items():
+        failed = failures(measured(map(fault, photos, points)))
+        rows[name] = {
+            "photos": len(photos),
+            "right reason": failed[check].sum(),
+            "rejected": failed.any(axis=1).sum(),
+        }
+    show("With one fault drawn in", pd.DataFrame(rows).T)
 
 
-def _side_light(image: NDArray, points: NDArray) -> NDArray:
-    across = (np.arange(image.shape[1]) - points[2, 0]) / face_size(points)
-    return image * np.clip(0.7 + 1.2 * across, 0.35, 1)[:, None]
+def eyes(part: str) -> None:
+    failed = failures(measured(map(read_image, images(part, ["cew"])["path"])))
+    counts = {
+        "photos": len(failed),
+        "with a face": failed["yaw"].count(),
+        "eyes checked": failed["eyes_open"].count(),
+        "eyes closed": failed["eyes_open"].sum(),
+        "rejected for eyes or pose": failed[["eyes_open", "eyes_covered", "glare", "yaw"]].any(axis=1).sum(),
+    }
+    show("Real closed eyes", pd.DataFrame([counts]))
 
 
-FAULTS: dict[str, tuple[str, Fault]] = {
-    "two faces": ("faces", lambda image, points: np.hstack([image, image[:, ::-1]])),
-    "no one": ("faces", lambda image, points: cv2.resize(image[int(0.85 * len(image)) :], (448, 448))),
-    "upside down": ("rotation", lambda image, points: image[::-1, ::-1]),
-    "on its side": ("rotation", lambda image, points: np.rot90(image)),
-    "closed eyes": ("eyes_open", _closed_eyes),
-    "covered mouth": (
-        "mouth_covered",
-        lambda image, points: _blot(
-            image, points[3:].mean(0), face_size(points) * np.array([0.4, 0.22]), (200, 160, 90)
-        ),
-    ),
-    "dark glasses": (
-        "eyes_covered",
-        lambda image, points: _over_eyes(image, points, (0.2, 0.14, (20, 20, 20))),
-    ),
-    "glare": ("glare", lambda image, points: _over_eyes(image, points, (0.08, 0.06, (255, 255, 255)))),
-    "blurred": ("sharpness", lambda image, points: cv2.GaussianBlur(image, (0, 0), face_size(points) / 50)),
-    "dark": ("underexposure", lambda image, points: image * 0.3),
-    "bright": (
-        "overexposure",
-        lambda image, points: (
-            image
-            * 250.0
-            / np.percentile(
-                image[int(points[0, 1]) : int(points[3, 1]), int(points[0, 0]) : int(points[1, 0])].max(2), 20
-            )
-        ),
-    ),
-    "side light": ("light_balance", _side_light),
-    "small": (
-        "eye_distance_px",
-        lambda image, points: cv2.resize(image, None, fx=0.22, fy=0.22, interpolation=cv2.INTER_AREA),
-    ),
-    "cut off": ("margin", lambda image, points: image[int(points[0, 1] - 0.5 * face_size(points)) :]),
-    "busy background": ("background", _busy),
-}
-"""Each fault with the check that should catch it."""
+def groups(part: str) -> None:
+    photos = images(part, ["fairface"])
+    values = measured(map(read_image, photos["path"]))
+    failed = (
+        failures(values).drop(columns=_FRAMING).assign(expression=failures(values, "strict")["expression"])
+    )
+    shares = (100 * failed.groupby(photos["race"]).mean()).round(1).T
+    shares.loc["photos checked"] = failed["eyes_open"].groupby(photos["race"]).count()
+    show("Per cent of FairFace's photos that fail each check, of those that it was made on", shares)
 
 
-def verdicts(paths: list[Path]) -> list[Verdict]:
-    return list(screen(paths, load_policy(), load_profile()))
-
-
-def failed(found: list[Verdict]) -> Counter[str]:
-    return Counter(outcome.check.name for verdict in found for outcome in verdict.failures)
-
-
-def with_faults(paths: list[Path]) -> pd.DataFrame:
-    detector, analyser, rows = load_detector(), Analyser(), {}
-    photos = [read_image(path) for path in paths]
-    points = [find_faces(Frame.from_array(photo), detector, analyser).landmarks[0] for photo in photos]
-    with tempfile.TemporaryDirectory() as folder:
-        for name, (check, fault) in FAULTS.items():
-            for at, face in enumerate(zip(photos, points, strict=True)):
-                cv2.imwrite(f"{folder}/{at}.bmp", np.clip(fault(*face), 0, 255).astype(np.uint8))
-            counts = failed(verdicts([Path(folder)]))
-            rows[name] = {"photos": len(paths), "right reason": counts.pop(check, 0), "others": dict(counts)}
-    return pd.DataFrame(rows).T
-
-
-def main(part: str = "test") -> None:
-    london = images(part).query("set == 'london'")
-    found = verdicts([Path(path) for path in london["path"]])
-    london = london.assign(verdict=found, accepted=[verdict.accepted for verdict in found])
-    print(london.groupby(["expression", "yaw"])["accepted"].agg(["sum", "size"]).to_string())
-    frontal = london.query("yaw == 0 and expression == 'neutral'")
-    print("Neutral frontal portraits failed:", dict(failed(list(frontal["verdict"]))))
-    for group in ("ethnicity", "gender"):
-        print(frontal.groupby(group)["accepted"].agg(["sum", "size"]).to_string())
-    print(with_faults([Path(path) for path in frontal["path"]]).to_string())
+def main(part: str = "test", *wanted: str) -> None:
+    cv2.setNumThreads(1)
+    for section in (london, faults, eyes, groups):
+        if not wanted or section.__name__ in wanted:
+            section(part)
 
 
 if __name__ == "__main__":
