@@ -20,6 +20,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
+from benchmarks import recorders
 from qualipred.case.entries import ResultsStored
 from qualipred.case.store import Case, is_case
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
@@ -29,7 +30,6 @@ from qualipred.performance.profile import load_profile
 from qualipred.quality.assessor import load_assessor
 from qualipred.workflows.casework import case_ranking
 from qualipred.workflows.demo import sample_clip, sample_portrait
-from tests.media import footage
 
 COMMAND = [sys.executable, "-c", "from qualipred.cli.main import main; main()"]
 
@@ -43,7 +43,7 @@ def write_walk(path: Path, frames: int = 260) -> Path:
             scale = 0.17 + 0.0015 * step + 0.003 * (number // 90 % 5)
             small = cv2.resize(portrait, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
             picture[: len(small), step : step + small.shape[1]] = small
-    footage.write_video(path, "mp4", options=footage.X264 | {"g": "20"}, pictures=pictures)
+    recorders.write_video(path, "mp4", options=recorders.X264 | {"g": "20"}, pictures=pictures)
     return path
 
 
@@ -97,10 +97,10 @@ def _batches_stored(path: Path) -> int:
 
 def _originals(folder: Path) -> Iterator[bytes]:
     path, portrait = folder / "original", cv2.resize(sample_portrait(), (128, 150))
-    for write in footage.KINDS.values():
+    for write in recorders.KINDS.values():
         yield write(path).read_bytes()
     yield write_walk(path, 30).read_bytes()
-    yield footage.write_heic(path, portrait).read_bytes()
+    yield recorders.write_heic(path, portrait).read_bytes()
     picture = Image.fromarray(portrait[..., ::-1])
     for name in ("JPEG", "PNG", "BMP", "WEBP", "GIF", "TIFF"):
         pages = {"save_all": True, "append_images": [picture.rotate(5)]} if name in ("GIF", "TIFF") else {}
@@ -175,7 +175,7 @@ def bomb(folder: Path) -> Iterator[str]:
     rows = b"".join(packer.compress(bytes(side + 1)) for _ in range(side)) + packer.flush()
     header = chunk(b"IHDR" + struct.pack(">2I5B", side, side, 8, 0, 0, 0, 0))
     (folder / "bomb.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + rows) + chunk(b"IEND"))
-    video = footage.KINDS["avi-mjpeg"](folder / "bomb.avi").read_bytes()
+    video = recorders.KINDS["avi-mjpeg"](folder / "bomb.avi").read_bytes()
     frame_size = b"\xff\xc0\x00\x11\x08"
     huge = video.replace(
         frame_size + struct.pack(">2H", 96, 160), frame_size + struct.pack(">2H", 16000, 16000)
@@ -194,8 +194,8 @@ def concealment(folder: Path, count: int = 40) -> Iterator[str]:
     rng = np.random.default_rng(0)
     pictures = [frame.bgr() for frame in read_frames(Source(sample_clip(), "video"), Span(50, 74))]
     for container, codec in (("h264", "libx264"), ("hevc", "libx265"), ("mjpeg", "mjpeg")):
-        options = {"h264": footage.X264, "hevc": footage.X265}.get(container, {})
-        clean = footage.write_video(folder / "clean", container, codec, options, pictures).read_bytes()
+        options = {"h264": recorders.X264, "hevc": recorders.X265}.get(container, {})
+        clean = recorders.write_video(folder / "clean", container, codec, options, pictures).read_bytes()
         noticed = 0
         for number, at in enumerate(rng.integers(len(clean) // 5, len(clean) - 100, count)):
             (path := folder / f"{container}{number}").write_bytes(
@@ -216,13 +216,13 @@ def decoding(folder: Path) -> Iterator[str]:
     ]
     x265 = {"preset": "ultrafast", "x265-params": "keyint=50:log-level=none"}
     kinds = {
-        "H.264 in MP4": ("mp4", "libx264", footage.X264 | {"g": "50"}),
-        "bare H.264": ("h264", "libx264", footage.X264 | {"g": "50"}),
+        "H.264 in MP4": ("mp4", "libx264", recorders.X264 | {"g": "50"}),
+        "bare H.264": ("h264", "libx264", recorders.X264 | {"g": "50"}),
         "H.265 in MPEG-TS": ("mpegts", "libx265", x265),
         "MJPEG in AVI": ("avi", "mjpeg", {}),
     }
     for name, (container, codec, options) in kinds.items():
-        path = footage.write_video(folder / container, container, codec, options, pictures * 4)
+        path = recorders.write_video(folder / container, container, codec, options, pictures * 4)
         began = time.process_time()
         with av.open(path) as plain:
             plain.streams.video[0].codec_context.thread_count = 1

@@ -51,8 +51,8 @@ class IdentificationPage(StudyPage):
                 from qualipred.study.extraction import StudySettings
                 from qualipred.workflows.gallery import identify_images
 
-                settings = profile and StudySettings(exact_name(profile.assessor, profile.assessor_identity))
-                found = identify_images(photos, recognizer, settings, count, progress=progress)
+                assessor = exact_name(profile.assessor, profile.assessor_identity) if profile else "builtin"
+                found = identify_images(photos, recognizer, StudySettings(assessor), count, progress=progress)
                 return found, predict_success(found, profile)
 
             return work

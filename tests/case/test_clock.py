@@ -2,11 +2,11 @@ from datetime import datetime, timedelta
 
 import pytest
 
+from benchmarks.recorders import RECORDED, write_hikvision
 from qualipred.case.clock import Clock, parse_time, parse_zone
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.media.description import ClockReading
-from tests.media.footage import RECORDED, write_hikvision
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from functools import cache
 
 import pytest
 
-from tests.media.footage import KINDS
+from benchmarks.recorders import KINDS
 
 
 @pytest.fixture(scope="session")

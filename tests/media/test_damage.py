@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.recorders import FRAMES, KINDS, RATE, mark
 from qualipred.errors import InputError
 from qualipred.media.description import describe
 from qualipred.media.frames import plan_spans, read_frame, read_frames, video_index
 from qualipred.media.sources import find_sources
-from tests.media.footage import FRAMES, KINDS, RATE, mark
 
 
 def read(path, data):

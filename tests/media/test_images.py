@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from benchmarks.recorders import mark, marked, write_heic
 from qualipred.errors import InputError
 from qualipred.media.description import describe
 from qualipred.media.frames import read_frame, read_frames
 from qualipred.media.images import read_image
 from qualipred.media.sources import Source, find_sources
-from tests.media.footage import mark, marked, write_heic
 
 
 def picture(number, *size):

@@ -7,11 +7,11 @@ import av
 import numpy as np
 import pytest
 
+from benchmarks import recorders
+from benchmarks.recorders import FRAMES, RATE, mark
 from qualipred.media.description import describe
 from qualipred.media.frames import plan_spans, read_frames
 from qualipred.media.sources import find_sources
-from tests.media import footage
-from tests.media.footage import FRAMES, RATE, mark
 
 TRAILERS = (
     bytes(4000),
@@ -80,14 +80,14 @@ def test_joined_recordings_are_a_restart_of_the_clock(kind, recording, tmp_path)
 
 @pytest.mark.parametrize("counter_ms", [0, 65_000])
 def test_a_dahua_file_that_starts_in_mid_second(counter_ms, tmp_path):
-    start = footage.RECORDED + timedelta(seconds=0.6)
-    description = assert_whole(footage.write_dahua(tmp_path / "a", start, counter_ms))
+    start = recorders.RECORDED + timedelta(seconds=0.6)
+    description = assert_whole(recorders.write_dahua(tmp_path / "a", start, counter_ms))
     assert [reading.at for reading in description.clock] == [start.isoformat()]
 
 
 @pytest.mark.parametrize("pause_s", [3, 600])
 def test_a_pause_in_a_dahua_file_keeps_its_length(pause_s, tmp_path):
-    frames, description = sound_frames(footage.write_dahua(tmp_path / "a", pause_s=pause_s))
+    frames, description = sound_frames(recorders.write_dahua(tmp_path / "a", pause_s=pause_s))
     assert [jump.start for jump in description.jumps] == [23]
     assert frames[-1].time_s == pytest.approx((FRAMES - 1) / RATE + pause_s)
 

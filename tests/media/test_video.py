@@ -5,14 +5,14 @@ import av
 import numpy as np
 import pytest
 
+from benchmarks import recorders
+from benchmarks.recorders import FRAMES, KINDS, RATE, TIMED, mark, marked, write_video
 from qualipred.errors import InputError
 from qualipred.media.correction import Correction
 from qualipred.media.description import describe
 from qualipred.media.frames import FrameReader, plan_spans, read_frame, read_frames
 from qualipred.media.sources import find_sources
 from qualipred.media.video import VideoDecoder
-from tests.media import footage
-from tests.media.footage import FRAMES, KINDS, RATE, TIMED, mark, marked, write_video
 
 
 def source_of(path):
@@ -78,7 +78,7 @@ def test_variable_rate_and_a_jump(container, tmp_path):
     assert within == [n for n, time_s in enumerate(times) if 1 <= time_s <= 12]
 
 
-@pytest.mark.parametrize("options", [footage.X264, footage.LOW_DELAY])
+@pytest.mark.parametrize("options", [recorders.X264, recorders.LOW_DELAY])
 def test_a_gap_in_a_file_that_stores_only_decoding_times(options, tmp_path):
     stamps = [40 * n + 3000 * (n > 30) for n in range(FRAMES)]
     source = source_of(write_video(tmp_path / "clip", "asf", options=options, stamps_ms=stamps))
@@ -137,7 +137,7 @@ def test_non_square_pixels_declared_or_overridden(container, tmp_path):
 
 
 def test_interlaced_frames_are_marked_and_left_as_they_are(tmp_path):
-    options = footage.X264 | {"flags": "+ildct+ilme"}
+    options = recorders.X264 | {"flags": "+ildct+ilme"}
     source = source_of(write_video(tmp_path / "clip", "mpegts", options=options))
     frames = list(read_frames(source))
     assert describe(source).interlaced
@@ -145,7 +145,7 @@ def test_interlaced_frames_are_marked_and_left_as_they_are(tmp_path):
 
 
 def test_two_fields_in_two_packets_are_one_frame(tmp_path):
-    source, lost = source_of(footage.write_fields(tmp_path / "clip")), []
+    source, lost = source_of(recorders.write_fields(tmp_path / "clip")), []
     frames = [frame for span in plan_spans(source, 10) for frame in read_frames(source, span, lost=lost)]
     assert [(frame.index, mark(frame.bgr())) for frame in frames] == [(n, n) for n in range(FRAMES)]
     assert not lost and not any(frame.damaged for frame in frames)
@@ -154,7 +154,7 @@ def test_two_fields_in_two_packets_are_one_frame(tmp_path):
 
 @pytest.mark.parametrize("container", ["mp4", "mpegts"])
 def test_a_stream_that_refreshes_gradually(container, tmp_path):
-    options = footage.LOW_DELAY | {"x264-params": "intra-refresh=1"}
+    options = recorders.LOW_DELAY | {"x264-params": "intra-refresh=1"}
     source = source_of(write_video(tmp_path / "clip", container, options=options))
     frames = [frame for span in plan_spans(source, 10) for frame in read_frames(source, span)]
     assert [(mark(frame.bgr()), frame.damaged) for frame in frames] == [(n, False) for n in range(FRAMES)]
@@ -169,7 +169,7 @@ def test_frames_that_an_edit_list_hides_are_not_counted(tmp_path):
 def test_each_video_stream_is_a_source(tmp_path):
     with av.open(str(tmp_path / "two"), "w", format="matroska") as output:
         streams = [
-            output.add_stream("libx264", RATE, options=footage.X264, width=160, height=96) for _ in "ab"
+            output.add_stream("libx264", RATE, options=recorders.X264, width=160, height=96) for _ in "ab"
         ]
         for number in range(FRAMES):
             for offset, stream in zip((0, 100), streams, strict=True):
@@ -188,10 +188,10 @@ def test_a_time_range_needs_timestamps(recording):
 def test_the_recorders_own_clock_and_camera(recording, tmp_path):
     dahua = describe(source_of(recording("dahua")))
     assert (dahua.camera, [reading.at for reading in dahua.clock]) == ("Channel 3", ["2024-03-09T23:59:59"])
-    paused = describe(source_of(footage.write_hikvision(tmp_path / "hik", pause_s=600)))
+    paused = describe(source_of(recorders.write_hikvision(tmp_path / "hik", pause_s=600)))
     assert [(reading.frame, datetime.fromisoformat(reading.at)) for reading in paused.clock] == [
-        (0, footage.RECORDED),
-        (24, footage.RECORDED + timedelta(seconds=600 + 24 / RATE)),
+        (0, recorders.RECORDED),
+        (24, recorders.RECORDED + timedelta(seconds=600 + 24 / RATE)),
     ]
     tags = {"creation_time": "2024-03-09T10:00:00Z", "title": "Gate"}
     tagged = write_video(tmp_path / "clip", "mp4", prepare=lambda output, _: output.metadata.update(tags))

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from onnx import helper
 
+from benchmarks.recorders import X264, write_video
 from qualipred.faces.alignment import align
-from tests.media.footage import X264, write_video
 from tests.recognizers.people import LANDMARKS, picture, portrait, write_model
 
 FRAMES_EACH, PAUSE = 16, 4

@@ -48,6 +48,8 @@ def test_every_layout_and_source_of_subjects_gives_the_same(long, read, tmp_path
         read(bare, subjects=tmp_path / "who.csv"),
         read(matrix, {"index": True}, subject_pattern=pattern),
         read(matrix, {"index": True, "index_label": False}, subject_pattern=pattern),
+        read(matrix.assign(Remarks="checked"), {"index": True}, subject_pattern=pattern),
+        read(pd.concat([pd.DataFrame({"score": ["(cosine)"]}, columns=long.columns), long])),
         read(matrix.reset_index().iloc[:, ::-1], subject_pattern=pattern),
         read(
             long.assign(

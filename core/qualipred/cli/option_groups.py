@@ -14,7 +14,9 @@ from qualipred.errors import InputError
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer each field of a dataclass parameter as an option, and hand the command the dataclass."""
     declared = inspect.signature(command).parameters
-    groups = {name: each.annotation for name, each in declared.items() if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {
+        name: each.annotation for name, each in declared.items() if is_dataclass(each.annotation)
+    }
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)

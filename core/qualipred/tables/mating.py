@@ -99,7 +99,7 @@ def _from_column(column: MatedColumn, probes: Side, references: Side, path: Path
 
     names = np.concatenate([references.names, probes.names])
     probe, split = probes.codes + len(references.names), len(references.names)
-    links = [(probe[column.mated], references.codes[column.mated])]
+    links: list[tuple[NDArray, NDArray]] = [(probe[column.mated], references.codes[column.mated])]
     # A name on both sides is one picture, unless the two sides are numbered apart.
     twin = pd.Index(references.names).get_indexer(pd.Index(probes.names))
     if not any(name.isdecimal() for name in probes.names[twin >= 0]):

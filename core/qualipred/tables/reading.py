@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.tables.cells import parse_numbers, tidy_labels, unguarded, why_not_a_number
-from qualipred.tables.layout import TableLayout, column_key, find_header, find_layout
+from qualipred.tables.layout import TableLayout, column_key, find_header, find_layout, is_number
 
 MAX_FILE_BYTES = 8 << 30
 MAX_WORKBOOK_BYTES = 1 << 30
@@ -50,7 +50,9 @@ class TableFile:
                 text = _sheet_as_text(path, expected)
                 self._open = lambda: io.StringIO(text, newline="")
             else:
-                open_file = partial(gzip.open if path.suffix.lower() == ".gz" else open, path)
+                open_file: Callable[..., Any] = partial(
+                    gzip.open if path.suffix.lower() == ".gz" else open, path
+                )
                 with open_file("rb") as stream:
                     encoding = text_encoding(stream)
                 self._open = lambda: open_file("rt", encoding=encoding, newline="")
@@ -117,6 +119,9 @@ class TableFile:
             # Files that were joined end to end repeat their header.
             named = [pair for pair in zip(columns, self.layout.header, strict=False) if pair[1]]
             skip |= np.all([frame[name] == heading for name, heading in named], axis=0)
+        if names is None and len(frame) > 1 and pd.isna(frame.iat[0, 0]):
+            # A row of units under the header has no name and no number.
+            skip.iloc[0] = not any(is_number(str(cell)) for cell in frame.iloc[0])
         if len(frame) and not skip.all():
             last = skip[::-1].idxmin()
             skip[last] = str(frame.at[last, frame.columns[0]]).strip(" :").lower() in _FOOTERS

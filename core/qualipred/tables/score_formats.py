@@ -128,7 +128,18 @@ def _read_matrix(table: TableFile, labels: str | None, failures: Collection[str]
         table.columns.insert(0, "")
     table.columns[table.columns.index(labels) if labels else 0] = _LABELS
     frame = table.read([_LABELS])
-    probes, references = frame.pop(_LABELS), frame.columns
+    probes = frame.pop(_LABELS)
+    # A column of remarks has words and no number, unless its words mark failures.
+    marks = [word.casefold() for word in failures]
+    worded = [name for name in frame if frame[name].dtype.kind not in "fiu"]
+    remarks = [
+        name
+        for name in worded
+        if parse_numbers(frame[name], ",")[0].isna().all()
+        and not frame[name].str.casefold().isin(marks).any()
+    ]
+    frame = frame.drop(columns=remarks if len(remarks) < frame.shape[1] / 2 else [])
+    references = frame.columns
     if (empty := probes == "").any():
         raise InputError(f"{table.path}, line {empty.idxmax()}: this row of the matrix has no label.")
     if all(dtype.kind in "fiu" for dtype in frame.dtypes):

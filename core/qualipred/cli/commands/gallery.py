@@ -1,5 +1,6 @@
 """``qualipred gallery``: Wang and Ji's analysis of similarity scores."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -170,12 +171,9 @@ def predict(
     found = search.identification(exact_name(model.assessor, model.assessor_identity) if model else "builtin")
     result = predict_success(found, model, settings)
     trial, shares = result.trial, tuple(sorted({*PRESERVED, preserve}, reverse=True))
-    write_each(
-        [
-            lambda: out and write_table(result.queries, out),
-            lambda: curves and write_curves(trial, shares, len(found.entries), curves),
-        ]
-    )
+    writes = [partial(write_table, result.queries, out)] if out else []
+    writes += [partial(write_curves, trial, shares, len(found.entries), curves)] if curves else []
+    write_each(writes)
     say(f"On {trial.tested.sum():,} queries of subjects that it was not trained on,")
     say(f"the predictor errs on {trial.error:.1%} and the area under its ROC is {trial.auc:.3f}.")
     show_frame(trial.summary(shares))

@@ -2,11 +2,15 @@
 
 import re
 import struct
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from fractions import Fraction
+from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 FRAMES = 60
 RATE = 25
@@ -17,7 +21,7 @@ OPEN_GOP = X264 | {"x264-params": "b-adapt=0:open-gop=1"}
 X265 = {"preset": "ultrafast", "x265-params": "keyint=12:bframes=2:scenecut=0:log-level=none:pools=none"}
 
 
-def marked(number, width=160, height=96):
+def marked(number: int, width: int = 160, height: int = 96) -> NDArray:
     """Eight bars spell the number, over a moving texture, with a red corner at the top left."""
     texture = np.random.default_rng(0).integers(60, 200, (height // 4, width // 4, 1), np.uint8)
     picture = np.roll(texture.repeat(4, 0).repeat(4, 1).repeat(3, 2), number, 1)
@@ -27,7 +31,7 @@ def marked(number, width=160, height=96):
     return picture
 
 
-def mark(picture):
+def mark(picture: NDArray) -> int:
     height, width = picture.shape[:2]
     return sum(
         int(picture[height * 3 // 4, (2 * bit + 1) * width // 16].mean() > 128) << bit for bit in range(8)
@@ -35,11 +39,18 @@ def mark(picture):
 
 
 def write_video(
-    path, container, codec="libx264", options=X264, pictures=None, stamps_ms=None, prepare=None, mux=None
-):
+    path: Path,
+    container: str,
+    codec: str = "libx264",
+    options: dict[str, str] = X264,
+    pictures: list[NDArray] | None = None,
+    stamps_ms: list[int] | None = None,
+    prepare: Callable | None = None,
+    mux: dict[str, str] | None = None,
+) -> Path:
     pictures = [marked(number) for number in range(FRAMES)] if pictures is None else pictures
     with av.open(str(path), "w", format=container, options=mux) as output:
-        stream = output.add_stream(codec, RATE, options=dict(options))
+        stream: Any = output.add_stream(codec, RATE, options=dict(options))
         encoder = stream.codec_context
         encoder.height, encoder.width = pictures[0].shape[:2]
         encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
@@ -57,13 +68,15 @@ def write_video(
     return path
 
 
-def _access_units(path, codec="libx264", options=LOW_DELAY):
+def _access_units(
+    path: Path, codec: str = "libx264", options: dict[str, str] = LOW_DELAY
+) -> list[tuple[bytes, bool]]:
     write_video(path, "h264" if codec == "libx264" else "hevc", codec, options)
     with av.open(str(path), format="h264" if codec == "libx264" else "hevc") as raw:
         return [(bytes(packet), packet.is_keyframe) for packet in raw.demux() if packet.size]
 
 
-def write_dahua(path, start=RECORDED, counter_ms=0, pause_s=0):
+def write_dahua(path: Path, start: datetime = RECORDED, counter_ms: int = 0, pause_s: int = 0) -> Path:
     chunks = []
     for number, (data, key) in enumerate(_access_units(path)):
         elapsed_ms = 40 * number + 1000 * pause_s * (number >= 24)
@@ -91,7 +104,7 @@ def write_dahua(path, start=RECORDED, counter_ms=0, pause_s=0):
     return path
 
 
-def write_hikvision(path, start=RECORDED, pause_s=0):
+def write_hikvision(path: Path, start: datetime = RECORDED, pause_s: int = 0) -> Path:
     """One pack a frame, with the date before each key frame. The clock alone shows a pause at frame 24."""
     chunks = [b"IMKH\x01\x01\x00\x00\x02\x00\x00\x01".ljust(40, b"\0")]
     for number, (data, key) in enumerate(_access_units(path)):
@@ -115,7 +128,7 @@ def write_hikvision(path, start=RECORDED, pause_s=0):
     return path
 
 
-def write_hxvs(path):
+def write_hxvs(path: Path) -> Path:
     """An IP camera's own file: a chunk for each unit of H.264, and then an index of the key frames."""
     data, index = b"HXVS" + struct.pack("<3I", 160, 96, 0), b""
     for number, (units, key) in enumerate(_access_units(path)):
@@ -129,21 +142,24 @@ def write_hxvs(path):
     return path
 
 
-def write_heic(path, picture, turns=0):
+def write_heic(path: Path, picture: NDArray, turns: int = 0) -> Path:
     """One H.265 frame as the only item of a HEIF file, to be turned anticlockwise."""
 
-    def box(name, *parts):
+    def box(name: bytes, *parts: bytes) -> bytes:
         return struct.pack(">I", 8 + sum(map(len, parts))) + name + b"".join(parts)
 
     with av.open(str(write_video(path, "mp4", "libx265", X265, [picture])), format="mp4") as video:
-        configuration, data = video.streams[0].codec_context.extradata, bytes(next(video.demux()))
+        configuration, data = (
+            video.streams.video[0].codec_context.extradata or b"",
+            bytes(next(video.demux())),
+        )
     size, full = struct.pack(">2I", *picture.shape[1::-1]), bytes(4)
     properties = box(
         b"ipco", box(b"hvcC", configuration), box(b"ispe", full, size), box(b"irot", bytes([turns]))
     )
     start = box(b"ftyp", b"heic", full, b"mif1heic")
 
-    def meta(offset):
+    def meta(offset: int) -> bytes:
         return box(
             b"meta",
             full,
@@ -158,16 +174,16 @@ def write_heic(path, picture, turns=0):
     return path
 
 
-def write_fields(path):
+def write_fields(path: Path) -> Path:
     """Uncompressed H.264 with each field in a packet of its own, which x264 cannot make."""
 
-    def ue(*values):
+    def ue(*values: int) -> str:
         return "".join(f"{value + 1:b}".zfill(2 * (value + 1).bit_length() - 1) for value in values)
 
-    def packed(bits):
+    def packed(bits: str) -> bytes:
         return int(bits + "0" * (-len(bits) % 8), 2).to_bytes(-(-len(bits) // 8))
 
-    def unit(header, body):
+    def unit(header: int, body: bytes) -> bytes:
         return b"\0\0\0\1" + bytes([header]) + re.sub(b"\0\0(?=[\0-\3])", b"\0\0\3", body)
 
     raw_block = ue(25)
@@ -188,7 +204,9 @@ def write_fields(path):
     return path
 
 
-def _kind(container, codec="libx264", options=X264, **others):
+def _kind(
+    container: str, codec: str = "libx264", options: dict[str, str] = X264, **others: Any
+) -> Callable[[Path], Path]:
     return lambda path: write_video(path, container, codec, options, **others)
 
 
