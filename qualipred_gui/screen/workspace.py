@@ -5,7 +5,7 @@ from pathlib import Path
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QStackedLayout
 
-from qualipred.output import check_output
+from qualipred.output_kinds import POLICY
 from qualipred.screening.policy import Policy, load_policy, save_policy, shipped_policies
 from qualipred.screening.verdict import Verdict
 from qualipred.tables.writing import write_table
@@ -170,7 +170,7 @@ class Screen(Workspace):
 
     def _save_policy(self) -> None:
         if path := dialogs.ask_destination(self, "Save the policy", "policy.toml", _POLICIES):
-            check_output(path, self.session.evidence())
+            POLICY.check(path, self.session.evidence())
             self.session.save(path, lambda job: save_policy(self.batch.policy, path))
 
     def _export(self) -> None:

@@ -15,7 +15,8 @@ from pathlib import Path
 
 from qualipred.errors import InputError
 from qualipred.media.signatures import open_evidence
-from qualipred.output import atomic_output, check_output
+from qualipred.output import check_output
+from qualipred.output_kinds import CASE_COPY
 
 FORMAT_VERSION = 1
 SUFFIX = ".qcase"
@@ -176,7 +177,10 @@ class Trail:
     def continue_in(self, path: Path) -> None:
         """Copy the case to ``path`` and go on there."""
         with self._explained():
-            with atomic_output(path, [self.path]) as temporary, closing(sqlite3.connect(temporary)) as copy:
+            with (
+                CASE_COPY.writing(path, [self.path]) as temporary,
+                closing(sqlite3.connect(temporary)) as copy,
+            ):
                 self._database.backup(copy)
             self.close()
             self.path = path

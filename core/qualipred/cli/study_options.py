@@ -10,6 +10,7 @@ import typer
 from qualipred.cli.console import warn
 from qualipred.cli.option_groups import name_value_pairs
 from qualipred.cli.scan_options import Models
+from qualipred.faces.status import Status
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,5 +54,5 @@ class StudyOptions:
 def finish(notes: Iterable[str], samples: "pd.DataFrame | None") -> None:
     for note in notes:
         warn(note)
-    if samples is not None and (samples["status"] == "unreadable").any():
+    if samples is not None and (samples["status"] == Status.UNREADABLE).any():
         raise typer.Exit(1)

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from qualipred.evaluation import figures, tables
 from qualipred.evaluation.results import Evaluation
+from qualipred.faces.status import Status
 from qualipred.output import check_folder, write_each
 from qualipred.output_kinds import FIGURE, table_kind
 from qualipred.performance.profile import RATE_COLUMNS
@@ -21,7 +22,7 @@ def _predictions(evaluation: Evaluation) -> pd.DataFrame:
         {
             "image": evaluation.dataset.images,
             **{name: getattr(here, name) for name in RATE_COLUMNS},
-            "status": ["outside_range" if outside else "ok" for outside in here.outside_range],
+            "status": [Status.OUTSIDE_RANGE if outside else Status.OK for outside in here.outside_range],
             "mated": counts.mated,
             "false_non_matches": counts.false_non_matches[:, evaluation.point],
             "non_mated": counts.non_mated,

@@ -6,10 +6,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
+from qualipred.user_folders import data_folder
 
 
 @dataclass(frozen=True)
@@ -79,7 +78,7 @@ def fetch_model(model: ModelFile, chosen: Path | None = None, copy_of: Path | No
 
 
 def _own_folder() -> Path:
-    return platformdirs.user_data_path("qualipred", appauthor=False) / "models"
+    return data_folder() / "models"
 
 
 def _verified_bytes(model: ModelFile, path: Path) -> bytes:

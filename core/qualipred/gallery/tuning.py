@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from qualipred.errors import InputError
+from qualipred.faces.status import Status
 from qualipred.gallery.identification import Identification
 from qualipred.gallery.images import identify
 from qualipred.gallery.metric import log_f, mate_ranks
@@ -62,7 +63,7 @@ def tune(
         replace(extractor.settings, options={**extractor.settings.options, **each}).recognizer(recognizer)
         for each in tried
     ]
-    extractor.prepare(samples[samples["status"] == "ok"], systems)
+    extractor.prepare(samples[samples["status"] == Status.OK], systems)
     rows = [
         {**options, **tuning_figures(identify(extractor, system, samples))}
         for options, system in zip(tried, systems, strict=True)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qualipred.errors import InputError
+from qualipred.faces.status import Status
 from qualipred.performance.adaptive import adaptive_thresholds
 from qualipred.performance.arrays import Array
 from qualipred.performance.counts import RATES
@@ -46,7 +47,7 @@ def rows_to_predict(
     if pairs:
         columns = ["probe", "reference"]
         frame = read_table(pairs, columns, text=columns)[columns].rename(columns={"probe": "image"})
-        frame = frame.reset_index(drop=True).assign(status="ok", message="")
+        frame = frame.reset_index(drop=True).assign(status=Status.OK, message="")
     elif reference:
         frame.insert(1, "reference", reference)
     else:

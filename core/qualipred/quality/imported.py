@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.faces.status import Status
 from qualipred.quality.features import BUILTIN_FEATURES, COMMON_FEATURES, Feature
 from qualipred.tables.cells import parse_numbers, why_not_a_number
 from qualipred.tables.identifiers import is_identifier
@@ -73,7 +74,7 @@ class QualityTable:
                         f"line {line}, column '{name}' is not numeric: {why[word]}"
                         for line, word in words.items()
                     ]
-                    rows[name], rows.loc[bad, "status"] = values, "unreadable"
+                    rows[name], rows.loc[bad, "status"] = values, Status.UNREADABLE
         return replace(self, rows=rows)
 
     def numeric_columns(self) -> list[str]:
@@ -136,7 +137,7 @@ class QualityTable:
             and column[column != ""].head(500).map(is_number).mean() < 0.5
         ):
             return "is not numeric"
-        values = self.values([name])[self.rows["status"] == "ok", 0]
+        values = self.values([name])[self.rows["status"] == Status.OK, 0]
         missing = np.isnan(values)
         if missing.all():
             return "is empty"
@@ -176,7 +177,7 @@ def read_quality(path: Path, image_column: str | None = None) -> QualityTable:
     rows = rows.rename(columns=_usual_spellings(rows.columns.tolist()))
     ofiq = any(name.endswith(".scalar") for name in rows.columns)
     stated = rows["status"].str.lower() if "status" in rows else pd.Series("", index=rows.index)
-    status = stated.where(stated.isin(["no_face", "unreadable"]), "ok")
+    status = stated.where(stated.isin([Status.NO_FACE, Status.UNREADABLE]), Status.OK)
     if ofiq:
         rows, status = _without_failed_measures(rows, path)
     identities = set(rows["assessor"]) - {""} if "assessor" in rows else set()
@@ -211,4 +212,6 @@ def _without_failed_measures(rows: pd.DataFrame, path: Path) -> tuple[pd.DataFra
             if name in rows:
                 rows[name] = pd.Series(numbers(whole, name, path), index=whole.index).where(measured)
     nothing = rows[scalars].isna().all(axis=1)
-    return rows, pd.Series(np.select([short, nothing], ["unreadable", "no_face"], "ok"), index=rows.index)
+    return rows, pd.Series(
+        np.select([short, nothing], [Status.UNREADABLE, Status.NO_FACE], Status.OK), index=rows.index
+    )

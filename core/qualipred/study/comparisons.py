@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.faces.status import Status
 from qualipred.performance.counts import Counts, OperatingPoints, count_matrix
 from qualipred.recognizers.recognizer import Recognizer
 from qualipred.study.degraded_copies import Alteration
@@ -29,12 +30,12 @@ def enrol(
     samples = extractor.originals(labelled, recognizers)
 
     def leave_out(rows: pd.Series, why: str) -> None:
-        samples.loc[rows & (samples["status"] == "ok"), ["status", "message"]] = "left_out", why
+        samples.loc[rows & (samples["status"] == Status.OK), ["status", "message"]] = "left_out", why
 
     leave_out(samples["subject"] == "", "It has no subject.")
     owners = samples[samples["subject"] != ""].groupby("digest")["subject"].nunique()
     leave_out(samples["digest"].map(owners) > 1, "The same file is listed under another subject.")
-    usable = samples[samples["status"] == "ok"]
+    usable = samples[samples["status"] == Status.OK]
     usable = (
         usable.sort_values("reference", ascending=False, kind="stable") if "reference" in usable else usable
     )
@@ -64,11 +65,11 @@ def references_of(samples: pd.DataFrame) -> pd.DataFrame:
 
 def probes_of(samples: pd.DataFrame) -> pd.DataFrame:
     """The probes in which a face was found."""
-    return samples[(samples["status"] == "ok") & ~samples["reference"]]
+    return samples[(samples["status"] == Status.OK) & ~samples["reference"]]
 
 
 def require_pairs(samples: pd.DataFrame) -> None:
-    subjects, usable = len(references_of(samples)), (samples["status"] == "ok").sum()
+    subjects, usable = len(references_of(samples)), (samples["status"] == Status.OK).sum()
     if subjects < 2 or usable == subjects:
         raise InputError(
             "It takes faces of two subjects (a subfolder each, in a folder), one of them in two images. "
@@ -80,10 +81,10 @@ def require_pairs(samples: pd.DataFrame) -> None:
 def notes(samples: pd.DataFrame) -> list[str]:
     """What a user must know of the images that did not count."""
     originals, copies = samples[samples["alteration"] == ""], samples[samples["alteration"] != ""]
-    lines = list(originals.loc[originals["status"] == "unreadable", "message"])
-    for message, rows in originals[originals["status"].isin(["no_face", "left_out"])].groupby("message"):
+    lines = list(originals.loc[originals["status"] == Status.UNREADABLE, "message"])
+    for message, rows in originals[originals["status"].isin([Status.NO_FACE, "left_out"])].groupby("message"):
         lines.append(f"{len(rows):,} of {len(originals):,} images not used ({_first(rows)}): {message}")
-    if missed := (copies["status"] != "ok").sum():
+    if missed := (copies["status"] != Status.OK).sum():
         lines.append(
             f"No face was found in {missed:,} of {len(copies):,} degraded probes. They are not counted."
         )
@@ -102,7 +103,7 @@ def score_matrix(
 ) -> NDArray[np.float32]:
     """(probes, references). A pair with an image that has no face is NaN."""
     scores = np.full((len(probes), len(references)), np.nan, np.float32)
-    rows, columns = (np.flatnonzero(table["status"] == "ok") for table in (probes, references))
+    rows, columns = (np.flatnonzero(table["status"] == Status.OK) for table in (probes, references))
     if len(rows) and len(columns):
         gallery = extractor.templates(references.iloc[columns], recognizer)
         for start in range(0, len(rows), _PROBES_AT_ONCE):

@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 from qualipred.errors import Cancelled, InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS, face_size
 from qualipred.faces.analyser import Analysis
+from qualipred.faces.status import Status
 from qualipred.faces.stills import find_faces
 from qualipred.faces.units import ScanSettings
 from qualipred.media.frame import Frame
@@ -107,7 +108,7 @@ class Extractor:
         table = labelled.rename(columns={name: f"true_{name}" for name in self._columns}).reset_index(
             drop=True
         )
-        table = table.assign(image=table["path"], alteration="", digest="", status="ok", message="")
+        table = table.assign(image=table["path"], alteration="", digest="", status=Status.OK, message="")
         digests = []
         for done, path in enumerate(table["path"]):
             self.progress("Reading images", done, len(table))
@@ -117,7 +118,7 @@ class Extractor:
             except OSError as error:
                 digests.append("")
                 table.loc[done, ["status", "message"]] = (
-                    "unreadable",
+                    Status.UNREADABLE,
                     f"Cannot read {path}: {error.strerror}.",
                 )
         table["digest"] = digests
@@ -138,7 +139,7 @@ class Extractor:
     def plan_copies(self, originals: pd.DataFrame, alterations: Sequence[Alteration]) -> pd.DataFrame:
         """The rows that ``copies`` would measure, which ``picture`` can draw."""
         self._alterations.update({each.name: each for each in alterations})
-        faces = originals[originals["status"] == "ok"]
+        faces = originals[originals["status"] == Status.OK]
         table = faces.loc[faces.index.repeat(len(alterations))].reset_index(drop=True)
         table["alteration"] = pd.Series([each.name for each in alterations] * len(faces), dtype=str)
         return table.assign(image=table["path"] + "#" + table["alteration"], reference=False)
@@ -165,13 +166,13 @@ class Extractor:
         return f"{self._tools} {row.digest} {alteration} {recognizer.identity if recognizer else ''}"
 
     def _measured(self, table: pd.DataFrame, recognizers: Sequence[Recognizer], stage: str) -> pd.DataFrame:
-        for index, problem in self._examine(table[table["status"] == "ok"], recognizers, stage).items():
-            table.loc[index, ["status", "message"]] = "unreadable", problem
-        read = (table["status"] == "ok").to_numpy()
+        for index, problem in self._examine(table[table["status"] == Status.OK], recognizers, stage).items():
+            table.loc[index, ["status", "message"]] = Status.UNREADABLE, problem
+        read = (table["status"] == Status.OK).to_numpy()
         values = np.full((len(table), len(self._columns)), np.nan)
         faces = self._cache.read(map(self._key, table[read].itertuples()))
         values[read] = np.reshape(faces, (-1, len(self._columns)))
-        table.loc[read & np.isnan(values[:, 0]), ["status", "message"]] = "no_face", "No face was found."
+        table.loc[read & np.isnan(values[:, 0]), ["status", "message"]] = Status.NO_FACE, "No face was found."
         return pd.concat([table, pd.DataFrame(values, columns=self._columns)], axis=1)
 
     def _examine(self, table: pd.DataFrame, recognizers: Sequence[Recognizer], stage: str) -> dict[int, str]:

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.faces.alignment import ARCFACE_TEMPLATE, LANDMARK_COLUMNS, similarity, transform
+from qualipred.faces.status import Status
 from qualipred.quality.features import Feature
 
 # How far from its ideal each feature of an ordinary enrolment photo strays.
@@ -42,7 +43,7 @@ def unlike_a_portrait(faces: pd.DataFrame, features: Sequence[Feature]) -> pd.Se
 
 def choose_references(samples: pd.DataFrame, features: Sequence[Feature]) -> pd.DataFrame:
     """Mark one image of each subject: the most portrait-like of those that the user marked, or of all."""
-    faces = samples[samples["status"] == "ok"]
+    faces = samples[samples["status"] == Status.OK]
     order = faces.assign(distance=unlike_a_portrait(faces, features), chosen=faces.get("reference", False))
     best = order.sort_values(["chosen", "distance"], ascending=[False, True]).drop_duplicates("subject")
     return samples.assign(reference=samples.index.isin(best.index))

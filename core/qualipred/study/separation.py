@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.evaluation.metrics import eer
+from qualipred.faces.status import Status
 from qualipred.performance.counts import (
     percent,
 )
@@ -30,7 +31,7 @@ _WORTHWHILE_GAIN = 1.02
 
 def poor_separation(comparisons: Comparisons, extractor: Extractor, recognizer: Recognizer) -> str:
     """Why the scores are not worth a profile, or nothing if they are."""
-    rows = np.flatnonzero(comparisons.undegraded & (comparisons.probes["status"] == "ok"))
+    rows = np.flatnonzero(comparisons.undegraded & (comparisons.probes["status"] == Status.OK))
     order = np.argsort(
         unlike_a_portrait(comparisons.probes.iloc[rows], extractor.assessor.features).to_numpy()
     )
@@ -54,7 +55,7 @@ def choose_preprocessing(extractor: Extractor, labelled: pd.DataFrame, network: 
     shuffled = named.sample(frac=1, random_state=0)
     chosen = shuffled["subject"].isin(shuffled["subject"].unique()[:_SAMPLE_SUBJECTS])
     sample = extractor.originals(shuffled[chosen].groupby("subject").head(_SAMPLE_IMAGES_EACH))
-    sample = sample[sample["status"] == "ok"].drop_duplicates("digest")
+    sample = sample[sample["status"] == Status.OK].drop_duplicates("digest")
     first, second = np.triu_indices(len(sample), 1)
     subjects = sample["subject"].to_numpy()
     mated = subjects[first] == subjects[second]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.tables.mating import FOLDERS, NAMES, Mating, Side
+from qualipred.tables.mating import FOLDERS, NAMES, Mating, Pictures
 from qualipred.tables.reading import listed
 
 _MOST_WITHOUT_A_MATE = 0.2
@@ -15,7 +15,7 @@ HOW_TO_NAME_SUBJECTS = (
 
 
 def doubt_subjects(
-    mating: Mating, probes: Side, similarity: NDArray[np.float64], enrolled: NDArray[np.bool_], auc: float
+    mating: Mating, probes: Pictures, similarity: NDArray[np.float64], enrolled: NDArray[np.bool_], auc: float
 ) -> str | None:
     """Why the subjects seem wrong, or None. ``enrolled`` marks the probes whose subject has a reference.
 

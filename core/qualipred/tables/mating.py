@@ -20,7 +20,7 @@ _MOST_MISLABELLED = 0.05
 
 
 @dataclass(frozen=True)
-class Side:
+class Pictures:
     """The probes or the references: their names, and which of them each row has."""
 
     names: Names
@@ -37,7 +37,12 @@ class Mating:
 
 
 def find_mating(
-    rows: ScoreRows, probes: Side, references: Side, table: Path | None, pattern: str | None, path: Path
+    rows: ScoreRows,
+    probes: Pictures,
+    references: Pictures,
+    table: Path | None,
+    pattern: str | None,
+    path: Path,
 ) -> Mating:
     """``table`` and ``pattern`` are the user's own word on the subjects."""
     sides, source = _subjects(rows, probes, references, table, pattern, path)
@@ -74,7 +79,12 @@ def find_mating(
 
 
 def _subjects(
-    rows: ScoreRows, probes: Side, references: Side, table: Path | None, pattern: str | None, path: Path
+    rows: ScoreRows,
+    probes: Pictures,
+    references: Pictures,
+    table: Path | None,
+    pattern: str | None,
+    path: Path,
 ) -> tuple[list[Names], str]:
     both, split = np.concatenate([probes.names, references.names]), [len(probes.names)]
     if table:
@@ -93,7 +103,7 @@ def _subjects(
     return [probes.names, references.names], NAMES
 
 
-def _from_column(column: MatedColumn, probes: Side, references: Side, path: Path) -> Mating:
+def _from_column(column: MatedColumn, probes: Pictures, references: Pictures, path: Path) -> Mating:
     """Pictures that a chain of mated pairs links are one subject, named after its first reference."""
     from scipy.sparse import coo_array, csgraph
 

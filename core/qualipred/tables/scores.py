@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.tables.doubts import HOW_TO_NAME_SUBJECTS, doubt_subjects
-from qualipred.tables.mating import Side, find_mating
+from qualipred.tables.mating import Pictures, find_mating
 from qualipred.tables.score_formats import ScoreRows, read_score_rows
 from qualipred.tables.subjects import Names
 from qualipred.tables.truncation import find_cut
@@ -107,7 +107,7 @@ def read_scores(path: Path, options: ScoreOptions | None = None) -> Scores:
         raise InputError(f"{path} has a header and no scores.")
     probe, probes, frames = _probes(table, path)
     reference, references = _used(table.names["reference"])
-    sides = Side(probes, probe), Side(references, reference)
+    sides = Pictures(probes, probe), Pictures(references, reference)
     mating = find_mating(table, *sides, options.subjects, options.subject_pattern, path)
     subjects = mating.probe_subjects, mating.reference_subjects
     score, failure_note = _mark_failures(table.score, markers, path)
@@ -123,7 +123,7 @@ def read_scores(path: Path, options: ScoreOptions | None = None) -> Scores:
     if not options.uncut and len(scores.score):
         sizes = len(references), len(set(subjects[1]))
         cut = find_cut(scores.probe, scores.similarity, scores.mated, *sizes, enrolled, table.ranked)
-    kept = replace(mating, mated=scores.mated), Side(probes, scores.probe)
+    kept = replace(mating, mated=scores.mated), Pictures(probes, scores.probe)
     doubt = doubt_subjects(*kept, scores.similarity, enrolled, auc)
     failed, mated_count = np.isnan(scores.score), int(scores.mated.sum())
     summary = (

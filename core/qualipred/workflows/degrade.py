@@ -6,6 +6,7 @@ import cv2
 import pandas as pd
 
 from qualipred.errors import InputError
+from qualipred.faces.status import Status
 from qualipred.output import atomic_folder, check_new_folder
 from qualipred.progress import Progress, silent
 from qualipred.study.comparisons import enrol, probes_of
@@ -50,7 +51,7 @@ def export_degraded(
             for done, (name, row) in enumerate(zip(names, planned.itertuples(), strict=True)):
                 progress("Writing degraded probes", done, len(planned))
                 (partial / name).write_bytes(cv2.imencode(".png", extractor.picture(row)[0])[1].tobytes())
-        listed = pd.concat([samples[samples["status"] == "ok"], planned], ignore_index=True)
+        listed = pd.concat([samples[samples["status"] == Status.OK], planned], ignore_index=True)
         listed["original"] = [str(Path(path).resolve()) for path in listed["path"]]
         listed["path"] = [*listed["original"].iloc[: -len(names)], *names]
         write_table(listed[["path", "subject", "reference", "alteration", "original"]], partial / LIST_NAME)

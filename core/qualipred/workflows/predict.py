@@ -5,13 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from qualipred.faces.status import Status
 from qualipred.performance.feature_source import FeatureSource
 from qualipred.performance.profile import RATE_COLUMNS, Profile
 from qualipred.performance.table_predictions import Extras, further_columns, rows_to_predict
 from qualipred.quality.imported import QualityTable
 from qualipred.tables.reading import listed
-
-STATUSES = ("ok", "outside_range", "no_face", "unreadable")
 
 
 def predict_table(
@@ -32,11 +31,13 @@ def predict_table(
     table = table.without_stray_words([f.name for f in source.columns if table.has(f.name)])
     frame, quality, notes = rows_to_predict(source, table, reference, pairs)
     stated = frame.pop("status")
-    message = frame.pop("message").where(stated != "ok", "")
-    quality[stated != "ok"] = np.nan
+    message = frame.pop("message").where(stated != Status.OK, "")
+    quality[stated != Status.OK] = np.nan
     prediction = profile.predict(quality, fmr)
     frame = frame.assign(**{name: getattr(prediction, name) for name in RATE_COLUMNS})
-    frame["status"] = stated.where(stated != "ok", np.where(prediction.outside_range, "outside_range", "ok"))
+    frame["status"] = stated.where(
+        stated != Status.OK, np.where(prediction.outside_range, Status.OUTSIDE_RANGE, Status.OK)
+    )
     if profile.method == "paper":
         frame["clipped"] = prediction.clipped
         if prediction.clipped.any():
@@ -45,7 +46,7 @@ def predict_table(
             )
     more = further_columns(profile, quality, fmr, extras or Extras())
     frame = pd.concat([frame, pd.DataFrame(more, index=frame.index)], axis=1)
-    if len(gaps := np.flatnonzero(np.isnan(prediction.fnmr) & (stated == "ok"))):
+    if len(gaps := np.flatnonzero(np.isnan(prediction.fnmr) & (stated == Status.OK))):
         names = np.array(profile.feature_names)
         message.loc[gaps] = [f"no value for {listed(names[np.isnan(quality[row])].tolist())}" for row in gaps]
         notes.append(
@@ -55,9 +56,9 @@ def predict_table(
     if (message != "").any():
         frame["message"] = message
     causes = frame["image"] + (" (" + message + ")").where(message != "", "")
-    if len(failed := causes[stated != "ok"]):
+    if len(failed := causes[stated != Status.OK]):
         notes.append(
             f"{len(failed):,} rows have no face or could not be read: {listed(failed.tolist(), width=300)}."
         )
-    order = np.lexsort((prediction.fnmr, frame["status"].map(STATUSES.index)))
+    order = np.lexsort((prediction.fnmr, frame["status"].map(list(Status).index)))
     return frame.iloc[order].reset_index(drop=True), notes

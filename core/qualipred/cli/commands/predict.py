@@ -7,6 +7,7 @@ import typer
 
 from qualipred.cli import table_options as shared
 from qualipred.cli.console import say, show_summary, show_table
+from qualipred.faces.status import Status
 from qualipred.output_kinds import PREDICTIONS
 
 app = typer.Typer()
@@ -55,7 +56,7 @@ def predict(
         best = frame.head(_SHOWN)
         keys = best.filter(["image", "frame", "reference"]).astype("string").fillna("")
         rows = [
-            [*key, missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != "ok"), row.status]
+            [*key, missed(row.fnmr, row.fnmr_low, row.fnmr_high, row.status != Status.OK), row.status]
             for key, row in zip(keys.to_numpy(), best.itertuples(), strict=True)
         ]
         show_table([*map(str.capitalize, keys), "Prediction", "Status"], rows)
@@ -65,5 +66,5 @@ def predict(
         f"{count:,} {status}" for status, count in frame["status"].value_counts(sort=False).items()
     )
     show_summary([f"{len(frame):,} rows: {counted}.", caveat(model, fmr)], notes)
-    if (frame["status"] == "unreadable").any():
+    if (frame["status"] == Status.UNREADABLE).any():
         raise typer.Exit(1)
