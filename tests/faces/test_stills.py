@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.scenes import Visit, sample_head, staged, textured_wall
 from qualipred.faces.boxes import centres
-from qualipred.faces.stills import find_faces
+from qualipred.faces.stills import find_faces, search_stills
 from qualipred.media.frame import Frame
 from qualipred.media.frames import read_frame
 from qualipred.media.images import read_image
@@ -67,3 +67,23 @@ def test_a_picture_of_nobody_has_no_faces(detector, analyser, size):
     noise = np.random.default_rng(0).integers(256, size=(*size[::-1], 3), dtype=np.uint8)
     for picture in (textured_wall(*size), noise, 0 * noise):
         assert not len(find_faces(Frame.from_array(picture), detector, analyser))
+
+
+def test_pictures_searched_together_get_what_each_gets_alone(detector, analyser):
+    rng = np.random.default_rng(0)
+    scenes = [[Visit(0, 1, *rng.uniform(100, 150, 2), rng.uniform(50, 110))] for _ in range(9)]
+    scenes += [[], [Visit(0, 1, 60, 60, 40), Visit(0, 1, 170, 160, 70)]]
+    frames = [Frame.from_array(next(staged(textured_wall(250, 250), visits, 1))) for visits in scenes]
+    together = search_stills(frames, detector, analyser)
+    assert [len(each.faces) for each in together] == list(map(len, scenes))
+    for frame, found in zip(frames, together, strict=True):
+        alone = find_faces(frame, detector, analyser)
+        for name in ("landmarks", "boxes", "confidence", "outputs"):
+            np.testing.assert_allclose(getattr(found.faces, name), getattr(alone, name), rtol=1e-6)
+
+
+@pytest.mark.parametrize("width", [20, 24, 32])
+def test_a_small_face_behind_a_portrait_is_not_lost(detector, analyser, width):
+    visits = [Visit(0, 1, 170, 170, 100), Visit(0, 1, 45, 50, width)]
+    frame = Frame.from_array(next(staged(textured_wall(300, 300), visits, 1)))
+    assert len(find_faces(frame, detector, analyser)) == 2

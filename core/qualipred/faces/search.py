@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.faces.analyser import Analyser, Analysis
+from qualipred.faces.analyser import Analyser, Analysis, Greys, pictures_of
 from qualipred.faces.boxes import Rectangle, distinct, overlaps
 from qualipred.faces.detection import COARSEST_STRIDE, NO_DETECTIONS, Detections, Detector
 from qualipred.media.frame import Frame, resized
@@ -115,15 +115,15 @@ def close_up(frame: Frame, detector: Detector, box: Sequence[float]) -> Detectio
     return found[[int((agreement * found.scores).argmax())]] if max(agreement) > 0.2 else NO_DETECTIONS
 
 
-def analyse(frame: Frame, analyser: Analyser, found: Detections) -> Analysis:
+def analyse(grey: Greys, analyser: Analyser, found: Detections) -> Analysis:
     """Analyse each detection. Where the analyser strays, as onto a face in front, YuNet's points stand."""
     if not len(found):
         return Analysis.empty()
-    faces = analyser.from_boxes(frame.grey(), found.boxes)
+    faces = analyser.from_boxes(grey, found.boxes)
     strayed = overlaps(faces.boxes, found.boxes).diagonal() < 0.5
     if not any(strayed):
         return faces
-    held = analyser.at_landmarks(frame.grey(), found.landmarks[strayed])
+    held = analyser.at_landmarks(pictures_of(grey, np.flatnonzero(strayed)), found.landmarks[strayed])
     order = np.argsort(np.argsort(strayed, kind="stable"))
     return Analysis.concatenate([faces[~strayed], held])[order]
 

@@ -1,5 +1,9 @@
 """Every face of one picture, from a crowd in a large photo to a crop that is all face."""
 
+from collections.abc import Sequence, Sized
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -17,7 +21,7 @@ from qualipred.faces.search import (
     propose,
     thorough_scale,
 )
-from qualipred.media.frame import Frame, resized
+from qualipred.media.frame import Frame, Pixels, resized
 
 _CROP_SHAPES = (0.5, 1.5)
 _CROP_LEAST_PX = 12
@@ -26,29 +30,69 @@ _SURE_CONFIDENCE = 0.8
 # In widths of the face.
 _SHIFTS = 0.12 * np.array([[1, 1], [1, -1], [-1, 1], [-1, -1]])
 _THUMBNAIL_PX = 112
+_PORTRAIT_PX, _PORTRAIT_FACE_PX = (192, 1000), (64, 512)
+_PORTRAIT_SCORE, _HINT_SCORE = 0.9, 0.15
+
+
+class StillFaces(NamedTuple):
+    faces: Analysis
+    """The largest first."""
+    scores: np.ndarray
+    """The detector's: NaN where the whole picture is the box."""
+    proposals: Proposals
 
 
 def find_faces(frame: Frame, detector: Detector, analyser: Analyser) -> Analysis:
     """The faces of a still, largest first."""
-    return search_still(frame, detector, analyser)[0]
+    return search_stills([frame], detector, analyser)[0].faces
 
 
-def search_still(
-    frame: Frame, detector: Detector, analyser: Analyser
-) -> tuple[Analysis, np.ndarray, Proposals]:
-    """The faces, their detector's scores (NaN where the whole picture is the box), and all proposals."""
+def search_stills(frames: Sequence[Frame], detector: Detector, analyser: Analyser) -> list[StillFaces]:
+    """Each picture gets what it would get alone. Together, the analyser's calls are few and full."""
+    proposals = [_proposals(frame, detector) for frame in frames]
+    found = [confirm(frame, detector, its) for frame, its in zip(frames, proposals, strict=True)]
+    every = Detections.concatenate(found)
+    faces = analyse(_greys(frames, found), analyser, every)
+    kept = credible(every, faces)
+    completed = []
+    for frame, rows in zip(frames, _slices(found), strict=True):
+        which = rows if all(kept[rows]) else rows.start + np.flatnonzero(kept[rows])
+        completed.append(_completed(frame, detector, analyser, faces[which], every.scores[which]))
+    parts = [part for part, _ in completed]
+    faces = analyser.reread(_greys(frames, parts), Analysis.concatenate(parts))
+    # Worked out here for all, the boxes go with each picture's slice.
+    _ = faces.boxes
+    return [
+        StillFaces(faces[rows], scores, its)
+        for rows, (_, scores), its in zip(_slices(parts), completed, proposals, strict=True)
+    ]
+
+
+def _greys(frames: Sequence[Frame], faces: Sequence[Sized]) -> list[Pixels]:
+    return [frame.grey() for frame, its in zip(frames, faces, strict=True) for _ in range(len(its))]
+
+
+def _slices(parts: Sequence[Sized]) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(accumulate(map(len, parts), initial=0))]
+
+
+def _proposals(frame: Frame, detector: Detector) -> Proposals:
+    """A portrait is searched at half size, which will do if that shows large faces and no hint of others."""
     whole = Rectangle(0, 0, frame.width, frame.height)
-    proposals = propose(frame, detector, [(whole, thorough_scale(whole))])
-    faces, scores = _faces_of(frame, detector, analyser, confirm(frame, detector, proposals))
-    return analyser.reread(frame.grey(), faces) if len(faces) else faces, scores, proposals
+    if _PORTRAIT_PX[0] <= frame.width <= 1.1 * frame.height <= _PORTRAIT_PX[1]:
+        found = detector.detect(frame.bgr(0.5)).placed(0, 0, 0.5)
+        found = found[found.scores >= _HINT_SCORE]
+        sizes = [(score, width) for score, _, _, width in found.values[:, :4].tolist()]
+        clear = all(score >= SURE_SCORE and width <= _PORTRAIT_FACE_PX[1] for score, width in sizes)
+        if sizes and clear and sizes[0][0] >= _PORTRAIT_SCORE and sizes[0][1] >= _PORTRAIT_FACE_PX[0]:
+            return Proposals(found, np.ones(len(found), bool))
+    return propose(frame, detector, [(whole, thorough_scale(whole))])
 
 
-def _faces_of(
-    frame: Frame, detector: Detector, analyser: Analyser, found: Detections
+def _completed(
+    frame: Frame, detector: Detector, analyser: Analyser, faces: Analysis, scores: np.ndarray
 ) -> tuple[Analysis, np.ndarray]:
-    faces, scores = analyse(frame, analyser, found), found.scores
-    if not all(kept := credible(found, faces)):
-        faces, scores = faces[kept], scores[kept]
+    """With any face that fills the picture, without doubles, and the largest first."""
     shaped = _CROP_SHAPES[0] <= frame.width / frame.height <= _CROP_SHAPES[1]
     if not any(scores >= SURE_SCORE) and shaped and min(frame.width, frame.height) >= _CROP_LEAST_PX:
         filling, score = _filling_face(frame, detector, analyser)
@@ -68,7 +112,7 @@ def _faces_of(
 def _filling_face(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[Analysis, np.ndarray]:
     """YuNet needs some room round a face. Failing that, the analyser judges the whole picture."""
     found = _detect_with_border(frame, detector)
-    faces = analyse(frame, analyser, found)
+    faces = analyse(frame.grey(), analyser, found)
     kept = credible(found, faces)
     if kept.any():
         return faces[kept], found.scores[kept]

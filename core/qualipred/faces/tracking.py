@@ -24,7 +24,7 @@ from qualipred.faces.search import (
     propose,
     unexplained,
 )
-from qualipred.faces.stills import search_still
+from qualipred.faces.stills import StillFaces, search_stills
 from qualipred.media.frame import Frame
 
 _KEEP_SCORE = 0.5
@@ -107,9 +107,9 @@ class Follower:
                     yield held.popleft()
         yield from held
 
-    def still(self, frame: Frame) -> SeenFrame:
-        """A picture that has no neighbours."""
-        faces, scores, proposals = search_still(frame, self._detector, self._analyser)
+    def still(self, frame: Frame, found: StillFaces | None = None) -> SeenFrame:
+        """A picture that has no neighbours, whose faces may have been ``found`` already."""
+        faces, scores, proposals = found or search_stills([frame], self._detector, self._analyser)[0]
         sightings = [
             Sighting(next(self._numbers), faces, row, box, score)
             for row, (box, score) in enumerate(zip(faces.boxes.tolist(), scores.tolist(), strict=True))
@@ -155,7 +155,7 @@ class Follower:
             if is_held:
                 after = Sighting(before.track, faces, row, box)
             elif found := self._look_closely(frame, expected[row].tolist()):
-                face = analyse(frame, self._analyser, found)
+                face = analyse(grey, self._analyser, found)
                 after = Sighting(before.track, face, 0, face.boxes[0].tolist(), found.scores[0])
             else:
                 continue
@@ -203,7 +203,7 @@ class Follower:
     def _start_tracks(self, frame: Frame, found: Detections, known: list[Sighting]) -> list[Sighting]:
         if not len(found):
             return []
-        faces = analyse(frame, self._analyser, found)
+        faces = analyse(frame.grey(), self._analyser, found)
         new = []
         for row in np.flatnonzero(credible(found, faces)).tolist():
             box = faces.boxes[row].tolist()

@@ -16,7 +16,7 @@ from qualipred.faces.analyser import Analyser, Analysis
 from qualipred.faces.boxes import centres
 from qualipred.faces.detection import Detections, Detector
 from qualipred.faces.search import FACE_CONFIDENCE, unexplained
-from qualipred.faces.stills import find_faces, search_still
+from qualipred.faces.stills import find_faces, search_stills
 from qualipred.media.correction import AS_DECLARED, ROTATIONS, Correction
 from qualipred.media.frame import Frame, Pixels, as_pixels, resized, turned
 
@@ -152,7 +152,7 @@ class Poll:
 
 def upright_photo(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[int, Frame, Analysis]:
     """The clockwise turn that a photo needs, the photo so turned, and its faces, largest first."""
-    faces, scores, proposals = search_still(frame, detector, analyser)
+    faces, scores, proposals = search_stills([frame], detector, analyser)[0]
     poll = Poll(detector, analyser)
     poll.examine(frame, faces.boxes, scores, unexplained(proposals, faces.boxes))
     if (correction := elected(poll.votes, AS_DECLARED, is_photo=True)) == AS_DECLARED:
@@ -175,6 +175,8 @@ def elected(votes: Sequence[Correction], applied: Correction, is_photo: bool) ->
 
 def _winner(votes: Sequence[Correction]) -> Correction | None:
     """The turn needs a large majority. The stretch then needs most of those votes."""
+    if len(votes) == 1:
+        return votes[0]
     for rotation, count in Counter(vote.rotation for vote in votes).most_common(1):
         for winner, agreeing in Counter(vote for vote in votes if vote.rotation == rotation).most_common(1):
             if count >= _MAJORITY * len(votes) and agreeing > count / 2:

@@ -1,16 +1,19 @@
 """What a worker does: cut a source into units, and turn a unit into measured faces."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from qualipred.errors import InputError
 from qualipred.faces.boxes import Rectangle
+from qualipred.faces.stills import StillFaces, search_stills
 from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.faces.way_up import Poll
-from qualipred.media.description import describe
+from qualipred.media.description import Description, describe
 from qualipred.media.frames import Frame, Loss, Span, SpanReader, key_frame_before, plan_spans, video_index
 from qualipred.media.sources import Source
 from qualipred.scanning.measured_faces import MeasuredFaces
@@ -23,6 +26,7 @@ _UNITS_PER_FILE = 24
 _LEAST_UNIT_FRAMES = 120
 _MOST_UNIT_FRAMES = 1500
 _SEQUENCE_UNIT_FRAMES = 50
+_SMALL_PICTURE_PIXELS = 500_000
 
 
 def plan_units(source: Source, settings: ScanSettings) -> list[Unit] | UnitResult:
@@ -59,14 +63,38 @@ def scan_units(units: Sequence[Unit], at_once: bool = True) -> list[UnitResult]:
     """The units' results. Those of a run of footage are sent ahead ``at_once``, as each unit ends."""
     results = []
     with closing(SpanReader(heartbeat)) as reader:
+        searched = _search_small_pictures(units, reader)
         for unit in units:
-            result = scan_unit(unit, reader)
+            result = scan_unit(unit, reader, searched.pop(unit, None))
             if not (at_once and unit.span and unit is not units[-1] and sent_ahead(result)):
                 results.append(result)
     return results
 
 
-def scan_unit(unit: Unit, reader: SpanReader) -> UnitResult:
+class _Searched(NamedTuple):
+    description: Description
+    frame: Frame
+    found: StillFaces
+
+
+def _search_small_pictures(units: Sequence[Unit], reader: SpanReader) -> dict[Unit, _Searched]:
+    """Together they take half the time. Whatever is amiss with one is left for ``scan_unit`` to report."""
+    read: dict[Unit, tuple[Description, Frame]] = {}
+    for unit in units:
+        with suppress(InputError):
+            if unit.source.kind == "image":
+                about = describe(unit.source)
+                if about.frames == 1 and about.width * about.height <= _SMALL_PICTURE_PIXELS:
+                    (frame,) = reader.frames(unit.source, None, unit.correction, [])
+                    read[unit] = about, frame
+    if not read:
+        return {}
+    networks = load_networks(units[0].settings)
+    found = search_stills([frame for _, frame in read.values()], networks.detector, networks.analyser)
+    return {unit: _Searched(*picture, its) for (unit, picture), its in zip(read.items(), found, strict=True)}
+
+
+def scan_unit(unit: Unit, reader: SpanReader, searched: _Searched | None = None) -> UnitResult:
     """Find and measure the faces of a unit. The same unit always gives the same result."""
     networks = load_networks(unit.settings)
     names = tuple(feature.name for feature in networks.assessor.features)
@@ -78,9 +106,11 @@ def scan_unit(unit: Unit, reader: SpanReader) -> UnitResult:
     asked = unit.settings.rotate is None, unit.may_be_squeezed
     poll = Poll(networks.detector, networks.analyser, unit.correction, *asked) if unit.is_polled else None
     try:
-        description = describe(unit.source)
-        frames = reader.frames(unit.source, unit.span, unit.correction, lost)
-        for seen in _see(unit, frames, networks):
+        description = searched.description if searched else describe(unit.source)
+        frames = (
+            [searched.frame] if searched else reader.frames(unit.source, unit.span, unit.correction, lost)
+        )
+        for seen in _see(unit, frames, networks, searched.found if searched else None):
             heartbeat()
             if poll and not poll.verdict:
                 _take_votes(poll, seen, unit)
@@ -99,7 +129,9 @@ def scan_unit(unit: Unit, reader: SpanReader) -> UnitResult:
     return UnitResult(unit, faces, *spans, error, *tools, description, votes, loose_ends=ends)
 
 
-def _see(unit: Unit, frames: Iterable[Frame], networks: Networks) -> Iterator[SeenFrame]:
+def _see(
+    unit: Unit, frames: Iterable[Frame], networks: Networks, found: StillFaces | None
+) -> Iterator[SeenFrame]:
     settings = unit.settings
     region = None
     if settings.region:
@@ -107,7 +139,7 @@ def _see(unit: Unit, frames: Iterable[Frame], networks: Networks) -> Iterator[Se
         region = Rectangle(x, y, x + width, y + height)
     frames = (_holding(frame, region, unit) for frame in frames)
     follower = Follower(networks.detector, networks.analyser, region)
-    seen = map(follower.still, frames) if unit.source.kind == "image" else follower.run(frames)
+    seen = map(follower.still, frames, repeat(found)) if unit.source.kind == "image" else follower.run(frames)
     return map(follower.complete, seen) if settings.exhaustive else seen
 
 
