@@ -4,18 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QWidget
 
-from qualipred.case.chosen_faces import Choice, choose_faces
+from qualipred.case.chosen_faces import ChosenFaces, choose_faces
 from qualipred.errors import InputError
 from qualipred.performance.wording import counted, plain_percent
 from qualipred_gui.investigate.describing import track_name, whereabouts
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.ranking import Ranking
 from qualipred_gui.jobs import Job
-from qualipred_gui.widgets import controls, dialogs
+from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.cards import Card
-from qualipred_gui.widgets.controls import Line, Panel, column, label, row
+from qualipred_gui.widgets.controls import Choice, Line, Panel, column, label, row
 from qualipred_gui.widgets.grid import CardGrid
 
 _ADVICE = "Writes whole frames and faces, lossless and unprocessed, to a new folder with their hashes."
@@ -43,9 +43,9 @@ class ExportForm(dialogs.Form):
     def __init__(self, parent: QWidget, model: Investigation, labels: Sequence[str] = ()) -> None:
         """With the ``labels`` of some people, it opens on their best three."""
         self._model, self._labels = model, list(labels)
-        self._shown: tuple[Ranking, Choice] | None = None
+        self._shown: tuple[Ranking, ChosenFaces] | None = None
         self._offered: list[str] = []
-        self.faces = controls.Choice("Faces", _face_choices(model), 40)
+        self.faces = Choice("Faces", _face_choices(model), 40)
         if labels:
             self.faces.show_value({"best": 3})
         self.people = QListWidget()
@@ -56,7 +56,10 @@ class ExportForm(dialogs.Form):
         self.preview.setMinimumHeight(340)
         whose = column(label("Only these people", "muted"), self.people)
         which = column(self._count, Panel(column(self.preview, margin=2)))
-        fields = [("Faces", self.faces), ("", row(whose, which, grow=which))]
+        fields: list[tuple[str, QWidget | QLayout]] = [
+            ("Faces", self.faces),
+            ("", row(whose, which, grow=which)),
+        ]
         super().__init__(parent, "Export frames", _ADVICE, fields, "Choose where…", self._export, 880)
         self._lane = model.session.jobs.lane(self)
         model.thumbnails.arrived.connect(self.preview.viewport().update)
@@ -90,7 +93,7 @@ class ExportForm(dialogs.Form):
         arguments, labels = self.faces.value, list(self._labels)
         flagged = [face for face, mark in self._model.marks.items() if mark.selected]
 
-        def work() -> Choice | InputError:
+        def work() -> ChosenFaces | InputError:
             try:
                 return choose_faces(ranking.faces, person=labels, flagged=flagged, **arguments)
             except InputError as error:
@@ -99,13 +102,15 @@ class ExportForm(dialogs.Form):
         self.confirm.setEnabled(False)
         self._lane.request(work, lambda outcome: self._show(ranking, outcome))
 
-    def _show(self, ranking: Ranking, outcome: Choice | InputError) -> None:
-        self._shown = (ranking, outcome) if isinstance(outcome, Choice) else None
-        count = len(outcome.faces) if isinstance(outcome, Choice) else 0
+    def _show(self, ranking: Ranking, outcome: ChosenFaces | InputError) -> None:
+        self._shown = (ranking, outcome) if isinstance(outcome, ChosenFaces) else None
+        count = len(outcome.faces) if isinstance(outcome, ChosenFaces) else 0
         self._count.setText(
-            f"{counted(count, 'face')}, {outcome.basis}" if isinstance(outcome, Choice) else ""
+            f"{counted(count, 'face')}, {outcome.basis}" if isinstance(outcome, ChosenFaces) else ""
         )
-        self.preview.advice = "There is no face to export." if isinstance(outcome, Choice) else str(outcome)
+        self.preview.advice = (
+            "There is no face to export." if isinstance(outcome, ChosenFaces) else str(outcome)
+        )
         self.preview.set_count(count)
         self.confirm.setEnabled(count > 0)
 
@@ -114,7 +119,7 @@ class ExportForm(dialogs.Form):
         ranking, chosen = self._shown[0], self._shown[1].faces
         face = ranking.find(chosen.index[number])
         assert face
-        rate = f"misses {plain_percent(face['fnmr'])}%" if ranking.in_range[face.position] else "no estimate"
+        rate = f"risk {plain_percent(face['fnmr'])}%" if ranking.in_range[face.position] else "no estimate"
         title = f"{chosen['chosen_for'].iloc[number] or track_name(face)} · {rate}"
         place = whereabouts(ranking, face)
         tooltip = f"{face.verdict}\n{place}, frame {face['frame']}"

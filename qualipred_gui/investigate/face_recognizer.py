@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from qualipred.faces.models import SFACE, fetch_model, model_folders
 from qualipred_gui.investigate.investigation import Investigation
@@ -60,7 +60,7 @@ def choose_recognizer(parent: QWidget, model: Investigation, use: Use | None = N
     )
     now = _known_file(model)
     state = f"In use: {now}" if now else _OFFLINE
-    fields = [
+    fields: list[tuple[str, QWidget | QLayout]] = [
         ("", label(state, "muted", wrap=True)),
         ("", row(download, button("Use a file…", browse), None)),
     ]

@@ -59,13 +59,15 @@ class PeopleBar(QWidget):
             self.references, self.seek, self.best, None, self.recognizer,
         ]  # fmt: skip
         self.heading = Line("muted")
-        self.tracks = QListWidget(viewMode=QListView.ViewMode.IconMode, isWrapping=False)
+        self.tracks = QListWidget()
+        self.tracks.setViewMode(QListView.ViewMode.IconMode)
+        self.tracks.setWrapping(False)
         self.tracks.setAccessibleName("The person's tracks")
         self.tracks.setMovement(QListView.Movement.Static)
         self.tracks.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.tracks.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.tracks.setIconSize(QSize(_TILE_PX, _TILE_PX))
-        self.tracks.setFixedHeight(_TILE_PX + self.fontMetrics().height() + 26)
+        self.tracks.setFixedHeight(_TILE_PX + self.fontMetrics().height() + 20)
         self._lay_out()
         self.tracks.itemClicked.connect(
             lambda item: model.select(self._faces[self.tracks.row(item)].position)
@@ -96,7 +98,7 @@ class PeopleBar(QWidget):
         buttons = [button(words, action) for words, action, _ in explained]
         for widget, (_, _, words) in zip(buttons, explained, strict=True):
             widget.setToolTip(tip(words))
-            widget.setMinimumWidth(self.fontMetrics().horizontalAdvance(widget.text()) + 14)
+            widget.setStyleSheet("padding-left: 6px; padding-right: 6px; min-width: 0")
         self.setLayout(
             column(
                 self.heading,
@@ -154,8 +156,8 @@ class PeopleBar(QWidget):
         return list(dict.fromkeys(filter(None, found)))
 
     def _group(self, templates: "Templates") -> None:
-        model, case = self._model, self._model.case
-        assert case
+        model, case, ranking = self._model, self._model.case, self._model.ranking
+        assert case and ranking
 
         def work(job: Job) -> "Grouping":
             from qualipred.workflows.people import group_tracks
@@ -175,7 +177,7 @@ class PeopleBar(QWidget):
             self._grouping = None
             self._show()
 
-        if (ranking := model.ranking) and not self._grouping:
+        if not self._grouping:
             self._grouping = model.session.jobs.start("Grouping tracks", work, done, ended)
             self._show()
 

@@ -73,7 +73,9 @@ class ReferencePhotos(dialogs.Form):
             self._lane.request(
                 lambda: [
                     _Photo(
-                        each, reference_quality(each, *rated), QImage.fromData(case.reference_picture(each))
+                        each,
+                        reference_quality(each.features, *rated),
+                        QImage.fromData(case.reference_picture(each)),
                     )
                     for each in case.references()
                 ],

@@ -127,9 +127,9 @@ class SearchResults(dialogs.Form):
         lines = (
             " · ".join(filter(None, (source.camera or source.footage.name, times))),
             f"Score {score_text(track.score)}, threshold {score_text(track.threshold)}",
-            f"Such a pair: misses {missed}, false matches {matched}"
+            f"Risks: missed match {missed}, false match {matched}"
             if missed.endswith("%")
-            else "Such a pair: no validated estimate",
+            else "No validated estimate of the risks",
         )
         title = f"✓ Confirmed as {name}" if name else track.match.capitalize()
         colour = (

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qualipred.case.face_labels import handles
+from qualipred.case.face_labels import face_labels
 from qualipred.errors import Cancelled
 from qualipred.workflows.casework import case_ranking
 from qualipred.workflows.export import export_faces
@@ -66,7 +66,7 @@ def test_an_export_is_whole_or_absent_and_replaces_nothing(case, clip, cli, tmp_
 def test_the_tables_keep_text_as_text(case, clip, cli, tmp_path):
     ranking = case_ranking(case)
     chosen = ranking.iloc[[0, 40, 90]]
-    for face, note in zip(handles(chosen), TEXTS, strict=True):
+    for face, note in zip(face_labels(chosen), TEXTS, strict=True):
         assert cli("case", "select", case.path, face, "--note", note).status == 0
     (tmp_path / "=2+2.mp4").write_text("not footage")
     cli("rank", tmp_path / "=2+2.mp4", "--case", case.path, "--out", tmp_path / "r.csv")

@@ -62,7 +62,7 @@ def test_from_two_cameras_and_a_photo_to_one_persons_three_frames(user, made, tm
     user.click("Use a file", made / "tints.onnx")
     found = cards_of(user.form.cards)
     assert [words.startswith("Candidate") for words in found] == [True, True, False, False, False]
-    assert "Gate.mp4 · 0:02.0 to 0:03.5" in found[0] and "Hall.mp4" in found[1] and "threshold" in found[1]
+    assert "Gate.mp4 · 0:05.0 to 0:06.5" in found[0] and "Hall.mp4" in found[1] and "threshold" in found[1]
     for number in (0, 1):
         user.click_card(user.form.cards, number)
         user.click("This is the same person")

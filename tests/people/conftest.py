@@ -28,6 +28,7 @@ class Told:
     """A profile whose miss rate is the feature ``miss``."""
 
     name = recognizer = "told"
+    reference = None
     assessor, assessor_identity, feature_names = "builtin", "made-up", ("miss",)
 
     def check_assessor(self, identity):

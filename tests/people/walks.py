@@ -8,7 +8,7 @@ from benchmarks.recorders import X264, write_video
 from qualipred.faces.alignment import align
 from tests.recognizers.people import LANDMARKS, picture, portrait, write_model
 
-FRAMES_EACH, PAUSE = 16, 4
+FRAMES_EACH, PAUSE = 16, 34
 CAMERAS = {"Gate.mp4": [(0,), (1,)], "Hall.mp4": [(2, 0), (1,)]}
 """For each file, who is in view in turn, from the left."""
 
@@ -28,6 +28,7 @@ def write_cameras(folder):
             for step, frame in enumerate(frames[-FRAMES_EACH - PAUSE : -PAUSE]):
                 for place, subject in enumerate(subjects):
                     frame[8:200, 200 * place + 3 * step :][:, :192] = _head(subject, step)
+        frames = frames[:-PAUSE]
         stamps_ms = list(range(0, 100 * len(frames), 100))
         write_video(folder / name, "mp4", options=X264 | {"crf": "14"}, pictures=frames, stamps_ms=stamps_ms)
     return [folder / name for name in CAMERAS]

@@ -124,7 +124,7 @@ def test_a_reference_photo_is_no_footage_and_finds_its_person(case, model, cli, 
     candidates = found[found["match"] == "candidate"]
     assert candidates["track"].tolist() == [2, 5] and len(found) == 5
     assert (candidates["score"] >= candidates["threshold"]).all()
-    assert candidates[["in_s", "out_s"]].to_numpy() == pytest.approx(np.array([[2, 3.5]] * 2), abs=0.11)
+    assert candidates[["in_s", "out_s"]].to_numpy() == pytest.approx(np.array([[5, 6.5]] * 2), abs=0.11)
     assert (
         "Gate.mp4" in (printed := cli("case", "find", case, model).out) and "not an identification" in printed
     )
@@ -179,3 +179,19 @@ def test_a_profile_for_good_photos_only_refuses_a_reference_before_the_scan(made
     )
     outcome = cli("rank", made[0] / "Gate.mp4", *arguments)
     assert outcome.status == 2 and "good photo only" in outcome.err and not (tmp_path / "new.qcase").exists()
+
+
+def test_a_poor_reference_raises_the_rates_with_no_comparison_and_leaves_the_groups(
+    made, case, cli, tmp_path
+):
+    before, table = people_of(case), made[2]
+    photo = write_photo(tmp_path / "poor.png", 0, blur=3)
+    outcome = cli("rank", "--case", case, "--reference", photo, "--out", tmp_path / "r.csv")
+    assert outcome.status == 0 and "A poor reference" in " ".join(outcome.out.split())
+    against = pd.read_csv(tmp_path / "r.csv")
+    assert len(against) == len(table) and against["fnmr"].mean() > 1.5 * table["fnmr"].mean()
+    with Case.open(case) as opened:
+        assert len(opened.entries(entries.Comparison)) == 1
+    assert cli("case", "group", case, made[1]).status == 0 and people_of(case) == before
+    assert cli("case", "reference", case, "--use", "none").status == 0
+    assert qualipred.rank(case=case)["fnmr"].tolist() == table["fnmr"].tolist()

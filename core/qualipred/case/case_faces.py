@@ -15,6 +15,7 @@ from qualipred.faces.status import Status
 from qualipred.faces.table import (
     BOX_COLUMNS,
     FaceGatherer,
+    FaceTable,
     correction_columns,
     face_columns,
     source_order,
@@ -173,4 +174,21 @@ def with_tracks_edited(
         track=pd.arrays.IntegerArray(track, track == 0),
         person=of_tracks(decisions.persons),
         review=of_tracks(decisions.reviews),
+    )
+
+
+def with_absent_paths(faces: FaceTable, absent: dict[Source, str]) -> FaceTable:
+    """No input vanishes: a path that the case did not take has a row in this one ranking."""
+    rows = faces.rows
+    texts = list(rows.select_dtypes("category").columns.drop("status"))
+    blank: dict[str, object] = dict.fromkeys(texts, "")
+    blank |= dict.fromkeys(rows.select_dtypes(bool), False)
+    blank |= dict.fromkeys(("stream", "rotation"), 0) | {"source_id": -1, "status": Status.UNREADABLE.value}
+    added = pd.DataFrame(
+        [blank | {"source": str(each.path), "message": message} for each, message in absent.items()],
+        pd.Index(rows.index.to_numpy().min(initial=0) - 1 - np.arange(len(absent)), name=rows.index.name),
+    )
+    rows = pd.concat([rows, added]).astype(rows.dtypes.to_dict() | dict.fromkeys(texts, "category"))
+    return replace(
+        faces, rows=rows, imported=None if faces.imported is None else faces.imported.reindex(rows.index)
     )

@@ -25,7 +25,7 @@ _BEST_OF_A_PERSON = 3
 
 
 @dataclass(frozen=True)
-class Choice:
+class ChosenFaces:
     faces: pd.DataFrame
     """Rows of the ranking, person by person, best first. ``chosen_for`` is the person's label, if any."""
     basis: str
@@ -39,7 +39,7 @@ def choose_faces(
     best: int | None = None,
     person: str | Sequence[str] | None = None,
     flagged: Iterable[int] | None = None,
-) -> Choice:
+) -> ChosenFaces:
     """The given faces, or each person's ``best`` few, or the flagged ones, or else each person's best.
 
     ``person`` limits the choice to some people, of whom it then takes three by default. ``flagged`` stands in
@@ -72,7 +72,7 @@ def choose_faces(
         track: each.label for each in people if labels or each.name or each.suggested for track in each.tracks
     }
     faces = ranking.table(positions)
-    return Choice(
+    return ChosenFaces(
         faces.assign(chosen_for=[label_of.get(track, "") for track in faces["track"]]), basis, automatic
     )
 

@@ -56,9 +56,16 @@ class PeopleLedger(DecisionLedger):
 
     def against_reference(self, profile: Profile) -> Profile:
         """The profile with its rates against the chosen reference photo, or else against a good photo."""
-        if reference := self.reference:
+        if not (reference := self.reference):
+            return profile if profile.reference is None else replace(profile, reference=None)
+        try:
+            profile.check_assessor(reference.assessor)
             return profile.against(reference.features)
-        return profile if profile.reference is None else replace(profile, reference=None)
+        except InputError as error:
+            raise InputError(
+                f"{error} The case's rates are against reference photo {reference.id}. To go back to a good "
+                "photo, clear that under Reference photos, or run: qualipred case reference CASE --use none"
+            ) from error
 
     def reference_picture(self, reference: Reference) -> bytes:
         """The head in the photo, as a PNG file."""
@@ -101,7 +108,9 @@ class PeopleLedger(DecisionLedger):
     def choose_reference(self, reference: Reference | None) -> None:
         if reference != self.reference:
             self.log(
-                entries.ReferenceChosen(what="choose a reference photo", reference=reference and reference.id)
+                entries.ReferenceChosen(
+                    what="choose a reference photo", reference=reference.id if reference else None
+                )
             )
 
     def remove_reference(self, reference: Reference) -> None:

@@ -12,7 +12,7 @@ from qualipred.case import entries
 from qualipred.case.case_faces import scanned_faces, with_kept_faces, with_tracks_edited
 from qualipred.case.clock import clock_text
 from qualipred.case.decision_ledger import DETAILS
-from qualipred.case.face_labels import face_at, handles
+from qualipred.case.face_labels import face_at, face_labels
 from qualipred.case.history import History
 from qualipred.case.packing import pack_arrays, unpack_arrays
 from qualipred.case.people_ledger import PeopleLedger
@@ -50,7 +50,9 @@ class Case(PeopleLedger):
             sources = self._named_sources()
             cameras = {source_id: self.source(source_id).camera for source_id in sources}
             version = (
-                [*map(history.latest, (entries.ResultsStored, entries.ScanBegan, entries.MeasuredAgain))],
+                history.latest(entries.ResultsStored),
+                history.latest(entries.ScanBegan),
+                history.measured_since,
                 sources,
             )
             units = {source_id: history.ranked_units(source_id) for source_id in sources}
@@ -96,13 +98,13 @@ class Case(PeopleLedger):
         return table.assign(clock=pd.array(text, str))
 
     def for_table(self, table: pd.DataFrame) -> pd.DataFrame:
-        """As users get it: with clock times and handles, and without the case's own ids."""
-        return self.with_clock(table).assign(face=handles(table)).drop(columns="source_id")
+        """As users get it: with clock times and face labels, and without the case's own ids."""
+        return self.with_clock(table).assign(face=face_labels(table)).drop(columns="source_id")
 
-    def face_ids(self, names: Iterable[str]) -> list[int]:
-        """From handles."""
+    def face_ids(self, labels: Iterable[str]) -> list[int]:
+        """The ids of the faces with these labels."""
         faces = self.faces().rows
-        return [face_at(faces, name) for name in names]
+        return [face_at(faces, label) for label in labels]
 
     @property
     def last_track_number(self) -> int:

@@ -1,7 +1,7 @@
 """Suggest which tracks are one person: average linkage of a recognizer's scores, within what is known."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -66,6 +66,11 @@ def suggest_groups(
 
     Each of ``apart`` is a split by the examiner, as the faces of its parts, which are not joined again.
     """
+    if ranking.profile.reference is not None:
+        # Whether two tracks can be compared does not depend on anybody's reference photo.
+        ranking = RankedFaces(
+            ranking.faces, replace(ranking.profile, reference=None), ranking.fmr, ranking.policy
+        )
     single = match_threshold(templates.recognizer, ranking.profile)
     everyone = persons(ranking, suggestions=False)
     grades = ranking.column("grade", np.array([each.positions[0] for each in everyone], np.intp)).codes
@@ -74,7 +79,7 @@ def suggest_groups(
         raise InputError(
             f"At most {MAX_TRACKS:,} tracks can be grouped, not {len(usable):,}. Divide the case."
         )
-    picks = []
+    picks: list[NDArray[np.intp]] = []
     for chosen in best_frames_of_each(ranking, [each.positions for each in usable], FACES_OF_EACH):
         progress("Choosing faces to compare", len(picks), len(usable))
         picks.append(chosen)

@@ -1,5 +1,6 @@
 """A reference photo of a person: not footage, but what faces in footage would be compared with."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import cv2
@@ -86,14 +87,14 @@ def head_pixels(png: bytes) -> Pixels:
 
 
 def reference_quality(
-    reference: Reference, profile: Profile, fmr: float | None, policy: Policy
+    features: Mapping[str, float], profile: Profile, fmr: float | None, policy: Policy
 ) -> ReferenceQuality:
-    """Rate and grade the photo as any face would be against a good photo, and say what holds it back."""
+    """Rate and grade a photo with these features as any face would be, and say what holds it back."""
     profile = replace(profile, reference=None)
-    quality = [reference.features.get(name, np.nan) for name in profile.feature_names]
+    quality = [features.get(name, np.nan) for name in profile.feature_names]
     prediction = profile.predict(quality, fmr)
     in_range = ~prediction.outside_range
-    columns = {name: np.array([value]) for name, value in reference.features.items()}
+    columns = {name: np.array([value]) for name, value in features.items()}
     columns |= {name: getattr(prediction, name) for name in RATE_COLUMNS}
     grade = GRADES[grade_codes(columns, in_range, policy)[0]]
     face = {name: values[0] for name, values in columns.items()}
@@ -102,7 +103,7 @@ def reference_quality(
     )
     if grade != Grade.SUBMIT:
         limits = limiting_factors(profile, quality, fmr)[:3] if in_range[0] else []
-        if causes := ", ".join((each.feature.label or each.feature.name).lower() for each in limits):
+        if causes := "; ".join((each.feature.label or each.feature.name).lower() for each in limits):
             advice.append(f"What holds it back most: {causes}.")
         advice.append(
             "A poor reference weakens every comparison. Get a sharp, evenly lit photo from the front."

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.faces.status import Status
+from qualipred.people.references import reference_quality
 from qualipred.people.templates import Templates
 from qualipred.people.thresholds import Threshold, match_threshold, own_profile
 from qualipred.performance.counts import percent
@@ -42,7 +43,7 @@ class Search:
     recognizer: str
     threshold: Threshold
     rates: str
-    """What the predicted rates are of, in a sentence."""
+    """What the predicted rates are of, in words."""
     problems: list[str]
 
     @property
@@ -59,7 +60,7 @@ def score_text(score: float) -> str:
 
 
 def pair_rates(track: Any) -> tuple[str, str]:
-    """How often a pair of this quality is missed, and how often it matches falsely, for a row of a search."""
+    """The risks of a missed and of a false match for the pair in one row of a search."""
     if np.isnan(track.fnmr):
         return "no estimate", "no estimate"
     return f"{plain_percent(track.fnmr)}%", percent(float(f"{track.fmr:.2g}"))
@@ -95,13 +96,13 @@ def search_tracks(
     sure = (tracks["grade"] == Grade.SUBMIT) & tracks["score"].notna()
     codes = np.where(tracks["score"] >= threshold.score, 0, np.where(sure, 2, 1))
     tracks["match"] = pd.Categorical.from_codes(codes, [each.value for each in Match], ordered=True)
-    rates = f"The error rates are predicted for {profile.recognizer}"
-    rates += "" if profile is own else f", since there is no profile of {recognizer.name} for these faces"
-    rates += (
-        ", from the quality of both pictures."
-        if against
-        else ", as if the person's picture were a good photo."
+    rates = f"The error rates are predicted for {profile.recognizer}, " + (
+        "from the quality of both pictures." if against else "as if the person's picture were a good photo."
     )
+    if profile is not own:
+        rates += f" There is no profile of {recognizer.name} for these faces."
+    if against and (grade := reference_quality(features, profile, fmr, ranking.policy).grade) != Grade.SUBMIT:
+        rates += f" The person's own picture is graded {grade}, which makes it hard to rule anyone out."
     return Search(
         _in_order(tracks.join(_extents(pairs, tracks))), recognizer.name, threshold, rates, problems
     )

@@ -76,7 +76,7 @@ def add_sources(pages: Pages, case: Case, ranking: RankedFaces, pictured: set[in
 def _add_references(pages: Pages, case: Case, ranking: RankedFaces) -> None:
     rows: list[list[Cell]] = []
     for photo in case.references():
-        quality = reference_quality(photo, ranking.profile, ranking.fmr, ranking.policy)
+        quality = reference_quality(photo.features, ranking.profile, ranking.fmr, ranking.policy)
         used = ranking.profile.reference is not None and photo == case.reference
         about: Cell = [
             Styled(f"Reference photo {photo.id}, labelled {photo.name} by the examiner", "strong"),

@@ -9,10 +9,10 @@ from typing import Any
 import cv2
 import pandas as pd
 
-from qualipred.case.chosen_faces import Choice, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
+from qualipred.case.chosen_faces import ChosenFaces, chosen_frames, crop_bounds, frame_evidence, pixels_sha256
 from qualipred.case.entries import FacesExported
 from qualipred.case.entries.event import some
-from qualipred.case.face_labels import handles
+from qualipred.case.face_labels import face_labels
 from qualipred.case.footage import file_sha256, relative_path
 from qualipred.case.software import software_versions
 from qualipred.case.store import Case, CaseSource
@@ -53,7 +53,7 @@ class Exported:
     problems: list[str]
 
 
-def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress = silent) -> Exported:
+def export_choice(case: Case, choice: ChosenFaces, folder: Path, progress: Progress = silent) -> Exported:
     case.check_writable()
     if choice.faces.empty:
         raise InputError(f"There is no face to export in {case.path}.")
@@ -61,7 +61,7 @@ def export_choice(case: Case, choice: Choice, folder: Path, progress: Progress =
         raise InputError(
             f"An export holds at most {MAX_FACES:,} faces, not {len(choice.faces):,}. Choose fewer."
         )
-    faces = case.with_clock(choice.faces).assign(face=handles(choice.faces))
+    faces = case.with_clock(choice.faces).assign(face=face_labels(choice.faces))
     stopped, problems = case.unfinished(), list[str]()
     cautions = _cautions(stopped)
     reference = case.reference

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from qualipred.case.chosen_faces import choose_faces
-from qualipred.case.face_labels import handles
+from qualipred.case.face_labels import face_labels
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.people.best_frames import best_frames
@@ -102,4 +102,6 @@ def _pictures(
         raise InputError(f"A report holds at most {MAX_FACES:,} faces, not {len(rows):,}. Choose fewer.")
     owners, positions, choosers = zip(*rows, strict=True) if rows else ((), (), ())
     table = case.with_clock(ranking.table(np.array(positions, int)))
-    return table.assign(face=handles(table), owner=owners, chose=choosers, picture=range(1, len(rows) + 1))
+    return table.assign(
+        face=face_labels(table), owner=owners, chose=choosers, picture=range(1, len(rows) + 1)
+    )

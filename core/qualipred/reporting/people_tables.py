@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from qualipred.case.face_labels import handles
+from qualipred.case.face_labels import face_labels
 from qualipred.case.store import Case
 from qualipred.people.persons import persons
 from qualipred.people.search import Search
@@ -27,7 +27,7 @@ def people_table(case: Case, ranking: RankedFaces) -> pd.DataFrame:
 
 def search_table(case: Case, search: Search) -> pd.DataFrame:
     """A row for each track, in the search's order. The rates are those of the pair that was scored."""
-    tracks = search.tracks.assign(face=handles(search.tracks), recognizer=search.recognizer)
+    tracks = search.tracks.assign(face=face_labels(search.tracks), recognizer=search.recognizer)
     for end in ("in", "out"):
         moment = tracks.assign(frame=tracks[f"frame_{end}"], time_s=tracks[f"{end}_s"])
         tracks[f"clock_{end}"] = case.with_clock(moment)["clock"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from qualipred.case.chosen_faces import Choice, choose_faces
+from qualipred.case.chosen_faces import ChosenFaces, choose_faces
 from qualipred.case.store import Case
 from qualipred.progress import Progress, silent
 from qualipred.ranking import RankedFaces
@@ -24,7 +24,7 @@ def export_faces(
 
 
 def export_shown(
-    case: Case, ranking: RankedFaces, choice: Choice, folder: Path, progress: Progress = silent
+    case: Case, ranking: RankedFaces, choice: ChosenFaces, folder: Path, progress: Progress = silent
 ) -> Exported:
     """Write just the choice that the user has seen, even if a running scan has found better faces since."""
     keep_ranking(case, ranking)

@@ -57,7 +57,7 @@ def confirmation_basis(case: Case, groups: Sequence[Person]) -> str:
     """What the audit trail says of a name that is given to suggested groups."""
     assert case.grouping
     numbers = " and ".join(f"group {each.group}" for each in groups)
-    return f"confirmed {numbers}, which {case.grouping.event.recognizer} suggested"
+    return f"confirmed {numbers}, which {case.grouping.event.recognizer_name} suggested"
 
 
 def split_group(case: Case, ranking: RankedFaces, person: Person, tracks: Iterable[int] = ()) -> None:
@@ -85,6 +85,7 @@ def seek_person(
     """Compare a reference photo, or a person's best face, with every other track. The search is logged."""
     case.check_writable()
     recognizer = templates.recognizer
+    known: tuple[int, ...]
     if isinstance(sought, Reference):
         crop = recognizer.crop(head_pixels(case.reference_picture(sought)), sought.points)
         template, features, known = recognizer.embed(crop[None])[0], sought.features, ()
@@ -94,6 +95,7 @@ def seek_person(
         if not found:
             raise InputError(" ".join([f"The best face of {sought.label} cannot be read.", *problems]))
         (template,), features, known = found.values(), ranking.row(sought.positions[0]), sought.tracks
+        features = {name: features[name] for name in ranking.faces.features}
         words = f"the best face of track {sought.tracks[0]}" + (f" ({sought.name})" if sought.name else "")
     search = search_tracks(ranking, templates, template, features, known, progress)
     case.keep_track_numbers()
@@ -134,6 +136,6 @@ def confirm_candidates(case: Case, face_ids: Sequence[int], name: str = "", own:
             "the tracks one name first."
         )
     name = wanted.pop() if wanted else unused_name(case.names())
-    basis = f"confirmed this after the search of entry {search.seq}, by {search.event.recognizer}"
+    basis = f"confirmed this after the search of entry {search.seq}, by {search.event.recognizer_name}"
     case.name_person([*own, *face_ids], name, basis)
     return name

@@ -7,11 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from qualipred.errors import InputError
-from qualipred.faces.status import Status
 from qualipred.faces.table import FaceTable
 from qualipred.faces.units import ScanSettings
 from qualipred.media.sources import Source
@@ -115,7 +113,11 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
         if imported:
             faces, remarks = _with_quality(faces, imported, supplied, case)
             notes += remarks
-        ranking = RankedFaces(_with_absent(faces, absent), profile, fmr, policy)
+        if absent:
+            from qualipred.case.case_faces import with_absent_paths
+
+            faces = with_absent_paths(faces, absent)
+        ranking = RankedFaces(faces, profile, fmr, policy)
         problems += absent.values()
         done = [reference.note(ranking)] if reference else []
         if case is not None:
@@ -157,24 +159,6 @@ def _evidence(job: RankJob, sources: list[Source]) -> tuple[list[Source], dict[S
     if absent and len(absent) == len(sources):
         raise InputError(" ".join(absent.values()))
     return [each for each in sources if each not in absent], absent
-
-
-def _with_absent(faces: FaceTable, absent: dict[Source, str]) -> FaceTable:
-    """No input vanishes: a path that the case did not take has a row in this one ranking."""
-    if not absent:
-        return faces
-    rows = faces.rows
-    texts = list(rows.select_dtypes("category").columns.drop("status"))
-    blank = dict.fromkeys(texts, "") | dict.fromkeys(rows.select_dtypes(bool), False)
-    blank |= dict.fromkeys(("stream", "rotation"), 0) | {"source_id": -1, "status": Status.UNREADABLE.value}
-    added = pd.DataFrame(
-        [blank | {"source": str(each.path), "message": message} for each, message in absent.items()],
-        pd.Index(rows.index.to_numpy().min(initial=0) - 1 - np.arange(len(absent)), name=rows.index.name),
-    )
-    rows = pd.concat([rows, added]).astype(rows.dtypes.to_dict() | dict.fromkeys(texts, "category"))
-    return replace(
-        faces, rows=rows, imported=None if faces.imported is None else faces.imported.reindex(rows.index)
-    )
 
 
 def _chosen_profile(job: RankJob, case: "Case | None") -> tuple[Profile, float | None]:

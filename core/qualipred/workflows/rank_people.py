@@ -35,7 +35,7 @@ class RankReference:
         return also_footage(case, reference)
 
     def note(self, ranking: RankedFaces) -> str:
-        quality = reference_quality(self._reference, ranking.profile, ranking.fmr, ranking.policy)
+        quality = reference_quality(self._reference.features, ranking.profile, ranking.fmr, ranking.policy)
         opening = f"The rates are against {self._reference.path}, which is graded {quality.grade}."
         return " ".join([opening, *quality.advice])
 

@@ -83,4 +83,6 @@ def rate_against(case: Case, reference: Reference | None) -> list[str]:
 def case_references(case: Case) -> list[tuple[Reference, ReferenceQuality]]:
     """Each photo with its quality under the case's profile and policy."""
     profile, fmr = case_profile(case)
-    return [(each, reference_quality(each, profile, fmr, case.policy())) for each in case.references()]
+    return [
+        (each, reference_quality(each.features, profile, fmr, case.policy())) for each in case.references()
+    ]

@@ -16,6 +16,11 @@ class Comparison(Event):
         recognizer: str
 
     @property
+    def recognizer_name(self) -> str:
+        """The recognizer's identity without the hash of its weights and settings."""
+        return self.recognizer.partition(":")[0]
+
+    @property
     def with_photo(self) -> bool:
         """Whether a reference photo was among the faces."""
         return False
@@ -31,7 +36,9 @@ class SimilarSought(Comparison):
     """Face ids and scores, the most alike first."""
 
     def describe(self, history: "History") -> str:
-        return f"Had the recognizer {self.recognizer} compare one track or person with every other track."
+        return (
+            f"Had the recognizer {self.recognizer_name} compare one track or person with every other track."
+        )
 
 
 class TracksGrouped(Comparison):
@@ -48,7 +55,7 @@ class TracksGrouped(Comparison):
     def describe(self, history: "History") -> str:
         left_out = {"too poor to compare": self.too_poor, "whose footage could not be read": self.unread}
         return (
-            f"Had the recognizer {self.recognizer} compare {counted(self.compared, 'track')} with each "
+            f"Had the recognizer {self.recognizer_name} compare {counted(self.compared, 'track')} with each "
             f"other. It suggested {counted(len(self.groups), 'group')} of two or more, from a mean score of "
             f"{self.threshold:.3g}."
         ) + "".join(
@@ -87,7 +94,7 @@ class PersonSought(Comparison):
 
     def describe(self, history: "History") -> str:
         return (
-            f"Had the recognizer {self.recognizer} compare {self.sought} with "
+            f"Had the recognizer {self.recognizer_name} compare {self.sought} with "
             f"{counted(self.compared, 'track')}. Candidates at or above the threshold of "
             f"{self.threshold:.3g}: {len(self.candidates):,}. Too poor to rule out: {len(self.too_poor):,}."
         )

@@ -51,7 +51,7 @@ def deciding(path: Path) -> Iterator["Case"]:
 @commands.command()
 def show(case: CaseFile) -> None:
     """The case's details, and its flagged and annotated faces."""
-    from qualipred.case.face_labels import handles
+    from qualipred.case.face_labels import face_labels
     from qualipred.case.store import DETAILS
     from qualipred.faces.status import Status
     from qualipred.performance.wording import missed
@@ -76,7 +76,7 @@ def show(case: CaseFile) -> None:
                 face.note,
             ),
         )
-        for face in marked.assign(face=handles(marked)).itertuples()
+        for face in marked.assign(face=face_labels(marked)).itertuples()
     ]
     if rows:
         show_table(("Face", "Flagged", "Source", "Frame", "Prediction", "Person", "Note"), rows)

@@ -174,7 +174,8 @@ def find(
         search = seek_person(opened, ranking, templates, sought, progress)
         table, sentence = search_table(opened, search), opened.describe(opened.entries()[-1])
     say(sentence)
-    for match, heading in ((Match.CANDIDATE, "Candidates"), (Match.TOO_POOR, "Too poor to rule out")):
+    listed = (Match.CANDIDATE, "Candidates", _SHOWN), (Match.TOO_POOR, "Too poor to rule out", _SHOWN // 4)
+    for match, heading, most in listed:
         if len(tracks := table[table["match"] == match]) and not out:
             say(f"\n{heading}:")
             header = (
@@ -186,11 +187,11 @@ def find(
                 "Face",
                 "Score",
                 "Threshold",
-                "Miss rate",
-                "False match rate",
+                "Missed match",
+                "False match",
             )
-            show_table(header, map(_found, tracks.head(_SHOWN).itertuples()))
-            _say_rest(len(tracks))
+            show_table(header, map(_found, tracks.head(most).itertuples()))
+            _say_rest(len(tracks) - most)
     say("\n" + textwrap.fill(f"{search.basis} {CAVEAT}", 100))
     if out:
         write_table(table, out)
@@ -249,9 +250,9 @@ def _show_people(case: "Case", out: Path | None) -> None:
     ]
     if rows:
         show_table(("Person", "State", "Tracks", "Best face", "Grade", "Prediction"), rows)
-    _say_rest(len(table))
+    _say_rest(len(table) - _SHOWN)
 
 
 def _say_rest(count: int) -> None:
-    if count > _SHOWN:
-        say(f"...and {count - _SHOWN:,} more. Add --out for them all.")
+    if count > 0:
+        say(f"...and {count:,} more. Add --out for them all.")
