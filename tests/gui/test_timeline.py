@@ -1,8 +1,16 @@
-"""The timeline's bars."""
+"""The timeline's bars, and the filters by person and clock time."""
+
+import shutil
+from datetime import datetime
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
+
+from qualipred.case.store import Case
+from qualipred.faces.units import ScanSettings
+from qualipred.workflows.casework import kept_ranking
+from qualipred.workflows.scan import scan
 
 
 def on_bar(timeline, track, value):
@@ -28,3 +36,52 @@ def test_a_click_on_the_timeline_or_on_a_box_selects_that_face(user, desk):
     middle = QPointF(other["x"] + other["w"] / 2, other["y"] + other["h"] / 2)
     user.click_at(desk.viewer.picture, desk.viewer.picture.to_screen().map(middle))
     assert desk.model.selected.id == other.name
+
+
+@pytest.fixture
+def two_cameras(case_file, clip, tmp_path):
+    """The sample at a door just before midnight, and its first two seconds at a till ten seconds later."""
+    with shutil.copyfile(clip, tmp_path / "till.mp4").open("ab") as file:
+        file.write(b"\0\0\0\x08free")
+    with Case.open(case_file) as case:
+        list(scan([tmp_path / "till.mp4"], ScanSettings(end_s=2, workers=0), case))
+        for number, (camera, start) in enumerate((("Door", "09 23:59:55"), ("Till", "10 00:00:05"))):
+            case.set_camera([number], camera)
+            case.set_clock([number], datetime.fromisoformat(f"2024-03-{start}"), zone="Europe/Berlin")
+        faces = kept_ranking(case).table().sort_values("frame")
+        case.name_person(faces.drop_duplicates("source_id").index, "Courier")
+    return case_file
+
+
+def test_each_person_has_a_bar_for_each_camera_in_clock_time_and_filters_follow_both(user, two_cameras):
+    desk = user.launch(two_cameras)
+    timeline, table = desk.timeline, desk.model.ranking.faces.table()
+    strips = timeline.strips.strips
+    assert [each.label for each in strips if not each.shared] == ["Door", "Courier", "Till", "Courier"]
+    assert "Clock time, 2024-03-09 CET" in user.reads() and "not examined" in user.reads()
+    door, till = (each for each in strips if each.label == "Courier")
+    assert till.bars.min() - door.bars.min() == pytest.approx(10, abs=0.05)
+    seen = table.query("person == 'Courier' and camera == 'Door'")
+    start = datetime.fromisoformat("2024-03-09 22:59:55Z").timestamp()
+    for face in seen.itertuples():
+        (inside,) = np.flatnonzero(
+            (door.bars[:, 0] < (at := start + face.time_s + 0.02)) & (at < door.bars[:, 1])
+        )
+        assert table["grade"].cat.categories[door.kinds[inside]] == face.grade
+    user.click_at(timeline, on_bar(timeline, till.tracks[0], till.bars.mean()))
+    assert desk.viewer.source.camera == "Till" and desk.model.selected["person"] == "Courier"
+
+    user.tab("All faces")
+    user.click("Filter")
+    user.choose("Person", "Courier")
+    user.fill("Clock time from", "23:59:57")
+    user.fill("Clock time up to", "half past")
+    user.click("Filter")
+    assert "'half past' is not a date and time" in user.reads()
+    user.fill("Clock time up to", "0:00:05")
+    user.click("Filter")
+    wanted = table.query(
+        "person == 'Courier' and (camera == 'Door' and time_s >= 2 or camera == 'Till' and time_s < 1)"
+    )
+    assert wanted["camera"].nunique() == 2
+    assert desk.model.ranking.ids[desk.model.listing.rows].tolist() == wanted.index.tolist()
