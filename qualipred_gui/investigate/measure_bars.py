@@ -19,7 +19,7 @@ from qualipred_gui.words import feature_name, feature_value
 _RATE_NAMES = {"fnmr": "Missed match", "fnmr_high": "Missed match (top)", "fmr": "False match"}
 _DECADES = 4
 _POLICY = "The policy's limit for a face that is fit to submit."
-_DERIVED = "A guide, not a rule: past about this, even an otherwise good face is seldom fit to submit."
+_DERIVED = "A guide, not a rule: of the faces that are fit to submit, few lie beyond this limit."
 _NO_LIMIT = "This alone decides no grade."
 
 

@@ -182,10 +182,9 @@ class User:
         number = choice.findText(words, Qt.MatchFlag.MatchStartsWith)
         assert number >= 0, f"'{name}' does not offer '{words}'"
         self.click_at(choice, choice.rect().center(), wait=False)
-        QTest.keyClick(choice.view(), Qt.Key.Key_Home)
-        for _ in range(number):
-            if choice.view().currentIndex().row() < number:
-                QTest.keyClick(choice.view(), Qt.Key.Key_Down)
+        for _ in range(choice.count()):
+            if (row := choice.view().currentIndex().row()) != number:
+                QTest.keyClick(choice.view(), Qt.Key.Key_Down if row < number else Qt.Key.Key_Up)
         QTest.keyClick(choice.view(), Qt.Key.Key_Return)
         self.wait()
 

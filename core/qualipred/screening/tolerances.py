@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.performance.arrays import Array
-from qualipred.performance.limits import mended_values, with_summaries_following
+from qualipred.performance.arrays import Array, logit
+from qualipred.performance.limits import mended_values
 from qualipred.performance.profile import RATE_COLUMNS, Prediction, Profile
-from qualipred.performance.surface import Surface, calibrated_range
+from qualipred.performance.surface import Surface
 from qualipred.screening.grades import grade_codes
 from qualipred.screening.policy import Limit, Policy
 
-_STEPS = 161
+_DRAWS, _FEWEST_FIT, _TAIL = 4000, 50, 0.02
 
 
 def _grades(rates: Prediction, measures: Mapping[str, Array], policy: Policy) -> NDArray[np.int8]:
@@ -34,31 +34,27 @@ def surface_grades(
 
 
 def tolerances(profile: Profile, fmr: float | None, policy: Policy) -> dict[str, tuple[float, Limit | None]]:
-    """For each feature, its best value, and the limit past which it keeps a good face from ``submit``.
+    """For each feature, its best value, and the limit within which nearly all faces fit to submit lie.
 
-    There is no limit where even an ideal face would not be fit to submit.
+    The faces are drawn from the calibration data's density. Where too few of them are fit, there is no limit.
     """
-    typical, mended = profile.support.typical[None], mended_values(profile, fmr)
-    ideal = with_summaries_following(profile, typical, np.where(np.isnan(mended), typical, mended))
+    faces, support = profile.support.sample(_DRAWS), profile.support
+    rates = profile.predict(faces, fmr)
+    fit = faces[_grades(rates, dict(zip(profile.feature_names, faces.T, strict=True)), policy) == 0]
+    errors = logit(rates.fnmr) + logit(rates.fmr)
+    rising = (faces - faces.mean(axis=0)).T @ errors > 0
+    mended = mended_values(profile, fmr)
+    bests = np.where(np.isnan(mended), np.where(rising, support.low, support.high), mended)
     found: dict[str, tuple[float, Limit | None]] = {}
-    for column, name in enumerate(profile.feature_names):
-        values = np.linspace(*calibrated_range(profile, name), _STEPS)
-        faces = ideal.repeat(_STEPS, axis=0)
-        faces[:, column] = values
-        rates = profile.predict(with_summaries_following(profile, ideal, faces, held=[column]), fmr)
-        start = np.abs(values - ideal[0, column]).argmin()
-        best = (
-            values[[0, -1]][(rates.fnmr * rates.fmr)[[0, -1]].argmin()]
-            if np.isnan(mended[column])
-            else mended[column]
-        )
-        # One fault in an otherwise ideal face is rare in calibration data, so the range is not tested.
-        known = Prediction(**vars(rates) | {"outside_range": np.zeros(_STEPS, bool)})
-        failing = np.flatnonzero(_grades(known, {name: values}, policy))
-        below, above = failing[failing < start], failing[failing > start]
-        limit = Limit(
-            low=values[below[-1] + 1] if len(below) else None,
-            high=values[above[0] - 1] if len(above) else None,
-        )
-        found[name] = float(best), None if start in failing else limit
+    for column, (name, best) in enumerate(zip(profile.feature_names, bests.tolist(), strict=True)):
+        limit = None
+        if len(fit) >= _FEWEST_FIT:
+            low, high = np.quantile(fit[:, column], [_TAIL, 1 - _TAIL])
+            # There is no limit on the side where the best value is the last one.
+            near = 0.1 * (support.high[column] - support.low[column])
+            limit = Limit(
+                low=min(low, best) if best - support.low[column] > near else None,
+                high=max(high, best) if support.high[column] - best > near else None,
+            )
+        found[name] = best, limit
     return found
