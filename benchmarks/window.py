@@ -11,9 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
-from math import ceil
 from pathlib import Path
 
 import numpy as np
@@ -24,24 +22,20 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.inputs import DOORWAY, WORK, crowd, kept_as
-from benchmarks.scenes import write_looped
+from benchmarks.large_case import FACES
 from qualipred.case.store import Case
-from qualipred.faces.units import ScanSettings, Unit
-from qualipred.media.description import describe
-from qualipred.media.sources import Source
-from qualipred.media.spans import Span
 from qualipred.quality.assessor import load_assessor
-from qualipred.workflows.casework import kept_ranking
-from qualipred.workflows.scan import scan
 from qualipred_gui.application import share_the_interpreter
 from qualipred_gui.investigate.workspace import Investigate
 from qualipred_gui.session import Session
 from qualipred_gui.window import Window
 
-FACES = 200_000
+_WRITING = sys.executable, "-m", "benchmarks.large_case"
+"""In a process of its own, so that its memory is not counted as the window's."""
 _TRIES = 40
 _LEFT, _PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 clock = time.perf_counter
+_PROCESS, _PEAK = psutil.Process(), [0]
 
 # The app's own entry point, which says when its window is first painted and when it can first be used.
 _STARTING = """
@@ -61,39 +55,12 @@ main([])
 """
 
 
-def _write_large_case(path: Path) -> None:
-    """The doorway, looped. Its faces are found once and repeated, each time with a little scatter."""
-    settings, rng, once = ScanSettings(), np.random.default_rng(0), describe(Source(DOORWAY, "video"))
-    results = list(scan([DOORWAY], settings))
-    loops = ceil(FACES / sum(len(result.faces) for result in results))
-    source = Source(kept_as(f"doorway-{loops}.mp4")(lambda to: write_looped(to, DOORWAY, loops))(), "video")
-    description, spread = describe(source), 0.05 * np.vstack([r.faces.features for r in results]).std(axis=0)
-    with Case.open(path, create=True) as case:
-        case.begin([source], settings)
-        for loop in range(loops):
-            shifted, start, start_s = [], loop * once.frames, loop * (once.duration_s or 0)
-            for result in results:
-                assert result.unit.span
-                span, faces = (
-                    Span(start + result.unit.span.start, start + result.unit.span.stop),
-                    result.faces,
-                )
-                features = faces.features + (spread * rng.normal(size=faces.features.shape)).astype(
-                    np.float32
-                )
-                faces = replace(
-                    faces, frame=faces.frame + start, time_s=faces.time_s + start_s, features=features
-                )
-                unit = Unit(source, span, settings)
-                shifted.append(
-                    replace(result, unit=unit, faces=faces, examined=(span,), description=description)
-                )
-            case.add(shifted)
-        kept_ranking(case)
-
-
 def large_case() -> Path:
-    return kept_as(f"large-{load_assessor().identity}.qcase")(_write_large_case)()
+    """Its footage stays beside it."""
+    folder = kept_as(f"large-{load_assessor().identity}")
+    return (
+        folder(lambda path: subprocess.run([*_WRITING, path / "large.qcase"], check=True))() / "large.qcase"
+    )
 
 
 def _wait(done: Callable[[], object]) -> float:
@@ -102,6 +69,7 @@ def _wait(done: Callable[[], object]) -> float:
 
     def tick() -> None:
         ticks.append(clock())
+        _PEAK[0] = max(_PEAK[0], _PROCESS.memory_info().rss)
         if done():
             loop.quit()
 
@@ -128,13 +96,25 @@ def _desk() -> Iterator[Investigate]:
             window.close()
 
 
-def _open_large(desk: Investigate) -> float:
-    began = clock()
-    desk.open_paths([shutil.copyfile(large_case(), desk.session.folder / "large.qcase")])
-    _wait(lambda: desk.model.ranking)
-    opened = clock() - began
+@contextmanager
+def _large_copy() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(dir=WORK) as folder:
+        copy = shutil.copyfile(large_case(), Path(folder) / "large.qcase")
+        with Case.open(copy) as case:
+            case.relink([large_case().parent])
+        yield copy
+
+
+def _until_ranked(desk: Investigate, act: Callable[[], object]) -> tuple[float, float]:
+    """The seconds until the first cards are drawn, and until the whole case is ranked."""
     _wait(lambda: desk.session.jobs.idle)
-    return opened
+    model, before, began = desk.model, id(desk.model.listing), clock()
+    act()
+    _wait(lambda: id(model.listing) != before and model.listing)
+    QApplication.processEvents()
+    first = clock() - began
+    _wait(lambda: model.ranking and model.ranking.complete)
+    return first, clock() - began
 
 
 def _row(name: str, seconds: list[float]) -> str:
@@ -153,25 +133,19 @@ def _answers(act: Callable[[int], object], gap_s: float = 0.06) -> list[float]:
     return seconds
 
 
-def _relistings(desk: Investigate, acts: list[Callable[[], object]]) -> list[float]:
-    seconds = []
-    for act in acts:
-        _wait(lambda: desk.session.jobs.idle)
-        before, began = desk.model.listing, clock()
-        act()
-        _wait(partial(lambda before: desk.model.listing is not before, before))
-        QApplication.processEvents()
-        seconds.append(clock() - began)
-    return seconds
+def _rankings(name: str, desk: Investigate, acts: list[Callable[[], object]]) -> Iterator[str]:
+    first, whole = zip(*(_until_ranked(desk, act) for act in acts), strict=True)
+    yield _row(name, list(first))
+    if np.median(whole) > 1.5 * np.median(first):
+        yield _row("… and until every face is ranked", list(whole))
 
 
 def large() -> Iterator[str]:
-    large_case()
     rng = np.random.default_rng(0)
-    with _desk() as desk:
-        yield _row("Open the case", [_open_large(desk)])
+    with _large_copy() as path, _desk() as desk:
         model, cards, plot = desk.model, desk.ranked.cards, desk.heatmap.plot
-        yield _row("Switch to every face", _relistings(desk, [partial(desk.ranked.tabs.setCurrentIndex, 1)]))
+        yield from _rankings("Open the case, until its first cards", desk, [partial(desk.open_paths, [path])])
+        yield from _rankings("Switch to every face", desk, [partial(desk.ranked.tabs.setCurrentIndex, 1)])
         assert model.ranking and len(model.ranking.ids) >= FACES
 
         def wheel(number: int) -> None:
@@ -182,7 +156,8 @@ def large() -> Iterator[str]:
             QApplication.sendEvent(cards.viewport(), event)
 
         def dot() -> QPoint:
-            point = plot.points[:, rng.integers(plot.points.shape[1])].tolist()
+            assert plot.faces
+            point = rng.choice(plot.faces.own.points, axis=1).tolist()
             return plot.mapFromScene(plot.view.mapViewToScene(QPointF(*point)))
 
         def hover(number: int) -> None:
@@ -194,7 +169,7 @@ def large() -> Iterator[str]:
             "Scroll with the wheel": wheel,
             "Drag the scroll bar": lambda number: bar.setValue(int(rng.integers(bar.maximum()))),
             "Select a card": lambda n: QTest.mouseClick(
-                cards.viewport(), _LEFT, pos=QPoint(99, 40 + n % 6 * 82)
+                cards.viewport(), _LEFT, pos=QPoint(99, 40 + n % 6 * 88)
             ),
             "Select on the heatmap": lambda number: QTest.mouseClick(plot.viewport(), _LEFT, pos=dot()),
             "Hover on the heatmap": hover,
@@ -207,28 +182,31 @@ def large() -> Iterator[str]:
             _wait(lambda: desk.viewer.shot and desk.viewer.shot.place == desk.viewer.place)
 
         yield _row("Select, until its frame is decoded and shown", _answers(shown))
-        profiles = desk.session.library.profiles
-        changes = [partial(model.set_profile, each, each.default_fmr) for each in profiles[::-1]]
-        yield _row("Change profile", _relistings(desk, [*changes]))
-        points = [partial(model.set_profile, profiles[0], fmr) for fmr in profiles[0].points.fmrs]
-        yield _row("Change operating point", _relistings(desk, [*points]))
+        identity = load_assessor().identity
+        profiles = [each for each in desk.session.library.profiles if each.assessor_identity == identity]
+        changes = [partial(model.set_profile, each, each.default_fmr) for each in profiles[::-1][-3:]]
+        yield from _rankings("Change profile", desk, [*changes])
         filters = [partial(model.set_filters, ranges={"yaw": (-limit, limit)}) for limit in (5, 20, 40, 90)]
-        yield _row("Change filter", _relistings(desk, [*filters]))
-        yield f"| Memory at the end | | {psutil.Process().memory_info().rss / 1e6:.0f} MB |"
+        yield from _rankings("Change filter", desk, [*filters, model.clear_filters])
+        yield from _rankings("Open the review grid", desk, [desk.ranked.review.trigger])
+        yield _row("Mark a track as reviewed", _answers(lambda number: desk.marks.reviewed.trigger()))
+        _wait(lambda: desk.session.jobs.idle)
+        yield from _rankings("… until the counts have followed", desk, [desk.marks.dismiss.trigger])
+        yield f"| Most memory | | {_PEAK[0] / 1e6:.0f} MB |"
 
 
-def _longest_stall(clip: Path, beside_large: bool) -> float:
+def _longest_stall(clip: Path, case: Path | None) -> float:
     with _desk() as desk:
-        if beside_large:
-            _open_large(desk)
+        if case:
+            _until_ranked(desk, partial(desk.open_paths, [case]))
         desk.open_paths([clip])
         return _wait(lambda: desk.session.jobs.idle)
 
 
 def analysis() -> Iterator[str]:
-    for name, clip, beside_large in (("a new case", crowd(), False), ("the large case", DOORWAY, True)):
-        stalls = [_longest_stall(clip, beside_large) for _ in range(5)]
-        yield _row(f"Longest stall while analysing {clip.name} into {name}", stalls)
+    yield _row("Longest stall while a crowd is examined", [_longest_stall(crowd(), None) for _ in range(3)])
+    with _large_copy() as path:
+        yield _row("… and a clip is added to the large case", [_longest_stall(DOORWAY, path)])
 
 
 def start() -> Iterator[str]:

@@ -6,7 +6,13 @@ from PySide6.QtCore import QObject, Signal
 from threadpoolctl import threadpool_limits
 
 from qualipred.errors import QualipredError
-from qualipred.performance.profile import DEFAULT_PROFILE, Profile, load_profile, shipped_profiles
+from qualipred.performance.profile import (
+    DEFAULT_PROFILE,
+    Profile,
+    load_profile,
+    profile_path,
+    shipped_profiles,
+)
 from qualipred_gui.session import Session
 
 PROFILE_FILES = "Qualipred profile (*.json)"
@@ -21,6 +27,7 @@ class Library(QObject):
         threadpool_limits(1, "blas")
         self._session = session
         self._loaded: dict[str, Profile] = {}
+        self._earlier: dict[Path, Profile] = {}
         session.guards.append(lambda: session.recall("profiles"))
         names = sorted(shipped_profiles(), key=lambda name: name != DEFAULT_PROFILE)
         names += [str(path) for path in session.recall("profiles") if path.is_file()]
@@ -37,7 +44,18 @@ class Library(QObject):
         return list(self._loaded.values())
 
     def is_shipped(self, profile: Profile) -> bool:
-        return self._loaded.get(profile.name) is profile
+        return profile in (self._loaded.get(profile.name), *self._earlier.values())
+
+    def edition(self, profile: Profile, measured_by: str) -> Profile:
+        """The profile or, for faces that an earlier assessor measured, the one shipped with that."""
+        name = profile.name
+        if measured_by in ("", profile.assessor_identity) or self._loaded.get(name) is not profile:
+            return profile
+        if (path := profile_path(name, measured_by)) == profile_path(name):
+            return profile
+        if path not in self._earlier:
+            self._earlier[path] = load_profile(path)
+        return self._earlier[path]
 
     def default(self) -> Profile:
         if DEFAULT_PROFILE not in self._loaded:

@@ -144,9 +144,8 @@ class Commands(QObject):
 
     def _offer_measuring(self, profile: Profile) -> None:
         self._model.session.warn(
-            f"The profile '{profile.name}' does not fit the way in which these faces were measured. If the "
-            "case is the older of the two, measure it again: your flags, notes and names are kept. If the "
-            "profile is, calibrate it again.",
+            f"The profile '{profile.name}' does not fit the way in which these faces were measured. To use "
+            "it, the footage must be examined again. Your flags, notes and names are kept.",
             ("Measure again", partial(intake.repeat_scans, self._model, profile)),
         )
 

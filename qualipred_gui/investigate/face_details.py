@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
 from qualipred.case.decision_ledger import MAX_NOTE_CHARACTERS
-from qualipred.case.store import Mark
+from qualipred.case.store import Case, Mark
 from qualipred.errors import QualipredError
 from qualipred.faces.status import Status
 from qualipred.performance.counts import percent
@@ -133,17 +133,17 @@ class FaceDetails(Panel):
     def _explain(self) -> None:
         """Only the page on show is worked out."""
         face, ranking, page = self._model.selected, self._model.ranking, self.tabs.currentIndex()
-        if face is None or ranking is None or not face.is_face:
+        if (case := self._model.case) is None or face is None or ranking is None or not face.is_face:
             self._show_limits(([], face["message"] if face else ""))
             self.roc.show_series([])
             self.profiles.fill([])
             self.measures.show_bars([])
             return
-        entries = recognizer_entries(self._model.session, ranking.profile)
+        entries = recognizer_entries(self._model.session, ranking.offered, ranking.faces.faces.assessor)
         work, show = (
             (lambda: _limits(ranking, face), self._show_limits),
             (lambda: measure_bars(ranking, face), self.measures.show_bars),
-            (lambda: _verdicts(ranking, face, entries), self.profiles.fill),
+            (lambda: _verdicts(case, ranking, face, entries), self.profiles.fill),
             (lambda: _roc(ranking, face), self.roc.show_series),
         )[page]
         self._lane.request(work, lambda result: face is self._model.selected and show(result))
@@ -175,16 +175,20 @@ def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
     )
 
 
-def _verdicts(ranking: Ranking, face: Row, entries: list[Entry]) -> list[tuple[str, str, str]]:
+def _verdicts(case: Case, ranking: Ranking, face: Row, entries: list[Entry]) -> list[tuple[str, str, str]]:
     own = ranking.faces.faces[ranking.faces.order[[face.position]]]
 
     def verdict(profile: Profile) -> tuple[str, str]:
         if ranking.fmr not in profile.points.fmrs:
             return "", "Not calibrated for this setting"
         try:
-            theirs = Row(face.id, 0, RankedFaces(own, profile, ranking.fmr, ranking.policy).row(0))
+            theirs = Row(
+                face.id,
+                0,
+                RankedFaces(own, case.against_reference(profile), ranking.fmr, ranking.policy).row(0),
+            )
         except QualipredError:
-            return "", "Needs other measurements"
+            return "", "Needs a new scan, or other measures"
         grade = Grade(theirs["grade"])
         return f"{grade.symbol} {grade.label}", theirs.verdict.removeprefix("Risk of a missed match ")
 

@@ -57,8 +57,21 @@ def open_case(model: Investigation, path: Path, footage: Sequence[Path] = ()) ->
                 f"Not all of this case was examined: {counted(unfinished, 'file')} may hold more faces.",
                 ("Examine the rest", partial(finish_scans, model)),
             )
+        elif not footage:
+            model.when_ranked(partial(_offer_newer_assessor, model))
 
     model.session.jobs.start(f"Opening {path.name}", load, show)
+
+
+def _offer_newer_assessor(model: Investigation) -> None:
+    library, profile = model.session.library, model.profile
+    earlier = library.is_shipped(profile) and profile not in library.profiles
+    if earlier and model.case and not model.case.read_only:
+        model.session.tell(
+            "This case was measured by an earlier version, and stays as it was. Measuring it again gives "
+            "this version's rates and grades, and keeps your flags, notes and names.",
+            offer=("Measure again", partial(repeat_scans, model)),
+        )
 
 
 def open_sample(model: Investigation) -> None:
@@ -128,7 +141,7 @@ def finish_scans(model: Investigation) -> None:
 
 
 def repeat_scans(model: Investigation, profile: Profile | None = None) -> None:
-    """Measure every face again as the profile needs, which then ranks them, or else by the newest assessor."""
+    """Measure every face again: as a profile needs, which then ranks them, or by the newest assessor."""
     _measure(model, _assessor_of(profile) if profile else ScanSettings().assessor, profile)
 
 

@@ -106,7 +106,10 @@ class Ranker:
     def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool], Ranking | Refusal]:
         """A function for any thread, which ranks by what is wanted now."""
         wanted, policy, library = self.wanted, self.policy, self._session.library
-        default, offered = library.default(), library.profiles
+        measured_by = case.measurer.identity if case.measurer else ""
+        default, *offered = (
+            library.edition(each, measured_by) for each in (library.default(), *library.profiles)
+        )
 
         def rank(faces: FaceTable, complete: bool) -> Ranking | Refusal:
             profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)

@@ -35,23 +35,26 @@ Entry = tuple[str, str, str, Profile]
 """The heading that it stands under, its name, what it is, and the profile."""
 
 
-def recognizer_entries(session: Session, stored: Profile | None = None) -> list[Entry]:
+def recognizer_entries(session: Session, stored: Profile, measured_by: str) -> list[Entry]:
     """The profiles on offer by heading, with a case's ``stored`` one if it is none of them."""
     entries: list[Entry] = []
-    if stored and stored not in session.library.profiles:
+    offered = [(name, session.library.edition(each, measured_by)) for name, each in session.library.entries()]
+    if all(stored is not each for _, each in offered):
         entries.append((_OWN, f"{stored.name} (stored)", "The profile that this case keeps", stored))
-    for name, profile in session.library.entries():
+    for name, profile in offered:
         shipped = session.library.is_shipped(profile)
         about = f"Calibrated on {profile.calibration or 'data that it does not describe'}"
         plain = _MODERN if shipped else _OWN, name, about
-        entries.append((*(_SHIPPED.get(profile.name, plain) if shipped else plain), profile))
+        heading, title, about = _SHIPPED.get(profile.name, plain) if shipped else plain
+        unfit = measured_by and profile.assessor_identity not in ("", measured_by)
+        entries.append((heading, title, about + ". Needs a new scan" * bool(unfit), profile))
     return sorted(entries, key=lambda entry: (_OWN, _MODERN, _CLASSICAL).index(entry[0]))
 
 
 class _TwoLines(QStyledItemDelegate):
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         lines = 2 if index.data(_ABOUT) else 1
-        return QSize(62 * option.fontMetrics.averageCharWidth(), lines * option.fontMetrics.height() + 10)
+        return QSize(70 * option.fontMetrics.averageCharWidth(), lines * option.fontMetrics.height() + 10)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, about, metrics = theme.colours, index.data(_ABOUT), option.fontMetrics
@@ -82,10 +85,8 @@ class RecognizerChoice(Choice):
         self.setMaxVisibleItems(14)
         self.activated.connect(self._activated)
 
-    def show_profile(self, profile: Profile | None) -> None:
-        """With no profile, the one on show stays."""
-        profile = profile or self.value or self._session.library.default()
-        entries = recognizer_entries(self._session, profile)
+    def show_profile(self, profile: Profile, measured_by: str) -> None:
+        entries = recognizer_entries(self._session, profile, measured_by)
         lines: list[tuple[str, Any, str]] = []
         for heading in (_OWN, _MODERN, _CLASSICAL):
             lines.append((heading, heading, ""))

@@ -217,7 +217,10 @@ class Investigate(Workspace):
     def _show_profile(self) -> None:
         ranking = self.model.ranking
         self._export.setEnabled(ranking is not None)
-        self.profiles.show_profile(ranking.offered if ranking else None)
+        self.profiles.show_profile(
+            ranking.offered if ranking else self.model.profile,
+            ranking.faces.faces.assessor if ranking else "",
+        )
         self.policies.show_policy(ranking.policy if ranking else None)
         profile, fmr = self.profiles.value, ranking.fmr if ranking else None
         self.points.offer(
@@ -241,7 +244,6 @@ class Investigate(Workspace):
     def _rank_again(self, profile: Profile) -> None:
         self.model.set_profile(profile, self.points.value)
         if self.model.case is None:
-            self.profiles.show_profile(profile)
             self._show_profile()
 
     def _ask_files(self) -> None:

@@ -1,6 +1,8 @@
 """Grades on the cards and in the details, and the recognizer and the policy that they come from."""
 
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,12 +15,40 @@ from qualipred.screening.policy import load_policy
 from tests.gui.user import cards_of, cells_of
 
 
-def test_another_profile_ranks_again_without_the_footage_and_is_kept(user, desk, case_file, monkeypatch):
+@pytest.fixture
+def released_case(tmp_path):
+    """A case of version 0.1, with its footage."""
+    return shutil.copytree(Path(__file__).parents[1] / "case/format-1", tmp_path / "released") / "case.qcase"
+
+
+def test_a_released_case_is_ranked_by_the_profiles_of_its_own_analyser_until_measured_again(
+    user, released_case
+):
+    desk = user.launch(released_case)
+    earlier = desk.model.case.measurer.identity
+    user.choose("Recognizer profile", "ISV")
+    user.choose("Recognizer profile", "MobileFaceNet")
+    assert desk.model.ranking.profile.assessor_identity == earlier != load_profile().assessor_identity
+    desk = user.restart(released_case)
+    user.click("Measure again")
+    assert "broken.dav" in user.problem()
+    assert desk.model.ranking.profile is desk.session.library.default()
+
+    user.choose("Recognizer profile", "dlib")
+    assert "must be examined again" in user.problem() and desk.profiles.currentText() == "MobileFaceNet"
+    user.click("Measure again")
+    assert "broken.dav" in user.problem()
+    assert desk.profiles.currentText() == "dlib" and desk.model.case.measurer.identity == earlier
+
+
+def test_another_profile_ranks_again_without_the_footage_and_is_kept(user, released_case, monkeypatch):
+    desk = user.launch(case_file := released_case)
     user.tab("Recognizers")
-    face, other = desk.model.selected, load_profile("lgbphs")
+    face, other = desk.model.selected, load_profile("lgbphs", desk.model.case.measurer.identity)
     theirs = other.predict(face.quality(other))[0]
     verdicts = {name.lower(): rate for name, _, rate in cells_of(desk.details.profiles)}
-    assert set(verdicts) == set(shipped_profiles()) and face.verdict.endswith(verdicts["mobilefacenet"])
+    assert set(verdicts) >= set(shipped_profiles())
+    assert face.verdict.endswith(verdicts[desk.profiles.currentText().lower()])
     assert missed(*theirs.of("fnmr"), theirs.outside_range).endswith(verdicts["lgbphs"])
     user.tab("Trade-off")
     assert (np.diff(desk.details.roc.series[0].y) <= 0).all()
@@ -26,7 +56,7 @@ def test_another_profile_ranks_again_without_the_footage_and_is_kept(user, desk,
     monkeypatch.setattr("qualipred.workflows.scan._Scan.run", None)
     user.choose("Recognizer profile", "lgbphs")
     user.choose("How strict the recognizer is", "1 false match in 100")
-    table = desk.model.ranking.faces.table()
+    table = desk.model.ranking.faces.table().dropna(subset="fnmr")
     expected = other.predict(table[other.feature_names].to_numpy(float), 0.01).fnmr
     assert table["fnmr"].to_numpy() == pytest.approx(expected) and "lgbphs" in user.reads()
     user.quit()

@@ -25,12 +25,15 @@ def test_a_large_case_first_shows_its_likeliest_faces_and_ends_as_a_small_one(us
             )
 
     model.listed.connect(note)
-    for act in (lambda: user.drop(case_file), lambda: user.choose("Recognizer profile", "ISV")):
+    for act in (
+        lambda: user.drop(case_file),
+        lambda: user.choose("How strict the recognizer is", "1 false match in 100"),
+    ):
         shown.clear()
         act()
         first, last = shown[0], shown[-1]
         assert not first[0] and first[1] <= 31 and not first[3] and last[0] and last[1] > 100 and last[3]
         assert len(first[2]) == len(last[2]) and " frames" not in first[2][0]
-    table, profile = model.ranking.faces.table(), load_profile("isv")
-    assert table["fnmr"].to_numpy() == pytest.approx(profile.predict(table[profile.feature_names]).fnmr)
-    assert model.case.profile()[0].name == "isv" and len(model.case.predictions()) == len(table)
+    table, profile = model.ranking.faces.table(), load_profile()
+    assert table["fnmr"].to_numpy() == pytest.approx(profile.predict(table[profile.feature_names], 0.01).fnmr)
+    assert model.case.profile()[1] == 0.01 and len(model.case.predictions()) == len(table)
