@@ -62,7 +62,7 @@ def test_what_cannot_be_used_is_explained_and_changes_nothing(user, desk, tmp_pa
     save_profile(replace(load_profile(), name="<b>old</b>", assessor_identity="other"), tmp_path / "old.json")
     user.menu("File > Open a profile", tmp_path / "old.json")
     assert "'<b>old</b>' does not fit" in user.problem()
-    assert desk.model.ranking is ranking and desk.profiles.currentText() == "mobilefacenet"
+    assert desk.model.ranking is ranking and desk.profiles.currentText() == "MobileFaceNet"
     assert len(user.window.notices.shown) == 3
     assert {each.textFormat() for each in user.visible(QLabel) if each.text()} == {Qt.TextFormat.PlainText}
     user.press("Ctrl+D")
