@@ -24,7 +24,7 @@ _BATCHES_KEPT = 16
 
 
 class History:
-    def __init__(self, read: Callable[[str], bytes] = str.encode) -> None:
+    def __init__(self, read: Callable[[str], bytes]) -> None:
         self.stored_faces = lru_cache(_BATCHES_KEPT)(lambda digest: unpack_faces(read(digest)))
         """By the hash of their data. Scanned faces stay on disk, since the case's table holds them too."""
         self.entries: list[Entry[Event]] = []

@@ -19,7 +19,7 @@ from qualipred.case.trail import FORMAT_VERSION, DamagedCase, ReadOnlyCase, Trai
 class Ledger(ABC):
     def __init__(self, trail: Trail) -> None:
         self._trail = trail
-        self._history = History()
+        self._history = History(self.stored)
         self._lock = threading.RLock()
         self._opened_at = 0
 

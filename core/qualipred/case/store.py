@@ -13,7 +13,6 @@ from qualipred.case.case_faces import scanned_faces, with_kept_faces, with_track
 from qualipred.case.clock import clock_text
 from qualipred.case.decision_ledger import DETAILS
 from qualipred.case.face_labels import face_at, face_labels
-from qualipred.case.history import History
 from qualipred.case.packing import pack_arrays, unpack_arrays
 from qualipred.case.people_ledger import PeopleLedger
 from qualipred.case.source_record import CaseSource
@@ -39,7 +38,6 @@ class Case(PeopleLedger):
 
     def __init__(self, trail: Trail) -> None:
         super().__init__(trail)
-        self._history = History(self.stored)
         self._scanned: tuple[object, pd.DataFrame] | None = None
         self._profile: tuple[str, Profile] | None = None
 

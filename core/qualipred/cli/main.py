@@ -1,5 +1,7 @@
 """The ``qualipred`` entry point."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -44,6 +46,10 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:
+        # A sixth of the start-up, and most of the exit, went to looking for garbage among the libraries.
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A legacy code page cannot spell every file's name.

@@ -129,12 +129,17 @@ class Analyser:
         guess = _BOX_POINTS * np.sqrt(size.real * size.imag) + (corner + size / 2)
         return self.from_landmarks(grey, self._look(grey, as_points(guess))[0].landmarks)
 
-    def from_landmarks(self, grey: Greys, landmarks: NDArray) -> Analysis:
-        """Follow faces from landmarks (n, 5, 2) close to theirs, looking again at those that moved."""
+    def from_landmarks(self, grey: Greys, landmarks: NDArray, least_utility: float = -np.inf) -> Analysis:
+        """Follow faces from landmarks (n, 5, 2) close to theirs, looking again at those that moved.
+
+        One below ``least_utility`` is not worth the second look, unless the first left it in doubt.
+        """
         faces, in_crop = self._look(grey, landmarks)
         factor, shift = fit(in_crop, CROP_TEMPLATE)
         move = (factor[:, None] - 1) * as_complex(in_crop) + shift[:, None]
         (moved,) = (np.vecdot(move, move).real > len(CROP_TEMPLATE) * _SETTLED_PX**2).nonzero()
+        if len(moved):
+            moved = moved[(faces.output("utility")[moved] >= least_utility) | (faces.confidence[moved] < 0.9)]
         if len(moved):
             again = self._look(pictures_of(grey, moved), faces.landmarks[moved])[0]
             faces.landmarks[moved] = again.landmarks

@@ -29,6 +29,8 @@ from qualipred.media.frame import Frame
 
 _KEEP_SCORE = 0.5
 """A track goes on while the detector gives it this much."""
+_HOPELESS_UTILITY = 0.15
+"""Below this, even a good recognizer misses a face nine times in ten."""
 _MATCH_OVERLAP = 0.3
 _SAME_FACE_OVERLAP = 0.4
 _REPEAT_SHARE = 0.03
@@ -147,7 +149,9 @@ class Follower:
         steps = np.array([sighting.velocity for sighting in moving], complex)
         expected = _boxes(moving)
         expected[:, :2] += as_points(steps)
-        faces = self._analyser.from_landmarks(grey, _faces(moving).landmarks + as_points(steps)[:, None])
+        faces = self._analyser.from_landmarks(
+            grey, _faces(moving).landmarks + as_points(steps)[:, None], _HOPELESS_UTILITY
+        )
         held = (faces.confidence >= FACE_CONFIDENCE) & (overlaps(faces.boxes, expected).diagonal() >= 0.5)
         for row, (before, box, is_held) in enumerate(
             zip(moving, faces.boxes.tolist(), held.tolist(), strict=True)
