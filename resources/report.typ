@@ -5,8 +5,10 @@
 #let tones = (submit: rgb("#00664b"), marginal: rgb("#8a5a00"), unsuitable: rgb("#a32a00"))
 
 // A word too long for its column may break anywhere.
+#let long-word = regex("[\p{Latin}\p{Cyrillic}\p{Greek}\d_.,=+\\\\]{40,}")
 #let plain(words) = {
-  show regex("[\p{Latin}\p{Cyrillic}\p{Greek}\d_.,=+\\\\]{40,}"): word => word.text.clusters().map(box).join()
+  if not words.contains(long-word) { return words }
+  show long-word: word => word.text.clusters().map(box).join()
   words
 }
 #let picture(file, width, height) = image(file, width: width, height: height, fit: "contain")
@@ -40,15 +42,12 @@
       stroke: (_, _) => if item.ruled { (bottom: rule) },
       inset: (left: 0pt, right: 5pt, y: 3pt),
       ..if item.header != () { (table.header(..item.header.map(styles.label)),) },
-      ..item.cells.map(parts => table.cell(breakable: parts.map(part => part.at("text", default: "").len() + 60).sum(default: 0) > 700, cell(parts))),
+      ..item.cells.map(parts => table.cell(breakable: parts.map(part => part.at("text", default: "").replace("\n", " " * 60).len() + 60).sum(default: 0) > 700, cell(parts))),
     )
   } else if kind == "pictures" {
     block(sticky: true, stack(dir: ltr, spacing: 3mm, ..item.parts.map(line-of)))
   } else if kind == "together" {
-    block(above: 1.7em, layout(page => {
-      let body = item.blocks.map(show-block).join()
-      block(breakable: measure(body, width: page.width).height > 0.6 * page.height, body)
-    }))
+    block(above: 1.7em, breakable: item.long, item.blocks.map(show-block).join())
   } else if kind == "signatures" {
     let field(label, value) = block(below: 2mm, stack(
       spacing: 3pt,

@@ -97,7 +97,8 @@ def chosen_frames(
     for (source_id, *_), rows in faces.groupby(["source_id", "rotation", faces["pixel_aspect"].fillna(0)]):
         try:
             source = case.locate(source_id, hasher)
-            with FrameReader(source, case.face(rows.index[0]).unit.record.correction) as reader:
+            correction = case.face(rows.index[0]).unit.record.correction
+            with FrameReader(source, correction, forwards=True) as reader:
                 for row in rows.sort_values("frame").itertuples():
                     progress("Reading frames", done, len(faces))
                     done += 1

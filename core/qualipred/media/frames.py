@@ -151,7 +151,7 @@ def frames_in_turn(source: Source, numbers: Sequence[int], correction: Correctio
         reader = None
         for number in numbers:
             try:
-                reader = reader or stack.enter_context(FrameReader(source, correction))
+                reader = reader or stack.enter_context(FrameReader(source, correction, forwards=True))
                 frame = reader.frame(number)
             except InputError:
                 frame = None
@@ -211,9 +211,11 @@ class FrameReader:
 
     _CACHE_PIXELS = 100_000_000
 
-    def __init__(self, source: Source, correction: Correction = AS_DECLARED) -> None:
+    def __init__(self, source: Source, correction: Correction = AS_DECLARED, forwards: bool = False) -> None:
+        """A reader that only goes ``forwards`` keeps no cache."""
         self.source = source
         self._correction = correction
+        self._cache_pixels = 0 if forwards else self._CACHE_PIXELS
         self._count = count_frames(source)
         self._run: Generator[Frame, None, None] | None = None
         self._next = 0
@@ -252,7 +254,7 @@ class FrameReader:
         for frame in self._run:
             self._cache.pop(frame.index, None)
             self._cache[frame.index] = frame
-            while len(self._cache) > max(2, self._CACHE_PIXELS // (frame.width * frame.height)):
+            while len(self._cache) > max(2, self._cache_pixels // (frame.width * frame.height)):
                 del self._cache[next(iter(self._cache))]
             self._next = frame.index + 1
             if frame.index >= index:

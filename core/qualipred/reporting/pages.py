@@ -22,6 +22,7 @@ from qualipred.shipped import resource
 WIDTH_MM = 170
 _LABEL_MM = 36
 _HEADER_CHARACTERS = 120
+_PAGE_LINES, _LINE_CHARACTERS = 52, 60
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,16 @@ def sha256(digest: str) -> Part:
     return Styled(digest, "hash") if digest else ""
 
 
+def _lines(content: Any) -> int:
+    """More lines than the text of some blocks can take."""
+    if isinstance(content, list):
+        return sum(map(_lines, content))
+    if not isinstance(content, dict):
+        return 0
+    text = content.get("text", "")
+    return bool(text) + text.count("\n") + len(text) // _LINE_CHARACTERS + _lines(list(content.values()))
+
+
 class Pages:
     """All text that is given here is plain: none of it is read as markup."""
 
@@ -92,10 +103,11 @@ class Pages:
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """What is added in the block stays on one page, if it fits on one."""
+        """What is added in the block stays on one page, unless it may be too long for one."""
         start = len(self._blocks)
         yield
-        self._blocks[start:] = [{"kind": "together", "blocks": self._blocks[start:]}]
+        blocks = self._blocks[start:]
+        self._blocks[start:] = [{"kind": "together", "blocks": blocks, "long": _lines(blocks) > _PAGE_LINES}]
 
     def table(
         self,

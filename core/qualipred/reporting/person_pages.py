@@ -24,8 +24,9 @@ from qualipred.reporting.findings import Finding, Findings
 from qualipred.reporting.pages import Cell, Facts, Pages, Picture, Styled, sha256
 from qualipred.screening.grades import Grade, grade_reasons
 
-_OVERVIEW_PX = 900
-_CROP_PX = 360
+_LONGEST_SIDE_PX = 580
+"""300 dots to the inch as printed. The typesetter holds every picture's pixels at once."""
+_CROP_PX = 300
 _MOST_VISITS = 40
 _MOST_OTHERS = 200
 _PICTURE_TYPES = {
@@ -88,8 +89,9 @@ def add_people(
         pages.text(
             "A name is the examiner's label, and not a finding of the software. Two headings may be one "
             "person. The times are those at which the software found the face; the person may have been "
-            "there at others. Each picture shows the head, with no enhancement, and the whole frame with "
-            "the head marked. The grades and rates are predictions: see “How to read the grades and rates”."
+            "there at others. Each picture shows the head, with no enhancement, and the whole frame, "
+            "reduced, with the head marked. The grades and rates are predictions: see “How to read the "
+            "grades and rates”."
         )
     confirmations = [entry for entry in case.standing(PersonNamed) if entry.event.basis]
     for finding in findings.shown:
@@ -233,7 +235,7 @@ def _moment(source: CaseSource, frame: int, time_s: float) -> str:
 
 
 def _reduced(pixels: Pixels) -> Pixels:
-    scale = min(1, _OVERVIEW_PX / max(pixels.shape[:2]))
+    scale = min(1, _LONGEST_SIDE_PX / max(pixels.shape[:2]))
     return resized(pixels, (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale))))
 
 

@@ -93,7 +93,7 @@ def _add_findings(
         ]
         pages.table([0] * _TILES_ACROSS, [tiles + [""] * (-len(tiles) % _TILES_ACROSS)], ruled=False)
     if findings.others:
-        pages.text(f"Not pictured: {counted(len(findings.others), 'other')}, listed under “Not pictured”.")
+        pages.text(f"For {counted(len(findings.others), 'other')} in the case, see “Not pictured”.")
 
 
 def _described(case: Case, finding: Finding) -> list[Cell]:
