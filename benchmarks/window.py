@@ -25,7 +25,7 @@ from benchmarks.inputs import DOORWAY, WORK, crowd, kept_as
 from benchmarks.large_case import FACES
 from qualipred.case.store import Case
 from qualipred.quality.assessor import load_assessor
-from qualipred_gui.application import share_the_interpreter
+from qualipred_gui.application import return_freed_memory, share_the_interpreter
 from qualipred_gui.investigate.workspace import Investigate
 from qualipred_gui.session import Session
 from qualipred_gui.window import Window
@@ -229,6 +229,7 @@ def start() -> Iterator[str]:
 def main(names: list[str]) -> None:
     sections = {section.__name__: section for section in (start, large, analysis)}
     WORK.mkdir(parents=True, exist_ok=True)
+    return_freed_memory()
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
     share_the_interpreter(application)

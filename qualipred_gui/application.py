@@ -1,7 +1,9 @@
 """Process-wide settings, and the event loop."""
 
+import ctypes
 import gc
 import os
+import platform
 import signal
 import sys
 from pathlib import Path
@@ -38,7 +40,16 @@ def share_the_interpreter(owner: QObject) -> None:
     timer.start()
 
 
+def return_freed_memory() -> None:
+    """By default glibc keeps what each thread has freed, which in a large case comes to a gigabyte."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, most_arenas = -1, -3, -8
+        for option, value in ((trim_threshold, 16 << 20), (mmap_threshold, 6 << 20), (most_arenas, 2)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
 def run(inputs: list[Path], demo: bool, models: Path | None) -> int:
+    return_freed_memory()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Qualipred")
     application.setWindowIcon(QIcon(str(resource("icons/qualipred.svg"))))

@@ -85,7 +85,7 @@ class Thumbnails(QObject):
     """Small pictures for whatever is on screen. ``get`` answers at once, with ``None`` until ``arrived``."""
 
     arrived = Signal()
-    _KEPT = 1500
+    _KEPT = 600
     _WISH_S = 0.3
 
     def __init__(self, jobs: Jobs, parent: QObject) -> None:

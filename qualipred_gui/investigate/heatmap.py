@@ -91,10 +91,10 @@ class Heatmap(Panel):
 
     def _follow(self) -> None:
         listing, face = self._model.listing, self._model.selected
-        if listing is None:
+        if listing is None or not self.isVisible():
+            # This also lets go of the ranking, which in a large case there is no room to keep.
             self._asked, self.plot.faces = (), None
             self.plot.item.hide()
-        if listing is None or not self.isVisible():
             self._show_selection()
             return
         ranking, rate, rest = listing.ranking, self.rate.value, self.rest.value

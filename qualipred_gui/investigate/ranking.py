@@ -79,9 +79,9 @@ class Ranking:
         known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *self.profile.features)}
         self.features = [known.get(name, Feature(name)) for name in faces.features]
         some = slice(faces.face_count)
-        self.by_track = np.lexsort((self.frame[some], self.source_id[some], self.track[some])).astype(
-            np.int32
-        )
+        keys = self.track[some], self.source_id[some], self.frame[some]
+        order = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]).argsort()
+        self.by_track = order.astype(np.int32)
         self._track_ends = np.append(0, np.bincount(self.track[some]).cumsum())
         self.sentence = faces.sentence
         self.persons = persons(faces)

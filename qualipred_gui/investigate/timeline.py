@@ -43,6 +43,8 @@ class Timeline(Plot):
         self._model, self._viewer = investigation, viewer
         self._lane = investigation.session.jobs.lane(self)
         self._asked: tuple = ()
+        self._whole: tuple = ()
+        """What the view was last zoomed out to."""
         self._zone: tzinfo = UTC
         self._followed: int | None = None
         self.strips: Strips | None = None
@@ -65,11 +67,10 @@ class Timeline(Plot):
 
     def _follow(self) -> None:
         case, listing, source = self._model.case, self._model.listing, self._viewer.source
-        if listing is None:
+        if listing is None or not (listing.ranking.complete and self.isVisible()):
+            # This also lets go of the ranking, which in a large case there is no room to keep.
             self._asked, self.strips = (), None
-        elif (
-            case and source and (basis := basis_of(source)) and self.isVisible() and listing.ranking.complete
-        ):
+        elif case and source and (basis := basis_of(source)):
             self._zone = source.clock.time_zone or UTC
             if (asked := (listing, basis)) != self._asked:
                 self._asked = asked
@@ -81,13 +82,9 @@ class Timeline(Plot):
         self.viewport().update()
 
     def _show(self, strips: Strips) -> None:
-        before, self.strips = self.strips, strips
-        length = strips.extent[1] - strips.extent[0] or 1
-        if (
-            before is None
-            or before.basis != strips.basis
-            or not np.allclose(before.extent, strips.extent, 0, 0.5)
-        ):
+        self.strips, length = strips, strips.extent[1] - strips.extent[0] or 1
+        if (whole := (strips.basis, *map(round, strips.extent))) != self._whole:
+            self._whole = whole
             self.view.setLimits(xMin=-0.04 * length, xMax=1.01 * length, minXRange=min(length, 1))
             self.view.setXRange(-0.04 * length, 1.01 * length, padding=0)
         kinds = {kind for strip in strips.strips if strip.tracks is None for kind in strip.kinds}
