@@ -53,10 +53,13 @@ def test_the_shipped_policies_limit_every_check():
     assert set(POLICY.limits) == set(load_policy("Strict").limits) == set(CHECK_NAMES)
 
 
-def test_a_policy_file_changes_only_what_it_names(tmp_path):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_policy_file_changes_only_what_it_names(tmp_path, encoding):
     path = tmp_path / "booth.toml"
     path.write_text(
-        "mirrored = true\r\n[limits]\r\nyaw = { high = 5 }\r\nglare.enabled = false\r\n", "utf-8-sig"
+        "mirrored = true\n[limits]\nyaw = { high = 5 } # ±5°\nglare.enabled = false\n",
+        encoding,
+        newline="\r\n",
     )
     policy = load_policy(path)
     assert policy.limits == POLICY.limits | {

@@ -69,8 +69,7 @@ class Disclosures:
         if not self._comparisons:
             pages.text(
                 "None. No recognizer compared a face in this case with another face or with a photograph. "
-                "The software links faces into tracks by their place, and by the look of head and clothing "
-                "in nearby frames."
+                "Tracks come from following faces through nearby frames, which needs no recognizer."
             )
             return
         pages.text(

@@ -140,7 +140,7 @@ def add_checking(pages: Pages, case: Case) -> None:
         "The hash at the foot of each page was the last when this report was written. With the case file "
         "and the footage, the command 'qualipred verify CASE --hash HASH' checks that hash, the sources and "
         "the exports, computes the pictured frames again, and names any difference. The SHA-256 of pixels "
-        "is that of the whole decoded frame, as in an export's manifest."
+        "is that of the whole decoded frame's red, green and blue bytes."
     )
     present = _versions(software_versions())
     scans = list(dict.fromkeys(_versions(entry.event.software) for entry in case.entries(entries.ScanBegan)))

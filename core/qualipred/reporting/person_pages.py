@@ -125,7 +125,7 @@ def _add_visits(pages: Pages, case: Case, finding: Finding) -> None:
 
     by_camera = sorted(finding.visits, key=lambda seen: case.source(seen.source_id).camera)
     header = ("Camera and source", "First found", "Last found", "Tracks")
-    pages.table((0, 48, 48, 18), map(cells, by_camera[:_MOST_VISITS]), header)
+    pages.table((0, 54, 54, 16), map(cells, by_camera[:_MOST_VISITS]), header)
     if rest := by_camera[_MOST_VISITS:]:
         pages.text(f"And {len(rest):,} more, which the ranking's table gives.", "caption")
 

@@ -20,10 +20,10 @@ from qualipred.errors import InputError
 from qualipred.output_kinds import POLICY
 from qualipred.screening.checks import CHECK_OF, Check
 from qualipred.shipped import resource
+from qualipred.tables.plain_text import read_plain_text
 
 Purpose = Literal["screening", "grading"]
 """Each has its own shipped policies, and its own default for what a file leaves out."""
-MAX_POLICY_BYTES = 1 << 20
 _FOLDERS: dict[Purpose, str] = {"screening": "policies", "grading": "policies/grading"}
 _NO_LIMIT = "none"
 """TOML has no null, and a bound that is left out is the default policy's."""
@@ -140,18 +140,15 @@ def load_policy(name_or_path: str | Path = "default", purpose: Purpose = "screen
     """A shipped policy or a file. Whatever a file leaves out keeps the default policy's limit."""
     folder, name = resource(_FOLDERS[purpose]), str(name_or_path).lower()
     path = folder / f"{name}.toml" if name in shipped_policies(purpose) else Path(name_or_path)
+    if not path.is_file():
+        shipped = ", ".join(shipped_policies(purpose))
+        raise InputError(f"There is no policy '{name_or_path}'. Give a policy's file, or one of: {shipped}.")
     try:
-        if path.stat().st_size > MAX_POLICY_BYTES:
-            raise InputError(f"{path} is not a policy: it is larger than {MAX_POLICY_BYTES >> 20} MB.")
         default, written = (
-            _lower_keys(tomllib.loads(file.read_text("utf-8-sig")))
-            for file in (folder / "default.toml", path)
+            _lower_keys(tomllib.loads(read_plain_text(file))) for file in (folder / "default.toml", path)
         )
-    except OSError as error:
-        choices = ", ".join(shipped_policies(purpose))
-        raise InputError(f"Cannot read the policy {path}: {error.strerror}. Shipped: {choices}.") from error
-    except ValueError as error:
-        raise InputError(f"The policy {path} is not TOML in UTF-8: {error}.") from error
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"The policy {path} is not TOML: {error}.") from error
     return checked_policy(_laid_over(default | {"name": path.stem}, written), f"The policy {path}")
 
 

@@ -15,19 +15,17 @@ from typing import IO, Any
 
 import numpy as np
 import pandas as pd
-from charset_normalizer import from_bytes
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.tables.cells import parse_numbers, tidy_labels, unguarded, why_not_a_number
 from qualipred.tables.layout import TableLayout, column_key, find_header, find_layout, is_number
+from qualipred.tables.plain_text import text_encoding
 
 MAX_FILE_BYTES = 8 << 30
 MAX_WORKBOOK_BYTES = 1 << 30
 """Of a workbook once unpacked."""
 _HEAD_LINES = 60
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""In order of preference."""
 _NOT_TEXT = "{} is not text in UTF-8, UTF-16 or Windows-1252. Save it as 'CSV UTF-8' or as .xlsx."
 _FOOTERS = ("total", "grand total", "sum", "average", "mean", "```")
 _NO_WORD = re.compile(r"[-+\d.,e\s]*|[-+]?(inf|infinity|nan|true|false)", re.IGNORECASE)
@@ -169,16 +167,6 @@ def listed(names: Sequence[object], most: int = 5, width: int = 120) -> str:
     """The first few names, for a message."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(str(name)[:width] for name in names[:most]) + rest
-
-
-def text_encoding(stream: IO[Any]) -> str:
-    """The encoding, judged on the first megabyte that has more than ASCII in it."""
-    while (block := stream.read(1 << 20)) and block.isascii():
-        pass
-    fitting = from_bytes(block + stream.readline().rstrip(b"\n"), cp_isolation=_ENCODINGS, threshold=np.inf)
-    # The library ranks by how natural the text looks, which says little of a table.
-    encoding = min((each.encoding for each in fitting), key=_ENCODINGS.index, default="utf_8")
-    return encoding.replace("utf_8", "utf-8-sig")
 
 
 def _sheet_as_text(path: Path, expected: Collection[str]) -> str:

@@ -153,7 +153,7 @@ def details(
     ] = None,
 ) -> None:
     """Set the details, the request and your conclusion, for the report's first page."""
-    from qualipred.reporting.statements import read_statement
+    from qualipred.tables.plain_text import read_plain_text
 
     if conclusion is not None and conclusion_file:
         raise InputError("Give --conclusion or --conclusion-file, not both.")
@@ -166,7 +166,7 @@ def details(
         "remarks": remarks,
         "request": request,
         "exhibits": exhibits,
-        "conclusion": read_statement(conclusion_file) if conclusion_file else conclusion,
+        "conclusion": read_plain_text(conclusion_file) if conclusion_file else conclusion,
     }
     if all(value is None for value in given.values()):
         raise InputError("Give a detail to set, such as --number or --examiner.")
