@@ -1,7 +1,7 @@
 """Follow faces from frame to frame with the analyser, and backwards from where the detector finds them."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, pairwise
 
@@ -63,6 +63,7 @@ class SeenFrame:
     sightings: list[Sighting]
     proposals: Proposals | None = None
     """What a search of this frame proposed, if there was one."""
+    searched: Sequence[Rectangle] = ()
 
     @property
     def faces(self) -> Analysis:
@@ -129,9 +130,8 @@ class Follower:
             sighting = seen.sightings[row]
             sighting.detector_score = np.fmax(sighting.detector_score, found.scores[match])
         unclaimed = found[np.delete(np.arange(len(found)), list(matches.values()))]
-        return SeenFrame(
-            frame, seen.sightings + self._start_tracks(frame, unclaimed, seen.sightings), proposals
-        )
+        sightings = seen.sightings + self._start_tracks(frame, unclaimed, seen.sightings)
+        return SeenFrame(frame, sightings, proposals, seen.searched)
 
     def _follow(self, sightings: list[Sighting], frame: Frame) -> list[Sighting]:
         """The same faces in a neighbouring frame, without those that are lost."""
@@ -188,6 +188,7 @@ class Follower:
         if not searches and not seen.sightings:
             return []
         proposals = seen.proposals = propose(frame, self._detector, searches)
+        seen.searched = [area for area, _ in searches]
         boxes, scores = _boxes(seen.sightings), proposals.detections.scores
         matches = dict(pair_up(overlaps(boxes, proposals.detections.boxes), _MATCH_OVERLAP))
         kept = []

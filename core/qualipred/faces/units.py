@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.errors import InputError
+from qualipred.faces.votes import Vote
 from qualipred.media.correction import Correction
 from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
@@ -159,7 +160,7 @@ class UnitResult:
     assessor_identity: str = ""
     detector: str = ""
     description: "Description | None" = None
-    votes: tuple[Correction, ...] = ()
+    votes: tuple[Vote, ...] = ()
     """What its faces say of the source's way up and shape."""
     abandoned: bool = False
     """Whether the scan stopped because they say that the source needs correcting."""

@@ -4,38 +4,40 @@ The detector gives a face its highest score when it is upright and in proportion
 out, shown to the detector in every turn and stretch, and votes for the one that is clearly best.
 """
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle, product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.faces.analyser import Analyser, Analysis
-from qualipred.faces.boxes import centres
+from qualipred.faces.boxes import Rectangle, centres, overlaps
 from qualipred.faces.detection import Detections, Detector
 from qualipred.faces.search import FACE_CONFIDENCE, unexplained
 from qualipred.faces.stills import find_faces, search_stills
+from qualipred.faces.tracking import SeenFrame
+from qualipred.faces.votes import Vote, elected, settled
 from qualipred.media.correction import AS_DECLARED, ROTATIONS, Correction
 from qualipred.media.frame import Frame, Pixels, as_pixels, resized, turned
 
-UPRIGHT_SCORE = 0.91
-"""The detector gives no face this much that is inverted, on its side or squeezed by half."""
-
+_UPRIGHT_SCORE = 0.91
+"""The detector gives no face this much that is inverted or on its side."""
 _SURE_SCORE = 0.9
-_LEAST_SCORE = 0.8
+_LEAST_SCORE, _LEAST_IN_FOOTAGE = 0.8, 0.84
 _NOTICED_SCORE = 0.2
-_LEAST_LEAD = 0.04
+_LEAST_LEAD, _LEAD_IN_SHAPE, _OUT_OF_THE_RUNNING = 0.04, 0.02, 0.3
+_FACE_SHAPE = 0.77
+"""The width of a face's box over its height."""
 _PATCH_PX = 96
 _PATCH_CONTEXT = 2.0
 _STRETCHES = (2.0, 0.5)
 """Recorders halve the width or the height."""
-_FACES_A_FRAME = 3
+_FACES_A_FRAME, _FOLLOWED_EVERY = 3, 3
 _OVERVIEW_PX = 192
-_MAJORITY = 0.75
-# The votes that settle a run of frames, and the fewest that can correct a whole video.
-_VOTES_TO_KEEP, _VOTES_TO_CHANGE, _LEAST_VIDEO_VOTES = 3, 8, 2
+_TIMES_A_PLACE, _PLACES_KEPT, _SAME_PLACE = 3, 50, 0.6
+"""A poster on its side, or someone lying down, must not outvote the people who walk by."""
+_SURVEY_SCALE, _SURVEY_FULL_PIXELS, _SURVEY_SCORE = 0.5, 256 * 256, 0.4
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,11 @@ class _Look:
     stretch: float
     patch: Pixels
     found: Detections
+    knows_shape: bool = True
 
 
 class Poll:
-    """Collects the votes of one picture, or of one run of frames. Each is for a whole correction."""
+    """Collects the votes of one picture, or of one run of frames."""
 
     def __init__(
         self,
@@ -62,36 +65,69 @@ class Poll:
         self._detector, self._analyser, self._applied = detector, analyser, applied
         self._rotations = ROTATIONS if turns else (0,)
         self._stretches = _STRETCHES if stretches else ()
+        self._least_to_change = _LEAST_SCORE
         self._fruitless = self._waited = 0
-        self.votes: list[Correction] = []
+        self._places = np.empty((0, 4))
+        guesses = product(self._rotations, (1.0, *self._stretches))
+        # One fault is likelier than two.
+        self._guesses = cycle(sorted(guesses, key=lambda each: (each[0] != 0) + (each[1] != 1))[1:])
+        self._lead: tuple[int, float] | None = None
+        self.votes: list[Vote] = []
 
     @property
     def verdict(self) -> Correction | None:
         """The correction that the votes so far put beyond doubt."""
         return settled(self.votes, self._applied)
 
-    def watch(self, frame: Frame, faces: NDArray, scores: NDArray, doubtful: NDArray) -> None:
-        """Take in a frame of footage: its faces' boxes and detector's scores, and the rejected boxes."""
-        seen = ~np.isnan(scores)
-        if not (seen.any() or len(doubtful)):
+    def watch(self, seen: SeenFrame) -> None:
+        """Take in a frame of footage."""
+        frame, self._least_to_change = seen.frame, _LEAST_IN_FOOTAGE
+        if not (seen.searched or (seen.sightings and frame.index % _FOLLOWED_EVERY == 0)):
             return
-        self.votes += [self._applied] * int((scores >= UPRIGHT_SCORE).sum())
         # Traffic or the backs of heads can go on for hours, so the looks thin out while they give nothing.
         self._waited += 1
-        if self._waited > self._fruitless // 4 and not (scores >= UPRIGHT_SCORE).any():
-            votes = self._ask(frame, np.r_[faces[seen][np.argsort(-scores[seen])], doubtful])
-            self._waited, self._fruitless = 0, 0 if votes else self._fruitless + 1
-            self.votes += votes
+        if self._waited <= self._fruitless // 4:
+            return
+        faces = seen.boxes
+        votes = self._ask(frame, self._fresh(np.r_[faces[np.argsort(-faces[:, 2])], seen.doubtful]))
+        # The first search takes in the whole picture, and is no sign that anything moved.
+        if not votes and seen.searched and (self._fruitless or self.votes):
+            area = max(seen.searched, key=lambda area: area.area)
+            votes = self._ask(frame, self._fresh(self._survey(frame, area)))
+        self._waited, self._fruitless = (
+            0,
+            0 if any(vote.knows_shape for vote in votes) else self._fruitless + 1,
+        )
+        self.votes += votes
+
+    def _fresh(self, boxes: NDArray) -> NDArray:
+        """The first few boxes whose places have not had their say."""
+        said = (overlaps(boxes, self._places) > _SAME_PLACE).sum(1)
+        boxes = boxes[said < _TIMES_A_PLACE][:_FACES_A_FRAME]
+        self._places = np.r_[self._places, boxes][-_PLACES_KEPT:]
+        return boxes
+
+    def _survey(self, frame: Frame, area: Rectangle) -> NDArray:
+        """The boxes that a search finds in one other correction: the one last voted for, or each in turn."""
+        rotation, stretch = self._lead or next(self._guesses)
+        scale = 1 if area.area <= _SURVEY_FULL_PIXELS else _SURVEY_SCALE
+        sides = np.array([area.width, area.height])
+        width, height = np.ceil(sides * scale * (max(stretch, 1), max(1 / stretch, 1))).astype(int).tolist()
+        picture = turned(resized(frame.crop(*area), (width, height)), rotation)
+        found = self._detector.detect(picture)
+        found = found[np.argsort(-found.scores)[: (found.scores >= _SURVEY_SCORE).sum()]]
+        middles, sizes = _turned_back(found.boxes, picture, rotation)
+        return np.c_[area[:2] + (middles + 0.5 - sizes / 2) * sides, sizes * sides]
 
     def examine(self, frame: Frame, faces: NDArray, scores: NDArray, doubtful: NDArray) -> None:
-        """As ``watch``, for a photo, which gets no second chance."""
-        if (scores >= UPRIGHT_SCORE).any():
-            self.votes.append(self._applied)
+        """Take in a photo: its faces' boxes and detector's scores, and the boxes that came to nothing."""
+        if (scores >= _UPRIGHT_SCORE).any():
+            self.votes.append(Vote(self._applied))
             return
         boxes = np.r_[faces, doubtful]
         self.votes += self._ask(frame, boxes) or self._ask_of_the_whole(frame, boxes, scores)
 
-    def _ask_of_the_whole(self, frame: Frame, boxes: NDArray, scores: NDArray) -> list[Correction]:
+    def _ask_of_the_whole(self, frame: Frame, boxes: NDArray, scores: NDArray) -> list[Vote]:
         """For a face that fills the picture, or one on its side that the detector overlooked."""
         overview = frame.bgr(min(1, _OVERVIEW_PX / max(frame.width, frame.height)))
         needed = max(_SURE_SCORE, np.nan_to_num(scores).max(initial=0) + _LEAST_LEAD)
@@ -100,7 +136,7 @@ class Poll:
             found = self._detector.detect(picture)
             if found.scores.max(initial=0) >= needed:
                 return (
-                    [Correction(rotation, self._applied.pixel_aspect)]
+                    [Vote(Correction(rotation, self._applied.pixel_aspect))]
                     if self._is_face(picture, found)
                     else []
                 )
@@ -109,33 +145,61 @@ class Poll:
                 break
         return []
 
-    def _ask(self, frame: Frame, boxes: NDArray) -> list[Correction]:
+    def _ask(self, frame: Frame, boxes: NDArray) -> list[Vote]:
         return [vote for box in boxes[:_FACES_A_FRAME] if (vote := self._vote(frame, box))]
 
-    def _vote(self, frame: Frame, box: NDArray) -> Correction | None:
-        plain = _patch(frame, box, 1)
+    def _vote(self, frame: Frame, box: NDArray) -> Vote | None:
+        middle, side = centres(box[None])[0], np.full(2, max(*box[2:], 12) * _PATCH_CONTEXT)
+        plain = _patch(frame, middle, side)
         looks = [self._look(plain, 0, 1)]
-        if looks[0].score >= _SURE_SCORE:
-            return self._applied
-        looks += [self._look(plain, turn, 1) for turn in self._rotations[1:]]
+        if looks[0].score < _SURE_SCORE:
+            looks += [self._look(plain, turn, 1) for turn in self._rotations[1:]]
         looks.sort(key=lambda look: -look.score)
-        if _NOTICED_SCORE < looks[0].score < UPRIGHT_SCORE:
-            likely = [look.rotation for look in looks[:2]]
-            for stretch in self._stretches:
-                patch = _patch(frame, box, stretch)
-                looks += [self._look(patch, turn, stretch) for turn in likely]
-        best = max(looks, key=lambda look: look.score)
-        rivals = [look.score for look in looks if look.rotation != best.rotation]
-        if best.score < max(_LEAST_SCORE, max(rivals, default=0) + _LEAST_LEAD):
+        if self._stretches:
+            likely = [
+                look
+                for look in looks[:2]
+                if look.score > max(_NOTICED_SCORE, looks[0].score - _OUT_OF_THE_RUNNING)
+            ]
+            looks = [self._in_shape(frame, middle, side, look) for look in likely] + looks[len(likely) :]
+            looks.sort(key=lambda look: -look.score)
+        best, *rivals = looks
+        if best.score < max(_LEAST_SCORE, rivals[0].score + _LEAST_LEAD if rivals else 0):
             return None
-        unstretched = next(look for look in looks if look.rotation == best.rotation)
-        best = best if best.score >= unstretched.score + _LEAST_LEAD else unstretched
         if (best.rotation, best.stretch) == (0, 1):
-            return self._applied
-        if not self._is_face(best.patch, best.found):
+            return Vote(self._applied, best.knows_shape)
+        # Footage offers so many patterns that a few pass for a face on its side.
+        if best.score < self._least_to_change or not self._is_face(best.patch, best.found):
             return None
+        self._lead = best.rotation, best.stretch
         aspect = self._applied.pixel_aspect if best.stretch == 1 else frame.aspect_for(best.stretch)
-        return Correction((self._applied.rotation + best.rotation) % 360, aspect)
+        return Vote(Correction((self._applied.rotation + best.rotation) % 360, aspect), best.knows_shape)
+
+    def _in_shape(self, frame: Frame, middle: NDArray, side: NDArray, look: _Look) -> _Look:
+        """The best stretch for one look's face, which is cut out afresh so that only its shape differs."""
+        box = look.found.boxes[look.found.scores.argmax()]
+        middle = middle + side * _turned_back(box[None], look.patch, look.rotation)[0][0]
+        width, height = box[2:] / _PATCH_PX
+        looks = []
+        for stretch in (1, *self._stretches):
+            widens = (stretch > 1) == (look.rotation % 180 == 0)
+            # The side that the stretch leaves alone gives the face's size.
+            size = (
+                max(height, width / _FACE_SHAPE)
+                if stretch == 1
+                else height
+                if widens
+                else width / _FACE_SHAPE
+            )
+            sides = side * size * _PATCH_CONTEXT / (max(stretch, 1), max(1 / stretch, 1))
+            looks.append(self._look(_patch(frame, middle, sides), look.rotation, stretch))
+        plain, stretched = (
+            max(look, looks[0], key=lambda each: each.score),
+            max(looks[1:], key=lambda each: each.score),
+        )
+        if abs(stretched.score - plain.score) < _LEAD_IN_SHAPE:
+            return replace(plain, knows_shape=False)
+        return max(plain, stretched, key=lambda each: each.score)
 
     def _is_face(self, picture: Pixels, found: Detections) -> bool:
         box = found.boxes[found.scores.argmax()]
@@ -161,35 +225,17 @@ def upright_photo(frame: Frame, detector: Detector, analyser: Analyser) -> tuple
     return correction.rotation, upright, find_faces(upright, detector, analyser)
 
 
-def settled(votes: Sequence[Correction], applied: Correction) -> Correction | None:
-    """What so many votes agree on that no more are needed. Leaving the picture as it is needs fewer."""
-    winner = _winner(votes)
-    enough = _VOTES_TO_KEEP if winner == applied else _VOTES_TO_CHANGE
-    return winner if len(votes) >= enough else None
+def _turned_back(boxes: NDArray, picture: Pixels, rotation: int) -> tuple[NDArray, NDArray]:
+    """The boxes' middles, from the picture's own, and their sizes, as shares of it before it was turned."""
+    middles, sizes = centres(boxes) / picture.shape[1::-1] - 0.5, boxes[:, 2:] / picture.shape[1::-1]
+    for _ in range(rotation // 90):
+        middles, sizes = middles[:, ::-1] * (1, -1), sizes[:, ::-1]
+    return middles, sizes
 
 
-def elected(votes: Sequence[Correction], applied: Correction, is_photo: bool) -> Correction:
-    """The correction for a source, once all of its votes are in."""
-    return (len(votes) >= (1 if is_photo else _LEAST_VIDEO_VOTES) and _winner(votes)) or applied
-
-
-def _winner(votes: Sequence[Correction]) -> Correction | None:
-    """The turn needs a large majority. The stretch then needs most of those votes."""
-    if len(votes) == 1:
-        return votes[0]
-    for rotation, count in Counter(vote.rotation for vote in votes).most_common(1):
-        for winner, agreeing in Counter(vote for vote in votes if vote.rotation == rotation).most_common(1):
-            if count >= _MAJORITY * len(votes) and agreeing > count / 2:
-                return winner
-    return None
-
-
-def _patch(frame: Frame, box: NDArray, stretch: float) -> Pixels:
-    """The square round a box once the frame is ``stretch`` times as wide, grey beyond the frame's edge."""
-    gain = np.array([max(stretch, 1), max(1 / stretch, 1)])
-    # The detector's box of a squeezed face lies between its shape and a usual one.
-    side = max(*box[2:] * gain**0.5, 12) * _PATCH_CONTEXT / gain
-    left, top, right, bottom = np.round(centres(box[None])[0] + [-side / 2, side / 2]).astype(int).ravel()
+def _patch(frame: Frame, middle: NDArray, sides: NDArray) -> Pixels:
+    """A rectangle of the frame as a square, plain beyond the frame's edge."""
+    left, top, right, bottom = np.round([middle - sides / 2, middle + sides / 2]).astype(int).ravel().tolist()
     part = frame.crop(max(left, 0), max(top, 0), max(right, 0), max(bottom, 0))
     if not part.size:
         return np.zeros((_PATCH_PX, _PATCH_PX, 3), np.uint8)

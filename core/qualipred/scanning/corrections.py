@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from qualipred.faces.units import Unit, UnitResult
-from qualipred.faces.way_up import elected, settled
+from qualipred.faces.votes import elected, settled
 from qualipred.media.correction import Correction
 from qualipred.media.sources import Source
 

@@ -144,10 +144,11 @@ def _see(
 
 
 def _take_votes(poll: Poll, seen: SeenFrame, unit: Unit) -> None:
-    scores = np.array([sighting.detector_score for sighting in seen.sightings])
-    (poll.examine if unit.source.kind == "image" else poll.watch)(
-        seen.frame, seen.boxes, scores, seen.doubtful
-    )
+    if unit.source.kind == "image":
+        scores = np.array([sighting.detector_score for sighting in seen.sightings])
+        poll.examine(seen.frame, seen.boxes, scores, seen.doubtful)
+    else:
+        poll.watch(seen)
 
 
 def _holding(frame: Frame, region: Rectangle | None, unit: Unit) -> Frame:
