@@ -4,6 +4,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import pandas as pd
 from benchmarks.inputs import DOORWAY, MODELS
 from benchmarks.scenes import write_looped, write_video
 from qualipred.case.store import Case
+from qualipred.errors import InputError
 from qualipred.faces.boxes import overlaps
 from qualipred.faces.table import BOX_COLUMNS
 from qualipred.faces.units import ScanSettings
@@ -106,10 +108,11 @@ def photos(folder: Path, count: int = 300, sought: int = 40) -> Iterator[str]:
         # The labelled person is in the middle of each photo.
         middle = (rows["x"] + rows["w"] / 2).between(100, 150) & (rows["y"] + rows["h"] / 2).between(95, 155)
         subjects = rows.loc[middle, "source"].astype(str).map(lambda source: Path(source).parent.name)
-        fourth = labels.groupby("subject").nth(3).head(sought)
-        references = [
-            add_reference(case, path, name)[0] for path, name in fourth[["path", "subject"]].to_numpy()
-        ]
+        references = []
+        for path, name in labels.groupby("subject").nth(3).head(sought)[["path", "subject"]].to_numpy():
+            # A photo with two faces of a size is refused.
+            with suppress(InputError):
+                references.append(add_reference(case, path, name)[0])
         for name, file in RECOGNIZERS.items():
             yield "{}: {:.2f} tracks and {:.2f} groups a person, {} mixed groups".format(
                 name, *_figures(_grouped_tracks(case, file, subjects))
@@ -134,7 +137,7 @@ def speed(folder: Path, tracks: int = 5000) -> Iterator[str]:
     pictures = [frame.bgr() for frame in read_frames(Source(DOORWAY, "video"))][100:]
     for step, wanted in ((1, tracks // 25), (15, tracks)):
         once = write_video(folder / "once.mp4", pictures[::step], 30 / step)
-        clip = write_looped(folder / f"{step}.mp4", once, wanted // 20)
+        clip = write_looped(folder / f"{step}.mp4", once, wanted // 30)
         began = time.process_time()
         with _scanned(clip.with_suffix(".qcase"), clip) as case:
             ranking, middle = ranked_case(case), time.process_time()

@@ -12,7 +12,7 @@ _SAME_FACE_WIDTHS = 0.35
 
 
 def pack_anchors(table: pd.DataFrame, above: int) -> bytes:
-    """Tie each track above a number to its first face, and to its surest in case a later scan misses that."""
+    """Tie each track above a number to its first face, and to its surest."""
     new = table.loc[table["track"].to_numpy(np.int32, na_value=0) > above, ["track", *_PLACE, "confidence"]]
     first = new.sort_values(_PLACE).drop_duplicates("track").index
     anchors = table.loc[first.append(pd.Index(new.groupby("track")["confidence"].idxmax())).unique()]
@@ -30,7 +30,8 @@ def lasting_numbers(
 ) -> NDArray[np.int32]:
     """``track`` with the anchored numbers, and with numbers above them all for tracks that have none.
 
-    A number goes to the track that holds its first anchor, and a track with several takes the lowest.
+    A number goes to the track that holds its first face, so that a split leaves it with the earlier part.
+    After a new scan it follows the surest face. A track with several numbers takes the lowest.
     """
     if not anchors:
         return track
@@ -39,6 +40,8 @@ def lasting_numbers(
     if (superseded := tied["row"] < 0).any():
         successors = _successors(table, tied[superseded])
         tied.loc[successors.index, "row"] = successors
+        # A track's first face is often faint, and a new scan may not link it to the rest.
+        tied = tied.iloc[np.argsort(superseded & ~tied["track"].duplicated(), kind="stable")]
     found = tied[tied["row"] >= 0].drop_duplicates("track")
     lowest = found["track"].groupby(track[found["row"]]).min()
     number = np.zeros(track.max(initial=0) + 1, np.int32)
