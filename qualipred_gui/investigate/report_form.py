@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractListModel, Qt
 from PySide6.QtGui import QPixmap
-from PySide6.QtWidgets import QCheckBox, QDialogButtonBox, QLineEdit, QListView, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialogButtonBox,
+    QLayout,
+    QLineEdit,
+    QListView,
+    QPlainTextEdit,
+    QWidget,
+)
 
 from qualipred.case.store import DETAILS, Case
 from qualipred.errors import InputError
@@ -132,7 +140,7 @@ def make_report(parent: QWidget, model: Investigation) -> None:
 
         start_on_case(model, "Drafting the report", work, lambda made: _show_preview(parent, model, *made))
 
-    choices = [
+    choices: list[tuple[str, QWidget | QLayout]] = [
         ("Pictures", scope),
         *[("Of", person)] * bool(names),
         ("", show_fmr),

@@ -225,7 +225,7 @@ def _add_dismissed(pages: Pages, case: Case, ranking: RankedFaces) -> None:
         "with a frame fit to submit.",
         sticky=True,
     )
-    rows = [
+    rows: list[Row] = [
         [
             str(face.track),
             grade_mark(Grade(face.grade)),

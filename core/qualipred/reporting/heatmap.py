@@ -69,7 +69,17 @@ def label_places(points: NDArray) -> NDArray:
 def _mark(axes: Axes, points: NDArray, pictures: pd.DataFrame) -> None:
     for grade, marker in _MARKERS.items():
         own = points[(pictures["grade"] == grade).to_numpy()]
-        axes.scatter(*own.T, 42, "white", marker=marker, edgecolors="black", lw=0.8, clip_on=False, zorder=5)
+        axes.scatter(
+            own[:, 0],
+            own[:, 1],
+            s=42,
+            c="white",
+            marker=marker,
+            edgecolors="black",
+            lw=0.8,
+            clip_on=False,
+            zorder=5,
+        )
     places = label_places((axes.transData - axes.transAxes).transform(points))
     for number, point, place in zip(pictures["picture"], points, places, strict=True):
         axes.annotate(

@@ -23,7 +23,7 @@ class Letterhead(BaseModel):
 
     name: str = ""
     paper: Paper = "a4"
-    logo: bytes = Field(b"", repr=False)
+    logo: bytes = Field(default=b"", repr=False)
     """A PNG file, as ``read_logo`` gives."""
 
 

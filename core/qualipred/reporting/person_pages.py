@@ -135,7 +135,11 @@ def _add_picture(
 ) -> None:
     pages.heading(f"Picture {row.picture}: chosen by the {row.chose}" + ", and the best found" * best, 3)
     absent = ("No picture is shown, because the footage was away or had changed.", "")
-    figures = [grade_mark(Grade(row.grade)), *_rates(row), *_geometry(ranking.faces.rows.loc[row.Index])]
+    figures: Cell = [
+        grade_mark(Grade(row.grade)),
+        *_rates(row),
+        *_geometry(ranking.faces.rows.loc[row.Index]),
+    ]
     pages.table((36, 52, 0), [[*((shown.head, shown.frame) if shown else absent), figures]], ruled=False)
     pages.facts(
         [
@@ -216,10 +220,10 @@ def _add_others(pages: Pages, case: Case, ranking: RankedFaces, others: list[Per
     pages.text("These are in the case too. Each has the grade and the place of its best face.", sticky=True)
     listed = others[:_MOST_OTHERS]
     bests = ranking.table([each.positions[0] for each in listed]).itertuples()
-    rows = (
+    rows: list[list[Cell]] = [
         [each.label, grade_mark(Grade(best.grade)), place_in_time(best, case.source(best.source_id))]
         for each, best in zip(listed, bests, strict=True)
-    )
+    ]
     pages.table((40, 30, 0), rows)
     if rest := others[_MOST_OTHERS:]:
         pages.text(f"And {len(rest):,} more with no better grade, which the ranking's table gives.")

@@ -79,5 +79,12 @@ def save_report(case: Case, draft: Draft, path: Path) -> None:
         case.refresh()
         if case.last_hash != draft.printed_hash:
             raise InputError("The case has changed since this report was drafted. Make the report again.")
-        details = {"sha256": hashlib.sha256(pdf).hexdigest(), "printed_hash": draft.printed_hash}
-        case.log(ReportWritten(**output_details(case, path) | details, basis=draft.basis, faces=draft.faces))
+        case.log(
+            ReportWritten(
+                **output_details(case, path),
+                sha256=hashlib.sha256(pdf).hexdigest(),
+                printed_hash=draft.printed_hash,
+                basis=draft.basis,
+                faces=draft.faces,
+            )
+        )
