@@ -28,6 +28,9 @@ def test_each_file_gets_a_row_and_its_own_reason(tmp_path, cli):
         "pair": jpeg(np.hstack([photo, photo])),
         "wall": jpeg(np.full((400, 300, 3), 180, np.uint8)),
         "blurred": jpeg(cv2.GaussianBlur(photo, (0, 0), 5)),
+        "grey": jpeg(cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY)),
+        "green": jpeg((photo * (0.6, 1, 0.6)).astype(np.uint8)),
+        "narrow": jpeg(cv2.resize(photo, None, fx=0.7, fy=1)),
         "=broken": b"not a picture",
     }
     for name, content in files.items():
@@ -38,10 +41,20 @@ def test_each_file_gets_a_row_and_its_own_reason(tmp_path, cli):
     assert result.status == 1 and "=broken.jpg" in result.err and set(table.index) == set(files)
     assert set(table.drop("plain")["verdict"]) == {"reject"}
     reasons = table["reasons"]
-    assert not any(word in reasons["plain"] for word in ("rotate", "faces", "blurred"))
+    assert not any(
+        word in reasons["plain"] for word in ("rotate", "faces", "blurred", "grey", "cast", "narrow")
+    )
+    assert "is grey" in reasons["grey"] and "cast" in reasons["green"] and "too narrow" in reasons["narrow"]
     assert "upside down" in reasons["inverted"] and "90° clockwise" in reasons["sideways"]
     assert "2 faces" in reasons["pair"] and "No face" in reasons["wall"] and "blurred" in reasons["blurred"]
     assert "eyes_open" in table.loc["wall", "not_checked"]
+
+
+def test_a_profile_of_the_first_analyser_screens_without_what_it_cannot_measure(tmp_path):
+    (tmp_path / "a.jpg").write_bytes(jpeg(sample_portrait()))
+    (verdict,) = screen([tmp_path], load_policy("strict"), load_profile("dlib"))
+    assert {"True proportions", "Neutral expression"} <= set(verdict.not_checked)
+    assert {"colour", "tint", "dynamic_range", "compression"} <= verdict.measurement.values.keys()
 
 
 def test_the_table_never_replaces_a_photo(tmp_path, cli):
