@@ -49,7 +49,9 @@ class Shot:
 class Decoder:
     """Keeps its last source open, so that neighbouring frames are cheap. For one thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, forwards: bool = True) -> None:
+        """Unless it only goes ``forwards``, it keeps recent frames for stepping back."""
+        self._forwards = forwards
         self._reader: FrameReader | None = None
         self._content = ""
 
@@ -64,7 +66,10 @@ class Decoder:
         try:
             if self._reader is None or self._content != place.content:
                 self.close()
-                self._reader, self._content = FrameReader(place.locate(), place.correction), place.content
+                self._reader, self._content = (
+                    FrameReader(place.locate(), place.correction, self._forwards),
+                    place.content,
+                )
             frame = self._reader.frame(place.frame)
             image = to_image(frame.bgr() if field is None else frame.field(bottom=bool(field)))
             return Shot(place, image, frame.time_s, frame.picture_type, frame.damaged)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
+from qualipred.faces.spilling import release_pages
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.table import BOX_COLUMNS, FaceTable, status_column, text_column
 from qualipred.performance.profile import RATE_COLUMNS, Profile
@@ -33,6 +34,12 @@ _GRADED_UNASKED = 100_000
 """So many faces take a quarter of a second to grade."""
 
 
+class _Predicted(NamedTuple):
+    fnmr: NDArray[np.float64]
+    status: NDArray[np.int8]
+    order: NDArray[np.intp]
+
+
 class RankedFaces:
     """An order over a table of faces, which is not copied. A *position* counts from 0 at the best face.
 
@@ -41,22 +48,24 @@ class RankedFaces:
     """
 
     def __init__(
-        self, faces: FaceTable, profile: Profile, fmr: float | None = None, policy: Policy | None = None
+        self,
+        faces: FaceTable,
+        profile: Profile,
+        fmr: float | None = None,
+        policy: Policy | None = None,
+        earlier: "RankedFaces | None" = None,
     ) -> None:
+        """An ``earlier`` ranking saves predicting again, if only the examiner's decisions have changed."""
         self.faces, self.profile, self.fmr = faces, profile, fmr
         self.policy = policy or default_policy()
         self.face_count = int(faces.is_face.sum())
         if self.face_count:
             require_features(profile, faces.features, faces.imported_features, faces.assessor)
         self._columns = _columns_for(faces, profile)
-        fnmr, status = np.full(len(faces), np.nan), faces.rows["status"].array.codes.copy()
-        for start in range(0, len(faces) if self.face_count else 0, _FACES_AT_ONCE):
-            rows = slice(start, start + _FACES_AT_ONCE)
-            is_face = status[rows] < len(FACE_STATUSES)
-            rates, outside = profile.fnmr_and_range(self._quality(rows), fmr)
-            fnmr[rows] = np.where(is_face, rates, np.nan)
-            status[rows] = np.where(is_face, outside * Status.OUTSIDE_RANGE.code, status[rows])
-        self.order: NDArray[np.intp] = np.lexsort((fnmr, status))
+        self._predicted: _Predicted = (
+            earlier._predicted if earlier and self._same_as(earlier) else self._predict()
+        )
+        fnmr, status, self.order = self._predicted
         """For each position, its row of ``faces``."""
         self._ranks = np.arange(1, len(faces) + 1, dtype=np.int32)
         self._columns |= {"fnmr": fnmr, "status": status_column(status)}
@@ -64,8 +73,28 @@ class RankedFaces:
         self.columns = [*LEADING_COLUMNS, *others, *_LAST_COLUMNS]
         # By row. Until a face has been graded, its code is the best that its FNMR and features allow.
         self._grades = best_possible_codes(self._columns, status == Status.OK.code, self.policy)
+        release_pages()
         self._grades[~faces.is_face] = -1
         self._ungraded = (self._grades >= 0) & (self._grades < len(GRADE_TYPE.categories) - 1)
+
+    def _same_as(self, other: "RankedFaces") -> bool:
+        """Whether both predict alike from the very same arrays."""
+        alike = (self.profile, self.fmr, len(self.faces)) == (other.profile, other.fmr, len(other.faces))
+        return alike and all(
+            np.may_share_memory(self._columns.get(name, ()), other._columns.get(name, ()))
+            for name in self.profile.feature_names
+        )
+
+    def _predict(self) -> _Predicted:
+        fnmr, status = np.full(len(self.faces), np.nan), self.faces.rows["status"].array.codes.copy()
+        for start in range(0, len(fnmr) if self.face_count else 0, _FACES_AT_ONCE):
+            rows = slice(start, start + _FACES_AT_ONCE)
+            is_face = status[rows] < len(FACE_STATUSES)
+            rates, outside = self.profile.fnmr_and_range(self._quality(rows), self.fmr)
+            fnmr[rows] = np.where(is_face, rates, np.nan)
+            status[rows] = np.where(is_face, outside * Status.OUTSIDE_RANGE.code, status[rows])
+            release_pages()
+        return _Predicted(fnmr, status, np.lexsort((fnmr, status)))
 
     def __len__(self) -> int:
         return len(self.order)
@@ -189,6 +218,7 @@ class RankedFaces:
             in_range = self._columns["status"].codes[some] == Status.OK.code
             self._grades[some] = grade_codes(values, in_range, self.policy)
             self._ungraded[some] = False
+            release_pages()
         return rows
 
     def _rates(self, rows: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:

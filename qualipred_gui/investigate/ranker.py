@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject
 
 from qualipred.case.store import Case
 from qualipred.errors import QualipredError
+from qualipred.faces.spilling import release_pages
 from qualipred.faces.table import FaceTable
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.ranking import RankedFaces
@@ -58,7 +59,8 @@ class Ranker:
         def work() -> Listing | Refusal:
             if (ranking := latest.get(version)) is None:
                 started = time.monotonic()
-                if isinstance(made := rank(case.faces(), True), Refusal):
+                earlier = next((each.faces for each in latest.values()), None)
+                if isinstance(made := rank(case.faces(), True, earlier), Refusal):
                     return made
                 latest.clear()
                 ranking = latest[version] = made
@@ -86,7 +88,8 @@ class Ranker:
             faces = case.faces() if table is None else table
             if table is None and len(faces) < LARGE_CASE:
                 return None
-            ranking = rank(likeliest_faces(faces, besides), False)
+            ranking = rank(likeliest_faces(faces, besides), False, None)
+            release_pages()
             return None if isinstance(ranking, Refusal) else listed(ranking)
 
         def done(listing: Listing | None) -> None:
@@ -103,7 +106,7 @@ class Ranker:
                 self.wanted = self.wanted or (outcome.ranking.offered, outcome.ranking.fmr)
             self._show(outcome, version)
 
-    def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool], Ranking | Refusal]:
+    def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool, RankedFaces | None], Ranking | Refusal]:
         """A function for any thread, which ranks by what is wanted now."""
         wanted, policy, library = self.wanted, self.policy, self._session.library
         measured_by = case.measurer.identity if case.measurer else ""
@@ -111,14 +114,16 @@ class Ranker:
             library.edition(each, measured_by) for each in (library.default(), *library.profiles)
         )
 
-        def rank(faces: FaceTable, complete: bool) -> Ranking | Refusal:
+        def rank(faces: FaceTable, complete: bool, earlier: RankedFaces | None) -> Ranking | Refusal:
             profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
             sources = case.sources()
             # Another thread may have removed a source since the faces were read.
             if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
                 faces = faces[present.to_numpy()]
             try:
-                ranked = RankedFaces(faces, case.against_reference(profile), fmr, policy or case.policy())
+                ranked = RankedFaces(
+                    faces, case.against_reference(profile), fmr, policy or case.policy(), earlier
+                )
                 return Ranking(ranked, sources, complete, profile)
             except QualipredError as error:
                 return Refusal(profile, str(error))

@@ -27,7 +27,7 @@ class Viewer(Panel):
     def __init__(self, investigation: Investigation) -> None:
         super().__init__()
         self._model = investigation
-        self._lane, self._decoder = investigation.session.jobs.lane(self), Decoder()
+        self._lane, self._decoder = investigation.session.jobs.lane(self), Decoder(forwards=False)
         self.source: CaseSource | None = None
         self.place: Place | None = None
         self._kept_source: CaseSource | None = None

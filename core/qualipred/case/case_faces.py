@@ -11,6 +11,7 @@ from qualipred.case.packing import StoredUnit
 from qualipred.case.state import Decisions, Face
 from qualipred.case.track_numbers import lasting_numbers
 from qualipred.faces.boxes import Rectangle, overlaps
+from qualipred.faces.spilling import release_pages, spilled
 from qualipred.faces.status import Status
 from qualipred.faces.table import (
     BOX_COLUMNS,
@@ -18,6 +19,7 @@ from qualipred.faces.table import (
     FaceTable,
     correction_columns,
     face_columns,
+    rows_of_ids,
     source_order,
     text_column,
 )
@@ -102,8 +104,8 @@ def with_kept_faces(
     table = table.assign(manual=False)
     kept = {
         face_id: face
-        for face_id, face in kept.items()
-        if face.unit.record.source_id in sources and (face.manual or face_id not in table.index)
+        for (face_id, face), row in zip(kept.items(), rows_of_ids(table, list(kept)), strict=True)
+        if face.unit.record.source_id in sources and (face.manual or row < 0)
     }
     if not kept:
         return table
@@ -140,9 +142,17 @@ def with_kept_faces(
     table["source"] = table["source"].cat.set_categories(
         table["source"].cat.categories.union(added["source"].unique())
     )
-    return pd.concat(
-        [table[~obsolete], added.astype({name: kind for name, kind in table.dtypes.items() if name in added})]
-    )
+    return _joined(table, ~np.asarray(obsolete), added)
+
+
+def _joined(table: pd.DataFrame, kept: NDArray[np.bool_], added: pd.DataFrame) -> pd.DataFrame:
+    """The ``kept`` rows and then the ``added`` ones, by columns, so that a large table stays on disk."""
+    columns = {}
+    for name, column in table.items():
+        joined = pd.concat([column[kept], added[name].astype(column.dtype)], ignore_index=True)
+        columns[name] = spilled(joined.to_numpy()) if isinstance(column.dtype, np.dtype) else joined.array
+    release_pages()
+    return pd.DataFrame(columns, table.index[kept].append(added.index), copy=False)
 
 
 def with_tracks_edited(
@@ -152,7 +162,7 @@ def with_tracks_edited(
     track = table["track"].to_numpy(np.int32, na_value=0).copy()
     frame, source_id = table["frame"].to_numpy(np.int32, na_value=-1), table["source_id"].to_numpy()
     for action, faces in decisions.track_edits:
-        rows = table.index.get_indexer(faces)
+        rows = rows_of_ids(table, faces)
         if not len(rows := rows[rows >= 0]):
             continue
         if action == "merge":
@@ -165,7 +175,7 @@ def with_tracks_edited(
 
     def of_tracks(by_face: Mapping[int, str]) -> pd.Categorical:
         texts = np.full(track.max(initial=0) + 1, "", object)
-        for row, text in zip(table.index.get_indexer(list(by_face)), by_face.values(), strict=True):
+        for row, text in zip(rows_of_ids(table, list(by_face)), by_face.values(), strict=True):
             if row >= 0:
                 texts[track[row]] = text
         return text_column(texts.tolist(), track)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.joining import Border, join_tracks, piece_numbers
+from qualipred.faces.spilling import SpillingArray, release_pages
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.units import FaceRows, UnitResult
 from qualipred.media.correction import Correction
@@ -53,6 +54,12 @@ class FaceTable:
         return replace(self, rows=self.rows.assign(**columns))
 
 
+def rows_of_ids(table: pd.DataFrame, face_ids: ArrayLike) -> NDArray[np.intp]:
+    """Each face's row in a table, or -1. The index's own look-up would keep 30 bytes for every face."""
+    found = np.flatnonzero(table.index.isin(face_ids))
+    return np.append(found, -1)[table.index[found].get_indexer(face_ids)]
+
+
 def status_column(codes: NDArray[np.int8]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes, [status.value for status in Status], validate=False)
 
@@ -82,12 +89,12 @@ def face_table(results: Iterable[UnitResult]) -> FaceTable:
 
 
 class FaceGatherer:
-    """Builds a table from results as they come, so that no face is in memory twice."""
+    """Builds a table from results as they come, and leaves the values of a large one on disk."""
 
     def __init__(self) -> None:
         self._parts: dict[Source, list[_Part]] = {}
         self._measured: set[tuple[str, tuple[str, ...]]] = set()
-        self._buffers = {field.name: bytearray() for field in fields(FaceRows)}
+        self._buffers = {field.name: SpillingArray() for field in fields(FaceRows)}
         self._like = FaceRows.empty()
         self._count = 0
 
@@ -114,7 +121,7 @@ class FaceGatherer:
         if not self._count:
             self._like = faces[np.arange(0)]
         for name, buffer in self._buffers.items():
-            buffer += np.ascontiguousarray(getattr(faces, name), getattr(self._like, name).dtype).data
+            buffer.append(np.asarray(getattr(faces, name), getattr(self._like, name).dtype))
         self._count += len(faces)
 
     def table(self) -> FaceTable:
@@ -149,6 +156,7 @@ class FaceGatherer:
                 len(faces), {count + row: text for row, (_, text) in enumerate(remarks.values())}
             ),
         }
+        release_pages()
         index = pd.RangeIndex(len(faces), name="face_id")
         return FaceTable(pd.DataFrame(columns, index, copy=False), identity, names), origins
 
@@ -164,7 +172,7 @@ class FaceGatherer:
 
     def _array(self, name: str) -> NDArray:
         like = getattr(self._like, name)
-        return np.frombuffer(self._buffers.pop(name), like.dtype).reshape(self._count, *like.shape[1:])
+        return self._buffers.pop(name).finished(like.dtype).reshape(self._count, *like.shape[1:])
 
 
 @dataclass(frozen=True)

@@ -209,7 +209,7 @@ def _with_losses(
 class FrameReader:
     """Random access for a viewer: stepping forwards goes on decoding, and stepping back uses a cache."""
 
-    _CACHE_PIXELS = 100_000_000
+    _CACHE_PIXELS, _CACHE_FRAMES = 100_000_000, 64
 
     def __init__(self, source: Source, correction: Correction = AS_DECLARED, forwards: bool = False) -> None:
         """A reader that only goes ``forwards`` keeps no cache."""
@@ -254,7 +254,8 @@ class FrameReader:
         for frame in self._run:
             self._cache.pop(frame.index, None)
             self._cache[frame.index] = frame
-            while len(self._cache) > max(2, self._cache_pixels // (frame.width * frame.height)):
+            fitting = self._cache_pixels // (frame.width * frame.height)
+            while len(self._cache) > max(2, min(fitting, self._CACHE_FRAMES)):
                 del self._cache[next(iter(self._cache))]
             self._next = frame.index + 1
             if frame.index >= index:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from qualipred.faces.table import rows_of_ids
+
 
 def group_column(rows: pd.DataFrame, groups: Iterable[Sequence[int]]) -> pd.arrays.IntegerArray:
     """For a table of faces. Each of ``groups`` has a face id for each track, and overrules those before it.
@@ -15,7 +17,7 @@ def group_column(rows: pd.DataFrame, groups: Iterable[Sequence[int]]) -> pd.arra
     track = rows["track"].to_numpy(np.int32, na_value=0)
     label = np.arange(track.max(initial=0) + 1)
     groups = list(groups)
-    places = rows.index.get_indexer([face for group in groups for face in group])
+    places = rows_of_ids(rows, [face for group in groups for face in group])
     suggested = len(label) + np.arange(len(groups)).repeat(list(map(len, groups)))
     label[track[places[places >= 0]]] = suggested[places >= 0]
     if "person" in rows:

@@ -1,0 +1,45 @@
+"""Arrays that grow by appending, and move from memory to a nameless temporary file once they are large."""
+
+import mmap
+from tempfile import SpooledTemporaryFile
+from weakref import WeakSet
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+MOST_BYTES_IN_MEMORY = 4 << 20
+_mapped: WeakSet[mmap.mmap] = WeakSet()
+
+
+class SpillingArray:
+    def __init__(self) -> None:
+        self._file = SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)  # noqa: SIM115 (it outlives this call)
+
+    def __del__(self) -> None:
+        self._file.close()
+
+    def append(self, values: NDArray) -> None:
+        self._file.write(values.tobytes())
+
+    def finished(self, dtype: DTypeLike) -> NDArray:
+        """All the values in one flat array, of which the system keeps in memory only the parts in use."""
+        with self._file as file:
+            if file.tell() <= MOST_BYTES_IN_MEMORY:
+                file.seek(0)
+                return np.frombuffer(bytearray(file.read()), dtype)
+            file.flush()
+            _mapped.add(pages := mmap.mmap(file.fileno(), 0))
+            return np.frombuffer(pages, dtype)
+
+
+def spilled(values: NDArray) -> NDArray:
+    """A copy of a flat array, which is on disk if it is large."""
+    growing = SpillingArray()
+    growing.append(values)
+    return growing.finished(values.dtype)
+
+
+def release_pages() -> None:
+    """Hand back the memory under large arrays, whose values stay in their files. Windows does so itself."""
+    for pages in list(_mapped) if hasattr(mmap, "MADV_DONTNEED") else ():
+        pages.madvise(mmap.MADV_DONTNEED)
