@@ -5,7 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.case.packing import pack_arrays, unpack_arrays
-from qualipred.faces.table import BOX_COLUMNS
+from qualipred.faces.table import BOX_COLUMNS, rows_of_ids
 
 _PLACE = ["source_id", "frame"]
 _SAME_FACE_WIDTHS = 0.35
@@ -36,7 +36,7 @@ def lasting_numbers(
     if not anchors:
         return track
     tied = pd.concat(anchors, ignore_index=True)
-    tied["row"] = table.index.get_indexer(tied["face_id"])
+    tied["row"] = rows_of_ids(table, tied["face_id"])
     if (superseded := tied["row"] < 0).any():
         successors = _successors(table, tied[superseded])
         tied.loc[successors.index, "row"] = successors
