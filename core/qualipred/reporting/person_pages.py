@@ -200,6 +200,7 @@ def _origin(case: Case, row: Any) -> Facts:
         "This face repeats an earlier frame.": row.repeated,
         "The examiner placed or corrected this face by hand.": row.manual,
         f"The picture is {correction}.": correction != AS_DECLARED,
+        "Sizes are in pixels as shown, and not as the file stores them.": correction.pixel_aspect,
     }
     return [
         ("From", where),
