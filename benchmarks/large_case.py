@@ -14,6 +14,8 @@ import numpy as np
 from benchmarks.inputs import DOORWAY, doorway_frames
 from benchmarks.scenes import write_looped, write_video
 from qualipred.case.store import Case
+from qualipred.faces.appearance import SAMPLES_SHAPE
+from qualipred.faces.linking import Followed, LooseEnd, link_faces
 from qualipred.faces.units import FaceRows, ScanSettings, Unit
 from qualipred.media.description import describe
 from qualipred.media.sources import Source
@@ -35,18 +37,27 @@ def write_large_case(path: Path, faces: int = FACES) -> None:
     )
     units = ceil(faces / _CAMERAS / _FACES_A_FRAME / _UNIT_FRAMES)
     sources = [Source(_footage(path, camera, units), "video") for camera in range(_CAMERAS)]
+    descriptions = {source: describe(source) for source in sources}
     with Case.open(path, create=True) as case:
         case.begin(sources, settings)
         for number in spread(units).tolist():
             frames = number * _UNIT_FRAMES, (number + 1) * _UNIT_FRAMES
             span = Span(*frames, frames[0] / _RATE, (frames[1] - 1) / _RATE)
             for source in sources:
-                made = {
-                    "faces": _made_up(real, span, rng),
-                    "examined": (span,),
-                    "description": describe(source),
-                }
-                case.add([replace(results[0], unit=Unit(source, span, settings), **made)])  # type: ignore[arg-type]
+                rows, ends = _linked(_made_up(real, span, rng), rng)
+                unit, about = Unit(source, span, settings), descriptions[source]
+                case.add(
+                    [
+                        replace(
+                            results[0],
+                            unit=unit,
+                            faces=rows,
+                            examined=(span,),
+                            description=about,
+                            loose_ends=ends,
+                        )
+                    ]
+                )
         kept_ranking(case)
 
 
@@ -54,6 +65,16 @@ def _footage(case: Path, camera: int, units: int) -> Path:
     picture = next(islice(doorway_frames(), 300 + 20 * camera, None))
     clip = write_video(case.with_name(f"{case.stem}-still.mp4"), [picture] * 50, _RATE)
     return write_looped(case.with_name(f"{case.stem}-{camera + 1}.mp4"), clip, units * _UNIT_FRAMES // 50)
+
+
+def _linked(faces: FaceRows, rng: np.random.Generator) -> tuple[FaceRows, tuple[LooseEnd, ...]]:
+    """As a worker links a unit's faces. Each track has a look of its own."""
+    looks = rng.integers(1, 256, (faces.track.max() + 1, *SAMPLES_SHAPE), np.uint8)[faces.track]
+    scene = np.full((len(faces), 96), 128, np.uint8)
+    track, ends = link_faces(
+        Followed(faces.frame, faces.time_s, faces.boxes, faces.track, faces.repeated, looks, scene)
+    )
+    return replace(faces, track=track), ends
 
 
 def _made_up(real: FaceRows, span: Span, rng: np.random.Generator) -> FaceRows:
