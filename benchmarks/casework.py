@@ -1,6 +1,6 @@
-"""Whether casework survives kills and damage, and how quickly a large case opens.
+"""Whether casework survives kills and damage.
 
-Run from the checkout: python -m benchmarks.casework [kills damage bomb concealment decoding opening]
+Run from the checkout: python -m benchmarks.casework [kills damage bomb concealment decoding]
 """
 
 import hashlib
@@ -23,12 +23,8 @@ from PIL import Image
 from benchmarks import recorders
 from qualipred.case.entries import ResultsStored
 from qualipred.case.store import Case, is_case
-from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.frames import Loss, Span, read_frames
 from qualipred.media.sources import Source, find_sources
-from qualipred.performance.profile import load_profile
-from qualipred.quality.assessor import load_assessor
-from qualipred.workflows.casework import case_ranking
 from qualipred.workflows.demo import sample_clip, sample_portrait
 
 COMMAND = [sys.executable, "-c", "from qualipred.cli.main import main; main()"]
@@ -233,54 +229,8 @@ def decoding(folder: Path) -> Iterator[str]:
         yield f"{name}: {ratio:.2f}, {frames} of {expected} frames"
 
 
-def write_large_case(path: Path, faces: int = 200_000) -> None:
-    """Made-up faces, four to a frame, in tracks of two seconds and units of 1,500 frames."""
-    rng, assessor, profile = np.random.default_rng(0), load_assessor(), load_profile()
-    names = tuple(feature.name for feature in assessor.features)
-    source, settings = Source(sample_clip(), "video"), ScanSettings()
-    with Case.open(path, create=True) as case:
-        case.begin([source], settings)
-        for start in range(0, faces // 4, 1500):
-            span = Span(start, min(start + 1500, faces // 4))
-            frame, lane = np.arange(span.start, span.stop).repeat(4), np.tile(np.arange(4), len(span))
-            boxes = np.column_stack([200 * lane, frame // 50 % 2 * 400, *np.full((2, len(frame)), 60)])
-            features = np.zeros((len(frame), len(names)), np.float32)
-            spread = rng.normal(0, 0.3, (len(frame), len(profile.features))) * profile.support.scale
-            features[:, [names.index(name) for name in profile.feature_names]] = (
-                profile.support.typical + spread
-            )
-            flags, ones = np.zeros(len(frame), bool), np.ones(len(frame), np.float32)
-            rows = FaceRows(
-                *(frame, frame / 25, np.full(len(frame), "P"), flags, flags, frame // 50 * 4 + lane),
-                *(boxes.astype(np.float32), np.zeros((len(frame), 5, 2), np.float32), ones, ones, features),
-            )
-            unit = Unit(source, span, settings)
-            case.add(
-                [UnitResult(unit, rows, (span,), feature_names=names, assessor_identity=assessor.identity)]
-            )
-        case.set_profile(profile)
-
-
-def opening(folder: Path) -> Iterator[str]:
-    """Processor time for each step with a case of 200,000 faces."""
-    write_large_case(path := folder / "large.qcase")
-    began = time.process_time()
-    with Case.open(path) as case:
-        steps = {
-            "open": lambda: None,
-            "faces": case.faces,
-            "rank": lambda: case_ranking(case),
-            "select": lambda: case.select([7]),
-        }
-        for name, step in steps.items():
-            step()
-            yield f"{name}: {time.process_time() - began:.3f} s"
-            began = time.process_time()
-    yield f"file: {path.stat().st_size / 1e6:.0f} MB"
-
-
 def main() -> None:
-    checks = {check.__name__: check for check in (kills, damage, bomb, concealment, decoding, opening)}
+    checks = {check.__name__: check for check in (kills, damage, bomb, concealment, decoding)}
     for name in sys.argv[1:] or checks:
         with tempfile.TemporaryDirectory() as folder:
             outcome = checks[name](Path(folder))

@@ -1,11 +1,10 @@
-"""How long each of the other commands takes, as a whole process."""
+"""How long each of the other commands takes, as a whole process: python -m benchmarks.commands"""
 
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.casework import write_large_case
 from benchmarks.simulation import simulate
 from benchmarks.timing import time_qualipred
 from training.data import SHARED, images
@@ -16,10 +15,7 @@ def steps(folder: Path) -> Iterator[tuple[str, str, list[object]]]:
     yield "`--help`", "", ["--help"]
     labelled = images("test").query("set == 'lfw'")[["path", "subject"]]
     yield "`rank`", "One small image", ["rank", labelled["path"].iloc[0]]
-    yield "`rank --case`", "Crowd, 1 min", ["rank", inputs.crowd(), "--case", folder / "crowd.qcase"]
-    yield "`report`", "That case", ["report", folder / "crowd.qcase", "--out", folder / "report.pdf"]
-    write_large_case(folder / "large.qcase")
-    yield "Opening and ranking a case", "200,000 faces", ["rank", "--case", folder / "large.qcase"]
+    yield "`rank`", "40 photos of 12 megapixels", ["rank", inputs.photos()]
     yield (
         "`screen`",
         "750 studio portraits",
@@ -49,3 +45,8 @@ def report() -> Iterator[str]:
         for name, given, arguments in steps(Path(folder)):
             timing = time_qualipred(*arguments)
             yield f"| {name} | {given} | {timing.wall_s:.1f} s | {timing.peak_mb:.0f} MB |"
+
+
+if __name__ == "__main__":
+    for line in report():
+        print(line, flush=True)

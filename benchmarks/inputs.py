@@ -58,21 +58,42 @@ def heads() -> list[Picture]:
     return [read_image(path) for path in table["path"]]
 
 
-@kept_as("crowd-20s.mp4")
-def _crowd_cycle(path: Path) -> None:
+def _crowd_frames() -> list[Picture]:
     frames = list(islice(doorway_frames(), _FIRST_FACE + 5, None))
-    write_video(path, frames + frames[::-1], 30, crf="21")
+    return frames + frames[::-1]
+
+
+@kept_as("crowd-20s.mp4")
+def short_crowd(path: Path) -> None:
+    write_video(path, _crowd_frames(), 30, crf="21")
 
 
 @kept_as("crowd-1min.mp4")
 def crowd(path: Path) -> None:
     """The crowded part of the doorway, forwards and backwards: four faces in the average frame."""
-    write_looped(path, _crowd_cycle(), 3)
+    write_looped(path, short_crowd(), 3)
 
 
-@kept_as("crowd-10min.mp4")
-def long_crowd(path: Path) -> None:
-    write_looped(path, _crowd_cycle(), 30)
+@kept_as("one-key-frame-20s.mp4")
+def short_one_key_frame(path: Path) -> None:
+    write_video(path, _crowd_frames(), 30, crf="21", g="100000")
+
+
+@kept_as("one-key-frame-1min.mp4")
+def one_key_frame(path: Path) -> None:
+    write_video(path, _crowd_frames() * 3, 30, crf="21", g="100000")
+
+
+@kept_as("turned-1min.mp4")
+def turned_crowd(path: Path) -> None:
+    frames = (np.ascontiguousarray(np.rot90(frame)) for frame in _crowd_frames())
+    write_looped(path, write_video(WORK / "turned-20s.mp4", frames, 30, crf="21"), 3)
+
+
+@kept_as("frames")
+def exported_frames(folder: Path) -> None:
+    for number, frame in enumerate(_crowd_frames()):
+        cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, 90])[1].tofile(folder / f"{number:03}.jpg")
 
 
 @kept_as("empty-1min.mp4")
@@ -91,9 +112,9 @@ def empty(path: Path) -> None:
     write_video(path, with_clock(), 25, b="4M")
 
 
-@kept_as("empty-10min.mp4")
+@kept_as("empty-3min.mp4")
 def long_empty(path: Path) -> None:
-    write_looped(path, empty(), 10)
+    write_looped(path, empty(), 3)
 
 
 @kept_as("photos")
@@ -123,6 +144,14 @@ def small_images(folder: Path) -> None:
     """10,000 LFW photos of 250 × 250, repeated as needed."""
     for number, path in enumerate(islice(cycle(sorted((SHARED / "data" / "lfw").glob("*/*.jpg"))), 10_000)):
         shutil.copyfile(path, folder / f"{number:05}.jpg")
+
+
+@kept_as("tight")
+def tight_crops(folder: Path) -> None:
+    """2,000 photos each from CFP, half of them in profile, and from FairFace. The face fills the picture."""
+    for name in ("cfp", "fairface"):
+        for number, path in enumerate(sorted((SHARED / "data" / name).rglob("*.jpg"))[:2000]):
+            shutil.copyfile(path, folder / f"{name}{number:04}.jpg")
 
 
 @kept_as("hard-cases.mp4")

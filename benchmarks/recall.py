@@ -1,4 +1,7 @@
-"""What the default scan loses, against ``--exhaustive`` and against OpenCV's YuNet on every frame."""
+"""What the default scan loses, against ``--exhaustive`` and against OpenCV's YuNet on every frame.
+
+python -m benchmarks.recall
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,17 +25,17 @@ from qualipred.workflows.scan import scan
 LEAST_SCORE = 0.8
 LEAST_WIDTH_PX = 24
 LEAST_OVERLAP = 0.4
-LEAST_APPEARANCE_S = 0.25
+LEAST_TRACK_S = 0.25
 
 
 @dataclass(frozen=True)
 class Recall:
     faces: int
     faces_kept: int
-    appearances: int
-    appearances_kept: int
+    tracks: int
+    tracks_kept: int
     worst_fnmr_loss: float
-    """Over the appearances: the best FNMR among the faces kept, less the yardstick's best."""
+    """Over the tracks: the best FNMR among the faces kept, less the yardstick's best."""
 
 
 def matching_rows(wanted: pd.DataFrame, found: pd.DataFrame) -> NDArray[np.intp]:
@@ -48,7 +51,7 @@ def matching_rows(wanted: pd.DataFrame, found: pd.DataFrame) -> NDArray[np.intp]
 
 
 def compare(yardstick: pd.DataFrame, ranking: pd.DataFrame) -> Recall:
-    """An appearance is a track of the yardstick's whose sure faces cover a quarter of a second."""
+    """A track of the yardstick's counts if its sure faces cover a quarter of a second."""
     rows = matching_rows(yardstick, ranking)
     faces = yardstick.assign(
         sure=(yardstick["detector_score"] >= LEAST_SCORE) & (yardstick["w"] >= LEAST_WIDTH_PX),
@@ -58,7 +61,7 @@ def compare(yardstick: pd.DataFrame, ranking: pd.DataFrame) -> Recall:
     sure = faces[faces["sure"]]
     frame_s = (sure["time_s"] / sure["frame"].astype(float)).median()
     lengths = sure.groupby("track").size() * frame_s
-    long_enough = lengths.index[~(lengths < LEAST_APPEARANCE_S)]
+    long_enough = lengths.index[~(lengths < LEAST_TRACK_S)]
     tracks = faces[faces["track"].isin(long_enough)].groupby("track")
     loss = tracks["kept_fnmr"].min() - tracks["fnmr"].min()
     return Recall(len(sure), sure["kept"].sum(), len(long_enough), tracks["kept"].any().sum(), loss.max())
@@ -82,10 +85,11 @@ def opencv_faces(path: Path) -> pd.DataFrame:
 
 
 def report() -> Iterator[str]:
-    yield "| Input | Faces of `--exhaustive` | Appearances | Worst loss of FNMR | Faces of OpenCV's YuNet |"
+    yield "| Input | Faces of `--exhaustive` | Tracks | Worst loss of FNMR | Faces of OpenCV's YuNet |"
     yield "|---|---|---|---|---|"
     paths = {
         "Doorway": inputs.DOORWAY,
+        "Crowd, 20 s": inputs.short_crowd(),
         "Doorway at 2 frames/s": inputs.slow_recorder(),
         "Doorway, dark and noisy": inputs.night(),
         "Still, brief and dark faces, 1080p": inputs.hard_cases(),
@@ -98,8 +102,13 @@ def report() -> Iterator[str]:
         cells = (
             name,
             f"{recall.faces_kept / recall.faces:.1%} of {recall.faces:,}",
-            f"{recall.appearances_kept} of {recall.appearances}",
+            f"{recall.tracks_kept} of {recall.tracks}",
             f"{100 * recall.worst_fnmr_loss:.1f} points",
             f"{kept.mean():.1%} of {len(kept):,}",
         )
         yield f"| {' | '.join(cells)} |"
+
+
+if __name__ == "__main__":
+    for line in report():
+        print(line, flush=True)

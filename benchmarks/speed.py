@@ -1,68 +1,123 @@
-"""``qualipred rank`` against the scripted baseline and against decoding alone."""
+"""Whole commands against the scripted baseline, against decoding alone, and against each other.
 
+python -m benchmarks.speed [scanning] [awkward] [large]
+
+Run it on an idle machine. It takes about five minutes, and the first run as long again to make its inputs.
+"""
+
+import sys
+import tempfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from benchmarks import inputs
+from benchmarks.large_case import FACES
 from benchmarks.timing import Timing, time_python, time_qualipred
 
-DETECTORS: dict[str, tuple[object, ...]] = {"as installed": (), "ONNX file": ("--models", inputs.MODELS)}
+_SFACE = inputs.MODELS / "face_recognition_sface_2021dec_int8bq.onnx"
 
 
-@dataclass(frozen=True)
-class Job:
-    name: str
-    path: Callable[[], Path]
-    runs: int = 1
-    """Short jobs are run several times, in turn, and the median is reported. The baseline runs once."""
-    tenth: "Job | None" = None
-    """The job with a tenth of this footage. This one is then compared with that, not with the baseline."""
+def medians(*jobs: Callable[[], Timing], runs: int = 3) -> list[Timing]:
+    """The jobs take turns, so that a passing load on the machine meets them all."""
+    rounds = [[job() for job in jobs] for _ in range(runs)]
+    return [sorted(timings)[runs // 2] for timings in zip(*rounds, strict=True)]
 
 
-_CROWD = Job("Crowd, 800×600, 1 min", inputs.crowd, 3)
-_EMPTY = Job("Mostly empty, 1080p, 1 min", inputs.empty, 3)
-JOBS = (
-    _CROWD,
-    Job("Crowd, 800×600, 10 min", inputs.long_crowd, tenth=_CROWD),
-    _EMPTY,
-    Job("Mostly empty, 1080p, 10 min", inputs.long_empty, tenth=_EMPTY),
-    Job("40 photos of 12 megapixels", inputs.photos),
-    Job("10,000 images of 250×250", inputs.small_images),
-)
+def _rank(folder: Path, *arguments: object) -> Callable[[], Timing]:
+    return partial(time_qualipred, "rank", *arguments, "--out", folder / "ranking.csv")
 
 
-def medians(job: Job) -> list[Timing]:
-    """Of decoding alone, then of ``rank`` with each detector."""
-    rank = partial(time_qualipred, "rank", job.path(), "--out", inputs.WORK / "ranking.csv")
-    decode = partial(time_python, "-m", "benchmarks.baseline", "decode", job.path())
-    rounds = [[decode(), *(rank(*options) for options in DETECTORS.values())] for _ in range(job.runs)]
-    return [sorted(timings)[job.runs // 2] for timings in zip(*rounds, strict=True)]
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
-def report() -> Iterator[str]:
-    yield "| Input | Detector | `rank` | Baseline | Speed-up | Decoding | Over decoding | Growth | Memory |"
-    yield "|---|---|---|---|---|---|---|---|---|"
-    wall_s: dict[tuple[Job, str], float] = {}
-    for job in JOBS:
-        decoding, *ours = medians(job)
-        script = (
-            None
-            if job.tenth
-            else time_python("-m", "benchmarks.baseline", "script", job.path(), inputs.MODELS)
+def _head(*names: str) -> Iterator[str]:
+    yield _row(*names)
+    yield "|---" * len(names) + "|"
+
+
+def scanning(folder: Path) -> Iterator[str]:
+    yield from _head("Input", "`rank`", "Baseline", "Speed-up", "Decoding", "Over decoding", "Memory")
+    jobs = (
+        ("Crowd, 800×600, 1 min", inputs.crowd(), 3, True),
+        ("Mostly empty, 1080p, 1 min", inputs.empty(), 3, False),
+        ("Mostly empty, 1080p, 3 min", inputs.long_empty(), 1, False),
+        ("10,000 pictures of 250×250", inputs.small_images(), 1, True),
+        ("4,000 tight crops", inputs.tight_crops(), 1, True),
+        ("600 frames of the crowd as JPEG", inputs.exported_frames(), 1, True),
+    )
+    for name, path, runs, scripted in jobs:
+        decode = partial(time_python, "-m", "benchmarks.baseline", "decode", path)
+        ours, decoding = medians(_rank(folder, path), decode, runs=runs)
+        script = time_python("-m", "benchmarks.baseline", "script", path, inputs.MODELS) if scripted else None
+        yield _row(
+            *(name, f"{ours.wall_s:.1f} s"),
+            *((f"{script.wall_s:.1f} s", f"{script.wall_s / ours.wall_s:.1f}×") if script else ("", "")),
+            *(f"{decoding.wall_s:.1f} s", f"{ours.wall_s / decoding.wall_s:.2f}×", f"{ours.peak_mb:.0f} MB"),
         )
-        for detector, timing in zip(DETECTORS, ours, strict=True):
-            wall_s[job, detector] = timing.wall_s
-            cells = (
-                *(job.name, detector, f"{timing.wall_s:.1f} s"),
-                *(
-                    (f"{script.wall_s:.0f} s", f"{script.wall_s / timing.wall_s:.1f}×")
-                    if script
-                    else ("", "")
-                ),
-                *(f"{decoding.wall_s:.1f} s", f"{timing.wall_s / decoding.wall_s:.2f}×"),
-                f"{timing.wall_s / wall_s[job.tenth, detector]:.1f}×" if job.tenth else "",
-                f"{timing.peak_mb:.0f} MB",
-            )
-            yield f"| {' | '.join(cells)} |"
+
+
+def awkward(folder: Path) -> Iterator[str]:
+    """Awkward footage, and the work that follows a scan."""
+
+    def against(name: str, timing: Timing, other_name: str, other: Timing) -> str:
+        return _row(name, f"{timing.wall_s:.1f} s", other_name, f"{timing.wall_s / other.wall_s:.2f}×")
+
+    yield from _head("Job", "Time", "Compared with", "Ratio")
+    crowd, case, clips = (
+        "`rank` on the crowd",
+        folder / "crowd.qcase",
+        (inputs.crowd(), inputs.one_key_frame()),
+    )
+    plain, one_key = medians(*(_rank(folder, clip) for clip in clips))
+    yield against("`rank`, the crowd with one key frame", one_key, crowd, plain)
+    yield against("`rank`, the crowd on its side", _rank(folder, inputs.turned_crowd())(), crowd, plain)
+    yield against("`rank --case`", _rank(folder, inputs.crowd(), "--case", case)(), crowd, plain)
+    yield against(
+        "Grading that case by another policy",
+        _rank(folder, "--case", case, "--policy", "strict")(),
+        crowd,
+        plain,
+    )
+    yield against(
+        "Grouping its tracks with SFace", _rank(folder, "--case", case, "--group", _SFACE)(), crowd, plain
+    )
+    yield against("Its report", time_qualipred("report", case, "--out", folder / "crowd.pdf"), crowd, plain)
+
+    verified = []
+    for clip in (inputs.short_one_key_frame(), inputs.one_key_frame()):
+        case = folder / f"{clip.stem}.qcase"
+        time_qualipred("rank", clip, "--case", case)
+        time_qualipred("export", case, "--out", folder / clip.stem)
+        verified.append(time_qualipred("verify", case))
+    yield against("`verify`, 1 min with one key frame", verified[1], "A third of the footage", verified[0])
+
+
+def large(folder: Path) -> Iterator[str]:
+    yield from _head(f"A case of {FACES:,} faces", "Time", "Memory")
+    case = folder / "large.qcase"
+    steps = {
+        "Making and writing it": partial(time_python, "-m", "benchmarks.large_case", case),
+        "Opening and ranking it": partial(time_qualipred, "rank", "--case", case),
+        "The same by another profile": partial(time_qualipred, "rank", "--case", case, "--profile", "lgbphs"),
+        "Its report": partial(time_qualipred, "report", case, "--out", folder / "large.pdf"),
+    }
+    for name, step in steps.items():
+        timing = step()
+        yield _row(name, f"{timing.wall_s:.1f} s", f"{timing.peak_mb:.0f} MB")
+
+
+def main(names: list[str]) -> None:
+    parts = {part.__name__: part for part in (scanning, awkward, large)}
+    if not set(names) <= set(parts):
+        raise SystemExit(__doc__)
+    for name in names or parts:
+        with tempfile.TemporaryDirectory() as folder:
+            for line in parts[name](Path(folder)):
+                print(line, flush=True)
+        print()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

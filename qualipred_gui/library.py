@@ -13,7 +13,7 @@ from qualipred.performance.profile import (
     profile_path,
     shipped_profiles,
 )
-from qualipred_gui.session import Session
+from qualipred_gui.services import Services
 
 PROFILE_FILES = "Qualipred profile (*.json)"
 
@@ -21,7 +21,7 @@ PROFILE_FILES = "Qualipred profile (*.json)"
 class Library(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Services) -> None:
         super().__init__(session)
         # Predictions are small products, whose extra threads would only spin on the cores that a scan needs.
         threadpool_limits(1, "blas")

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from qualipred_gui.jobs import Job, Jobs
-from qualipred_gui.session import Message
+from qualipred_gui.services import Message
 from qualipred_gui.widgets.controls import Action, button, column, label, row, tool
 
 _MOST_NOTICES = 3

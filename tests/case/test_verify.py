@@ -128,8 +128,8 @@ def test_moved_footage_and_a_copied_export(case, clip, exported, tmp_path):
 
 
 def test_other_software_is_told_from_altered_evidence(case, exported, monkeypatch):
-    def shifted(unit, reader, scan=worker.scan_unit):
-        result = scan(unit, reader)
+    def shifted(*arguments, scan=worker.scan_unit):
+        result = scan(*arguments)
         return replace(result, faces=replace(result.faces, features=result.faces.features + 0.5))
 
     with monkeypatch.context() as newer:

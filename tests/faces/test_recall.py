@@ -22,8 +22,8 @@ def test_the_default_keeps_what_opencv_finds_on_every_frame(doorway, ranking):
     assert ranking["frame"].min() > 100, "the doorway is empty at first"
 
 
-def test_the_default_keeps_the_faces_appearances_and_best_frames_of_exhaustive(doorway, ranking):
+def test_the_default_keeps_the_faces_tracks_and_best_frames_of_exhaustive(doorway, ranking):
     recall = compare(ranked(doorway, exhaustive=True), ranking)
     assert recall.faces_kept >= 0.98 * recall.faces > 1000
-    assert recall.appearances_kept == recall.appearances > 10
+    assert recall.tracks_kept == recall.tracks > 10
     assert recall.worst_fnmr_loss <= 0.01

@@ -20,7 +20,7 @@ from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.description import Description
 from qualipred.media.spans import Span
 
-_BATCHES_KEPT = 16
+_BATCHES_KEPT = 4
 
 
 class History:

@@ -158,8 +158,12 @@ class Trail:
 
     def get(self, digest: str) -> bytes:
         with self._explained():
-            query = "SELECT CAST(data AS BLOB) FROM blobs WHERE sha256 = ?"
-            (data,) = self._database.execute(query, (digest,)).fetchone() or (None,)
+            query = "SELECT rowid FROM blobs WHERE sha256 = ? AND typeof(data) = 'blob'"
+            data = None
+            for (row,) in self._database.execute(query, (digest,)).fetchall():
+                # Unlike a query, this copies the data only once.
+                with self._database.blobopen("blobs", "data", row, readonly=True) as blob:
+                    data = blob.read()
         if data is None or hashlib.sha256(data).hexdigest() != digest:
             raise DamagedCase(f"The data {digest[:12]} stored in {self.path} does not match its hash.")
         return data
