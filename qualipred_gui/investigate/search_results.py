@@ -86,10 +86,10 @@ class SearchResults(dialogs.Form):
         listing.setMinimumHeight(370)
         actions = row(label("Name", "muted"), self.name, self.same, self.best)
         right = column(self._pair, actions, grow=self._pair)
-        counts = [len(search.of(match)) for match in Match]
+        candidates, poor, unread, others = (len(search.of(match)) for match in Match)
         summary = (
-            f"{counted(counts[0], 'candidate')} by camera and time, {counted(counts[1], 'track')} "
-            f"too poor to rule out, and {counts[2]:,} with no match."
+            f"{counted(candidates, 'candidate')} by camera and time, {counted(poor, 'track')} too poor to "
+            f"rule out, {f'{unread:,} not compared, ' if unread else ''}and {others:,} with no match."
         )
         super().__init__(
             parent,

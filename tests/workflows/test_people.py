@@ -195,3 +195,14 @@ def test_a_poor_reference_raises_the_rates_with_no_comparison_and_leaves_the_gro
     assert cli("case", "group", case, made[1]).status == 0 and people_of(case) == before
     assert cli("case", "reference", case, "--use", "none").status == 0
     assert qualipred.rank(case=case)["fnmr"].tolist() == table["fnmr"].tolist()
+
+
+def test_footage_that_is_away_is_not_called_too_poor(made, model, cli, tmp_path):
+    clips = [shutil.copy(made[0] / name, tmp_path) for name in ("Gate.mp4", "Hall.mp4")]
+    qualipred.rank(clips, case=(case := tmp_path / "away.qcase"), workers=0, end_s=0.5)
+    (tmp_path / "Hall.mp4").unlink()
+    outcome = cli("case", "find", case, model, "--person", 1, "--out", tmp_path / "found.csv")
+    assert outcome.status == 1 and "Hall.mp4" in outcome.err and "Not compared" in outcome.out
+    assert pd.read_csv(tmp_path / "found.csv")["match"].tolist() == ["not compared"] * 2
+    outcome = cli("case", "group", case, model)
+    assert outcome.status == 1 and "2 tracks whose footage could not be read" in outcome.out

@@ -33,6 +33,7 @@ class Match(StrEnum):
     CANDIDATE = "candidate"
     TOO_POOR = "too poor to rule out"
     """Under the threshold, but so might the person be in a picture like this."""
+    UNREAD = "not compared"
     NONE = "no match"
 
 
@@ -93,9 +94,13 @@ def search_tracks(
 
     tracks = pairs.table(positions).assign(score=scores.to_numpy(), threshold=threshold.score)
     tracks.loc[tracks["status"] != Status.OK, list(RATE_COLUMNS)] = np.nan
-    sure = (tracks["grade"] == Grade.SUBMIT) & tracks["score"].notna()
-    codes = np.where(tracks["score"] >= threshold.score, 0, np.where(sure, 2, 1))
-    tracks["match"] = pd.Categorical.from_codes(codes, [each.value for each in Match], ordered=True)
+    outcomes = {
+        Match.UNREAD: tracks["score"].isna(),
+        Match.CANDIDATE: tracks["score"] >= threshold.score,
+        Match.TOO_POOR: tracks["grade"] != Grade.SUBMIT,
+    }
+    match = np.select(list(outcomes.values()), list(outcomes), Match.NONE)
+    tracks["match"] = pd.Categorical(match, [each.value for each in Match], ordered=True)
     rates = f"The error rates are predicted for {profile.recognizer}, " + (
         "from the quality of both pictures." if against else "as if the person's picture were a good photo."
     )

@@ -110,6 +110,7 @@ def seek_person(
             compared=int(search.tracks["score"].count()),
             candidates=tuple(map(_candidate, search.of(Match.CANDIDATE).itertuples())),
             too_poor=tuple(search.of(Match.TOO_POOR)["track"].tolist()),
+            unread=tuple(search.of(Match.UNREAD)["track"].tolist()),
         )
     )
     return search

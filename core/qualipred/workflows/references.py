@@ -69,15 +69,11 @@ def also_footage(case: Case, reference: Reference) -> list[str]:
     ]
 
 
-def rate_against(case: Case, reference: Reference | None) -> list[str]:
-    """Make the case's rates those against the photo, or a good one. Returns why not, if it cannot."""
-    try:
-        if reference:
-            (case.profile() or case_profile(case))[0].against(reference.features)
-    except InputError as error:
-        return [str(error)]
+def rate_against(case: Case, reference: Reference | None) -> None:
+    """Make the case's rates those against the photo, if its profile has any, or else against a good photo."""
+    if reference:
+        (case.profile() or case_profile(case))[0].against(reference.features)
     case.choose_reference(reference)
-    return []
 
 
 def case_references(case: Case) -> list[tuple[Reference, ReferenceQuality]]:

@@ -87,6 +87,8 @@ class PersonSought(Comparison):
     candidates: tuple[Candidate, ...]
     too_poor: tuple[int, ...]
     """The tracks under the threshold that were too poor to rule out."""
+    unread: tuple[int, ...] = ()
+    """The tracks whose footage could not be read."""
 
     @property
     def with_photo(self) -> bool:
@@ -97,4 +99,6 @@ class PersonSought(Comparison):
             f"Had the recognizer {self.recognizer_name} compare {self.sought} with "
             f"{counted(self.compared, 'track')}. Candidates at or above the threshold of "
             f"{self.threshold:.3g}: {len(self.candidates):,}. Too poor to rule out: {len(self.too_poor):,}."
+        ) + (
+            f" Not compared, as their footage could not be read: {len(self.unread):,}." if self.unread else ""
         )

@@ -107,9 +107,7 @@ def restore(case: CaseFile, tracks: Annotated[list[int], typer.Argument(help="Tr
 @commands.command()
 def reference(
     case: CaseFile,
-    photo: Annotated[
-        Path | None, typer.Argument(help="A photo to add. The rates are then against it.")
-    ] = None,
+    photo: Annotated[Path | None, typer.Argument(help="A photo of one person, to add.")] = None,
     name: Annotated[str, typer.Option(help="The person in the photo. By default the file's name.")] = "",
     use: Annotated[
         str | None, typer.Option(help="Give the rates against this photo's number, or none.")
@@ -121,16 +119,10 @@ def reference(
     from qualipred.workflows import references
 
     with open_case(case) as opened:
-        if photo:
-            added, notes = references.add_reference(opened, photo, name, models)
-            for note in notes + references.rate_against(opened, added):
-                warn(note)
-        if use is not None and (
-            refusal := references.rate_against(
-                opened, None if use.lower() == "none" else opened.find_reference(use)
-            )
-        ):
-            raise InputError(refusal[0])
+        for note in references.add_reference(opened, photo, name, models)[1] if photo else ():
+            warn(note)
+        if use is not None:
+            references.rate_against(opened, None if use.lower() == "none" else opened.find_reference(use))
         if remove is not None:
             opened.remove_reference(opened.find_reference(remove))
         for each, quality in references.case_references(opened):
