@@ -35,6 +35,7 @@ _STRETCHES = (2.0, 0.5)
 """Recorders halve the width or the height."""
 _FACES_A_FRAME, _FOLLOWED_EVERY = 3, 3
 _OVERVIEW_PX = 192
+_AMPLE_LEVEL, _MOST_GAIN = 100, 4
 _TIMES_A_PLACE, _PLACES_KEPT, _SAME_PLACE = 3, 50, 0.6
 """A poster on its side, or someone lying down, must not outvote the people who walk by."""
 _SURVEY_SCALE, _SURVEY_FULL_PIXELS, _SURVEY_SCORE = 0.5, 256 * 256, 0.4
@@ -114,10 +115,7 @@ class Poll:
         sides = np.array([area.width, area.height])
         width, height = np.ceil(sides * scale * (max(stretch, 1), max(1 / stretch, 1))).astype(int).tolist()
         picture = turned(resized(frame.crop(*area), (width, height)), rotation)
-        found = self._detector.detect(picture)
-        found = found[np.argsort(-found.scores)[: (found.scores >= _SURVEY_SCORE).sum()]]
-        middles, sizes = _turned_back(found.boxes, picture, rotation)
-        return np.c_[area[:2] + (middles + 0.5 - sizes / 2) * sides, sizes * sides]
+        return _in_frame(self._detector.detect(picture), picture, rotation, area)
 
     def examine(self, frame: Frame, faces: NDArray, scores: NDArray, doubtful: NDArray) -> None:
         """Take in a photo: its faces' boxes and detector's scores, and the boxes that came to nothing."""
@@ -129,19 +127,21 @@ class Poll:
 
     def _ask_of_the_whole(self, frame: Frame, boxes: NDArray, scores: NDArray) -> list[Vote]:
         """For a face that fills the picture, or one on its side that the detector overlooked."""
-        overview = frame.bgr(min(1, _OVERVIEW_PX / max(frame.width, frame.height)))
+        scale = _OVERVIEW_PX / max(frame.width, frame.height)
+        overview = _brightened(frame.bgr(min(1, scale)))
         needed = max(_SURE_SCORE, np.nan_to_num(scores).max(initial=0) + _LEAST_LEAD)
         for rotation in (90, 270, 180):
             picture = turned(overview, rotation)
             found = self._detector.detect(picture)
-            if found.scores.max(initial=0) >= needed:
-                return (
-                    [Vote(Correction(rotation, self._applied.pixel_aspect))]
-                    if self._is_face(picture, found)
-                    else []
-                )
-            # After a quarter turn, a face that lay on its side is upright or inverted, and so is noticed.
-            if not len(boxes) and found.scores.max(initial=0) < _NOTICED_SCORE:
+            best = found.scores.max(initial=0)
+            if best >= needed and self._is_face(picture, found):
+                return [Vote(Correction(rotation, self._applied.pixel_aspect))]
+            if best >= _SURVEY_SCORE and not len(scores):
+                whole = Rectangle(0, 0, frame.width, frame.height)
+                if votes := self._ask(frame, _in_frame(found, picture, rotation, whole)[:1]):
+                    return votes
+            # After a quarter turn, a face that lay on its side is upright or inverted, and is mostly noticed.
+            if not len(boxes) and best < _NOTICED_SCORE and scale < 1 / 2:
                 break
         return []
 
@@ -225,6 +225,14 @@ def upright_photo(frame: Frame, detector: Detector, analyser: Analyser) -> tuple
     return correction.rotation, upright, find_faces(upright, detector, analyser)
 
 
+def _in_frame(found: Detections, picture: Pixels, rotation: int, area: Rectangle) -> NDArray:
+    """The boxes of the likely faces in a turned picture of an area, as they lie in the frame, best first."""
+    found = found[np.argsort(-found.scores)[: (found.scores >= _SURVEY_SCORE).sum()]]
+    middles, sizes = _turned_back(found.boxes, picture, rotation)
+    sides = area.width, area.height
+    return np.c_[area[:2] + (middles + 0.5 - sizes / 2) * sides, sizes * sides]
+
+
 def _turned_back(boxes: NDArray, picture: Pixels, rotation: int) -> tuple[NDArray, NDArray]:
     """The boxes' middles, from the picture's own, and their sizes, as shares of it before it was turned."""
     middles, sizes = centres(boxes) / picture.shape[1::-1] - 0.5, boxes[:, 2:] / picture.shape[1::-1]
@@ -241,4 +249,10 @@ def _patch(frame: Frame, middle: NDArray, sides: NDArray) -> Pixels:
         return np.zeros((_PATCH_PX, _PATCH_PX, 3), np.uint8)
     borders = np.maximum([-top, bottom - frame.height, -left, right - frame.width], 0).tolist()
     part = cv2.copyMakeBorder(part, *borders, cv2.BORDER_CONSTANT, value=cv2.mean(part))
-    return resized(np.asarray(part, np.uint8), (_PATCH_PX, _PATCH_PX))
+    return _brightened(resized(np.asarray(part, np.uint8), (_PATCH_PX, _PATCH_PX)))
+
+
+def _brightened(picture: Pixels) -> Pixels:
+    """The detector doubts a dim face whichever way up it is."""
+    gain = min(_MOST_GAIN, _AMPLE_LEVEL / (max(cv2.mean(picture)) + 1))
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=gain), np.uint8) if gain > 1 else picture
