@@ -170,7 +170,7 @@ class Commands(QObject):
 
         def toggle(case: Case) -> bool:
             marks = case.marks()
-            flagged = not all(marks.get(face, Mark()).selected for face in ids)
+            flagged = not all(marks.get(face, Mark()).flagged for face in ids)
             case.select(ids, flagged)
             return flagged
 

@@ -26,7 +26,7 @@ def _face_choices(model: Investigation) -> list[tuple[str, dict[str, Any]]]:
     """The ways to choose faces for an export, as words and the arguments of ``choose_faces``."""
     assert model.listing
     listing, ranking = model.listing, model.listing.ranking
-    flagged = sum(mark.selected for mark in model.marks.values())
+    flagged = sum(mark.flagged for mark in model.marks.values())
     entries: list[tuple[str, dict[str, Any]]] = [(f"The flagged faces ({flagged:,})", {})] if flagged else []
     entries += [
         ("The best face of each person", {"best": 1}),
@@ -91,7 +91,7 @@ class ExportForm(dialogs.Form):
             return
         self._offer_people(ranking)
         arguments, labels = self.faces.value, list(self._labels)
-        flagged = [face for face, mark in self._model.marks.items() if mark.selected]
+        flagged = [face for face, mark in self._model.marks.items() if mark.flagged]
 
         def work() -> ChosenFaces | InputError:
             try:

@@ -125,7 +125,7 @@ class FaceCards:
         shown = {
             "reviewed": review == "reviewed",
             "dismissed": review == "dismissed",
-            "flag": any(mark.selected for mark in marks),
+            "flag": any(mark.flagged for mark in marks),
             "note": any(mark.note for mark in marks),
             "manual": face["manual"],
         }

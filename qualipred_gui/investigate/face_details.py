@@ -105,7 +105,7 @@ class FaceDetails(Panel):
 
     def _show_marks(self) -> None:
         mark = self._model.marks.get(-1 if self._noted is None else self._noted, Mark())
-        self._flag.setChecked(mark.selected)
+        self._flag.setChecked(mark.flagged)
         if not self.note.isModified():
             self.note.setText(mark.note)
 

@@ -64,7 +64,7 @@ class Filters:
                 keep &= _between(ranking.column(name), *ends)
         if "fnmr" in self.ranges:
             keep &= ranking.in_range
-        flagged = [face for face, mark in marks.items() if mark.selected] if self.flagged else None
+        flagged = [face for face, mark in marks.items() if mark.flagged] if self.flagged else None
         for ids in (flagged, self.lasso):
             if ids is not None:
                 keep &= np.isin(ranking.ids, ids)

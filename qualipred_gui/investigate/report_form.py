@@ -106,7 +106,7 @@ def _scopes(model: Investigation) -> list[tuple[str, dict[str, Any]]]:
     """Which pictures the report may show. Each person's best is always among them."""
     assert model.listing
     listing, ranking = model.listing, model.listing.ranking
-    flagged = sum(mark.selected for mark in model.marks.values())
+    flagged = sum(mark.flagged for mark in model.marks.values())
     scopes: list[tuple[str, dict[str, Any]]] = [
         (f"The flagged faces ({flagged:,})" if flagged else "The best, and three of each named person", {}),
         ("The best of everyone", {"best": 1}),

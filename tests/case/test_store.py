@@ -96,7 +96,7 @@ def test_an_exhaustive_span_and_more_footage_keep_every_decision(case, clip, exa
     cv2.imencode(".png", sample_portrait())[1].tofile(clip.with_name("a photo.png"))
     examine(case, clip.with_name("a photo.png"))
     after = case.faces().rows
-    assert case.marks() == {chosen: Mark(selected=True), noted: Mark(note="=1+1")}
+    assert case.marks() == {chosen: Mark(flagged=True), noted: Mark(note="=1+1")}
     kept = ["frame", *BOX, "utility", "selected", "note", "person"]
     pd.testing.assert_frame_equal(after.loc[[chosen, noted], kept], before.loc[[chosen, noted], kept])
     video = after[after["source_id"] == 0]

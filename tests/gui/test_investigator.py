@@ -88,7 +88,7 @@ def test_from_a_clip_to_a_verified_report(user, clip, tmp_path):
     user.quit()
     with Case.open(tmp_path / "named.qcase") as case:
         assert not stored.exists() and not case.problems
-        assert [(mark.selected, mark.note) for mark in case.marks().values()] == [(False, AWKWARD)]
+        assert [(mark.flagged, mark.note) for mark in case.marks().values()] == [(False, AWKWARD)]
 
 
 def test_a_track_opens_to_its_frames_and_the_flat_list_has_every_face(user, desk):

@@ -13,7 +13,7 @@ Review = Literal["", "reviewed", "dismissed"]
 
 @dataclass(frozen=True)
 class Mark:
-    selected: bool = False
+    flagged: bool = False
     note: str = ""
 
 

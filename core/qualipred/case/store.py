@@ -70,7 +70,7 @@ class Case(PeopleLedger):
         table["camera"] = text_column(
             [cameras.get(n, "") for n in range(max(cameras, default=0) + 1)], source_ids
         )
-        table["selected"] = table.index.isin([key for key, mark in decisions.marks.items() if mark.selected])
+        table["selected"] = table.index.isin([key for key, mark in decisions.marks.items() if mark.flagged])
         notes = {face_id: mark.note for face_id, mark in decisions.marks.items() if mark.note}
         noted = np.flatnonzero(table.index.isin(list(notes)))
         table["note"] = sparse_text_column(

@@ -20,7 +20,7 @@ class Flagged(FaceDecision):
 
     def decide(self, made: Decisions, history: "History", seq: int) -> None:
         for face in self.face_ids:
-            made.marks[face] = replace(made.marks.get(face, Mark()), selected=self.selected)
+            made.marks[face] = replace(made.marks.get(face, Mark()), flagged=self.selected)
 
     def describe(self, history: "History") -> str:
         return f"{'Flagged' if self.selected else 'Took the flag from'} {self.faces_text(history)}."
