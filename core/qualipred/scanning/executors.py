@@ -17,6 +17,7 @@ TICK_S = 0.1
 WORKER_BYTES = 300_000_000
 """What a worker needs for 1080p footage or for large photos."""
 _SHARE_OF_FREE_MEMORY = 0.6
+_PRELOADED = "qualipred.scanning.worker onnxruntime qualipred.media.video"
 
 
 def open_executor(workers: int | None = None, scheduler: str | None = None, modest: bool = False) -> Executor:
@@ -29,7 +30,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None, mode
         return InlineExecutor()
     from qualipred.scanning.processes import ProcessPool
 
-    return ProcessPool(workers or default_workers(), "qualipred.scanning.worker", modest=modest)
+    return ProcessPool(workers or default_workers(), _PRELOADED, modest=modest)
 
 
 def default_workers() -> int:

@@ -170,7 +170,7 @@ class _Worker:
 
 
 def serve(preload: str, modest: bool) -> None:
-    """A worker's life: it ends when its pipes close."""
+    """A worker's life: it imports the modules named in ``preload``, and ends when its pipes close."""
     # Whatever a library prints must not get among the results.
     outcomes = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -190,7 +190,8 @@ def serve(preload: str, modest: bool) -> None:
     gc.disable()
     # The first task meets the same error, and reports it.
     with suppress(Exception):
-        import_module(preload)
+        for module in preload.split():
+            import_module(module)
     gc.freeze()
     gc.enable()
     _send(_ALIVE, outcomes)
