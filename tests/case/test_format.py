@@ -5,6 +5,7 @@ exists, and nearly every kind of entry. ranking.csv is what it showed when it wa
 """
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 
 from qualipred.case.store import Case
 from qualipred.faces.units import ScanSettings
+from qualipred.media.spans import Loss, Span
 from qualipred.performance.profile import load_profile
 from qualipred.workflows.casework import case_ranking, measure_again
 from qualipred.workflows.verify import verify_case
@@ -54,3 +56,15 @@ def test_it_takes_new_footage_once_it_is_measured_again(old, cli, monkeypatch):
     ranking = case_ranking(old)
     assert ranking["fnmr"].count() == 30 and set(ranking["profile"]) == {"mobilefacenet"}
     assert ranking.loc[ranking["selected"], ["frame", "person"]].to_numpy().tolist() == [[12, "Courier"]]
+
+
+def test_a_loss_that_version_1_claimed_goes_when_a_new_scan_finds_none(case, clip, examine, monkeypatch):
+    examine(case, clip)
+    unit = case.face(case.faces().rows.index[0]).unit
+    claimed = replace(unit.result(unit.unit(case.locate(0))), losses=(Loss(Span(5, 6), "it is damaged"),))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("qualipred.case.packing.SEARCH_VERSION", 1)
+        case.add([claimed])
+    assert case.coverage(0).losses
+    examine(case, clip)
+    assert case.coverage(0).complete

@@ -5,6 +5,8 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, QRect
 from PySide6.QtGui import QColor, QImage
 
+from benchmarks.scenes import Visit, staged, textured_wall, write_video
+from qualipred.media.frame import turned
 from qualipred.media.frames import read_frame
 from qualipred.media.sources import Source
 from qualipred_gui.theme import MARK
@@ -96,3 +98,11 @@ def test_the_clock_keeps_its_fractions_and_the_title_bar_names_the_case(user, de
     user.fill("Title", "Robbery at the <b>bank")
     user.click("Save")
     assert user.window.windowTitle() == "2024/17 · Robbery at the <b>bank – Qualipred"
+
+
+def test_a_camera_on_its_side_is_shown_upright_and_said_to_be_turned(user, tmp_path):
+    pictures = list(staged(textured_wall(256, 160), [Visit(0, 20, 70, 80, 44, 5)], 20))
+    desk = user.launch(write_video(tmp_path / "side.mp4", (turned(each, 90) for each in pictures)))
+    shown = pixels_of(desk.viewer.picture.image)
+    assert np.abs(shown - pictures[int(desk.model.selected["frame"])]).mean() < 5
+    assert "turned 270° clockwise" in user.reads()

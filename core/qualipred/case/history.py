@@ -38,6 +38,8 @@ class History:
         """By source: the turn and the stretch that its faces showed it to need."""
         self.planned: dict[int, list[Span]] = {}
         """By source: the frames that its latest scan was to examine, if that had a range of time."""
+        self.doubted: set[int] = set()
+        """The sources in which version 0.1 saw losses, and which have not been scanned since."""
         self.measurer: Measurer | None = None
         self.measured_since = 0
         """The entry that last set all scans aside."""
@@ -62,6 +64,12 @@ class History:
         for unit in units:
             record = unit.record
             known = self.units.setdefault(record.source_id, {})
+            if record.examined and record.search_version > 1 and record.source_id in self.doubted:
+                self.doubted.remove(record.source_id)
+                for key in [key for key, old in known.items() if old.record.has_doubtful_losses]:
+                    del known[key]
+            if record.has_doubtful_losses:
+                self.doubted.add(record.source_id)
             # A picture that is away when a scan is repeated keeps what was found in it.
             if record.examined or record.key not in known or not known[record.key].record.examined:
                 known[record.key] = unit

@@ -49,6 +49,11 @@ class UnitRecord:
     def correction(self) -> Correction:
         return Correction(self.rotation, self.pixel_aspect)
 
+    @property
+    def has_doubtful_losses(self) -> bool:
+        """Version 0.1 called some sound footage damaged, so a new scan replaces what it found there."""
+        return self.search_version == 1 and bool(self.losses)
+
 
 @dataclass(frozen=True)
 class Measurer:

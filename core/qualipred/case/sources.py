@@ -67,7 +67,9 @@ class SourceLedger(Ledger):
             return {
                 unit: kept.result(unit)
                 for unit, kept in zip(units, stored, strict=True)
-                if kept and kept.record.examined and not kept.record.error
+                if kept
+                and kept.record.examined
+                and not (kept.record.error or kept.record.has_doubtful_losses)
             }
 
     def _record_ranges(self, units: Sequence[Unit]) -> None:
@@ -97,7 +99,11 @@ class SourceLedger(Ledger):
             history = self._history
             ids = [self._scanning[result.unit.source] for result in results]
             records = [
-                unit_record(source_id, result, describe=source_id not in history.descriptions)
+                unit_record(
+                    source_id,
+                    result,
+                    describe=source_id not in history.descriptions or source_id in history.doubted,
+                )
                 for source_id, result in zip(ids, results, strict=True)
             ]
             data = self._trail.put(pack_units(records, faces))
