@@ -44,7 +44,7 @@ def return_freed_memory() -> None:
     """By default glibc keeps what each thread has freed, which in a large case comes to a gigabyte."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold, most_arenas = -1, -3, -8
-        for option, value in ((trim_threshold, 16 << 20), (mmap_threshold, 6 << 20), (most_arenas, 2)):
+        for option, value in ((trim_threshold, 8 << 20), (mmap_threshold, 1 << 20), (most_arenas, 2)):
             ctypes.CDLL(None).mallopt(option, value)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
-from qualipred.faces.spilling import release_pages
+from qualipred.faces.spilling import gathered, release_pages
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.table import BOX_COLUMNS, FaceTable, status_column, text_column
 from qualipred.performance.profile import RATE_COLUMNS, Profile
@@ -191,6 +191,8 @@ class RankedFaces:
             made |= self._rates(rows)
         if "grade" in names:
             made["grade"] = pd.Categorical.from_codes(self._grades[self._grade(rows, made)], dtype=GRADE_TYPE)
+        wide = [name for name in names if name in self._columns and self._columns[name].dtype == np.float32]
+        made |= zip(wide, gathered([self._columns[name] for name in wide], rows), strict=True)
         return {name: made[name] if name in made else self._columns[name][rows] for name in names}
 
     def _bests_table(self) -> pd.DataFrame:
@@ -210,7 +212,8 @@ class RankedFaces:
         limited = {*self.policy.limits, *self.policy.marginal}
         for start in range(0, len(needed), _FACES_AT_ONCE):
             some = rows[part := needed[start : start + _FACES_AT_ONCE]]
-            values = {name: self._columns[name][some] for name in limited & self._columns.keys()}
+            names = [name for name in limited if name in self._columns]
+            values = dict(zip(names, gathered([self._columns[name] for name in names], some), strict=True))
             if known and "fmr" in known:
                 values |= {name: known[name][part] for name in RATE_COLUMNS[1:]}
             else:
@@ -218,7 +221,6 @@ class RankedFaces:
             in_range = self._columns["status"].codes[some] == Status.OK.code
             self._grades[some] = grade_codes(values, in_range, self.policy)
             self._ungraded[some] = False
-            release_pages()
         return rows
 
     def _rates(self, rows: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
@@ -236,7 +238,9 @@ class RankedFaces:
         return rates
 
     def _quality(self, rows: NDArray[np.intp] | slice) -> NDArray[np.float64]:
-        return np.array([self._columns[name][rows] for name in self.profile.feature_names], float).T
+        columns = [self._columns[name] for name in self.profile.feature_names]
+        taken = [column[rows] for column in columns] if isinstance(rows, slice) else gathered(columns, rows)
+        return np.array(taken, float).T
 
 
 def _columns_for(faces: FaceTable, profile: Profile) -> dict[str, Any]:

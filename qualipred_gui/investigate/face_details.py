@@ -170,7 +170,7 @@ def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
     ]
     if not reasons:
         return rows, "Fit for a machine search is not fit for comparison by eye."
-    return rows, reasons + " Several things would have to improve together." * (
+    return rows, reasons + " Several things would have to improve together." * bool(
         not rows and face["fnmr"] > 0.2
     )
 

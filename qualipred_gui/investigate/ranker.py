@@ -6,11 +6,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 from PySide6.QtCore import QObject
 
 from qualipred.case.store import Case
 from qualipred.errors import QualipredError
-from qualipred.faces.spilling import release_pages
+from qualipred.faces.spilling import gathered, in_stretches
 from qualipred.faces.table import FaceTable
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.ranking import RankedFaces
@@ -89,7 +91,6 @@ class Ranker:
             if table is None and len(faces) < LARGE_CASE:
                 return None
             ranking = rank(likeliest_faces(faces, besides), False, None)
-            release_pages()
             return None if isinstance(ranking, Refusal) else listed(ranking)
 
         def done(listing: Listing | None) -> None:
@@ -145,9 +146,11 @@ def likeliest_faces(faces: FaceTable, besides: int | None) -> FaceTable:
     rows, wanted = faces.rows, faces.rows.index == besides
     if _GUIDE not in faces.features:
         wanted[:: 1 + len(faces) // _FIRST_FACES] = True
-        return faces[wanted]
+        return _taken(faces, np.flatnonzero(wanted))
     track = rows["track"].to_numpy(np.int32, na_value=0)
-    guide = np.where(faces.is_face, rows[_GUIDE].to_numpy(), np.float32(-np.inf))
+    guide = np.where(
+        faces.is_face, gathered([rows[_GUIDE].to_numpy()], np.arange(len(rows)))[0], np.float32(-np.inf)
+    )
     best = np.full(track.max() + 1, -np.inf, guide.dtype)
     np.fmax.at(best, track, guide)
     least = np.sort(best)[-_FIRST_TRACKS:][0]
@@ -156,4 +159,10 @@ def likeliest_faces(faces: FaceTable, besides: int | None) -> FaceTable:
     if len(candidates) > _FIRST_FACES:
         candidates = candidates[np.argpartition(behind, _FIRST_FACES)[:_FIRST_FACES]]
     wanted[candidates] = True
-    return faces[np.flatnonzero(wanted)]
+    return _taken(faces, np.flatnonzero(wanted))
+
+
+def _taken(faces: FaceTable, rows: NDArray[np.intp]) -> FaceTable:
+    parts = [faces[rows[places]] for places in in_stretches(rows)]
+    imported = None if faces.imported is None else pd.concat([part.imported for part in parts])
+    return replace(faces, rows=pd.concat([part.rows for part in parts]), imported=imported)

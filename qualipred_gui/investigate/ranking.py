@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from qualipred.case.store import CaseSource
 from qualipred.faces.alignment import LANDMARK_COLUMNS
-from qualipred.faces.spilling import release_pages
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.people.best_frames import Positions
 from qualipred.people.persons import Person, persons
@@ -124,8 +123,6 @@ class Ranking:
     def rows(self, positions: Positions) -> list[Row]:
         """As ``row``, in about the time that one takes."""
         table = self.faces.table(positions)
-        # Browsing would in time bring all of a large table into memory.
-        release_pages()
         columns = {name: column.tolist() for name, column in table.items()}
         return [
             Row(int(self.ids[position]), position, {name: values[n] for name, values in columns.items()})

@@ -1,6 +1,7 @@
 """Arrays that grow by appending, and move from memory to a nameless temporary file once they are large."""
 
 import mmap
+from collections.abc import Iterator, Sequence
 from tempfile import SpooledTemporaryFile
 from weakref import WeakSet
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 MOST_BYTES_IN_MEMORY = 4 << 20
+ROWS_AT_ONCE = 1 << 18
 _mapped: WeakSet[mmap.mmap] = WeakSet()
 
 
@@ -37,6 +39,27 @@ def spilled(values: NDArray) -> NDArray:
     growing = SpillingArray()
     growing.append(values)
     return growing.finished(values.dtype)
+
+
+def in_stretches(rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+    """The places in ``rows`` of those in each stretch of a table, whose memory is handed back in between."""
+    stretch = (rows // ROWS_AT_ONCE).astype(np.uint16)
+    order = np.argsort(stretch, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(stretch[order])) + 1):
+        yield places
+        release_pages()
+
+
+def gathered(columns: Sequence[NDArray], rows: NDArray[np.intp]) -> list[NDArray]:
+    """``column[rows]`` for each column. In one go, scattered rows would bring in all of a large array."""
+    if not columns or len(columns[0]) <= ROWS_AT_ONCE:
+        return [column[rows] for column in columns]
+    taken = [np.empty(len(rows), column.dtype) for column in columns]
+    for places in in_stretches(rows):
+        some = rows[places]
+        for values, column in zip(taken, columns, strict=True):
+            values[places] = column[some]
+    return taken
 
 
 def release_pages() -> None:
