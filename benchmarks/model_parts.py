@@ -26,9 +26,10 @@ from qualipred.performance.splines import Basis
 from qualipred.performance.support import Support, saturate
 from qualipred.performance.training import FOLDS, TrainingData
 from qualipred.study.calibration import modelled_features
+from qualipred.study.comparisons import add_copies, compare, enrol, probes_of, references_of
+from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.thresholds import set_thresholds
-from training.profiles import study
-from training.samples import open_extractor, open_recognizer
+from training.samples import labelled, open_extractor, open_recognizer
 
 _expand, _fit_logistic = Basis.expand, splines.fit_logistic
 
@@ -113,11 +114,13 @@ def real(name: str, data: TrainingData) -> dict[str, float]:
 
 
 def calibration_data(name: str) -> TrainingData:
+    """Up to ten photos of each subject, as they are and degraded once."""
+    photos, system = labelled("calibration").sample(frac=1, random_state=0), open_recognizer(name)
     with open_extractor() as extractor:
-        comparisons, features = (
-            study(extractor, open_recognizer(name), "calibration"),
-            modelled_features(extractor),
-        )
+        samples = enrol(extractor, photos.groupby("subject").head(10), [system])
+        samples = add_copies(extractor, samples, cctv_alterations(1), [system])
+        comparisons = compare(extractor, system, probes_of(samples), references_of(samples))
+        features = modelled_features(extractor)
     points, quality = set_thresholds(comparisons), comparisons.probes[[each.name for each in features]]
     return TrainingData(comparisons.counts(points), quality.to_numpy(float), tuple(features), points)
 

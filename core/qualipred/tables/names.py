@@ -27,6 +27,12 @@ def _stem(parts: _Parts) -> _Parts:
     return _folded((*parts[:-1], stem) if dot and extension[:1].isalpha() and len(extension) <= 4 else parts)
 
 
+def _file_key(name: str) -> str:
+    """What any two names that match have in common, and is quick to find: their file's name up to a dot."""
+    file = name.replace("\\", "/").rstrip("/.").rpartition("/")[2]
+    return unicodedata.normalize("NFC", file).casefold().partition(".")[0]
+
+
 def match_names(wanted: Sequence[str], offered: Sequence[str]) -> NDArray[np.intp]:
     """The index of each name ``wanted`` among those ``offered``, or a negative code. Neither has repeats.
 
@@ -35,7 +41,8 @@ def match_names(wanted: Sequence[str], offered: Sequence[str]) -> NDArray[np.int
     """
     exact = {name: index for index, name in enumerate(offered)}
     found = np.array([exact.get(name, UNMATCHED) for name in wanted], dtype=np.intp)
-    if (found >= 0).all():
+    unmatched = {_file_key(wanted[row]) for row in np.flatnonzero(found < 0)}
+    if not unmatched or unmatched.isdisjoint(map(_file_key, offered)):
         return found
     ours, theirs = list(map(path_parts, wanted)), list(map(path_parts, offered))
     for spell in (tuple, _folded, _stem):
