@@ -229,10 +229,10 @@ def start() -> Iterator[str]:
 def main(names: list[str]) -> None:
     sections = {section.__name__: section for section in (start, large, analysis)}
     WORK.mkdir(parents=True, exist_ok=True)
-    return_freed_memory()
     application = QApplication([])
     application.setQuitOnLastWindowClosed(False)
     share_the_interpreter(application)
+    return_freed_memory(application)
     print("| Action | Median | Slowest |\n|---|---|---|")
     for name in names or sections:
         for line in sections[name]():

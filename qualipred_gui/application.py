@@ -40,20 +40,24 @@ def share_the_interpreter(owner: QObject) -> None:
     timer.start()
 
 
-def return_freed_memory() -> None:
+def return_freed_memory(owner: QObject) -> None:
     """By default glibc keeps what each thread has freed, which in a large case comes to a gigabyte."""
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, most_arenas = -1, -3, -8
-        for option, value in ((trim_threshold, 8 << 20), (mmap_threshold, 1 << 20), (most_arenas, 2)):
-            ctypes.CDLL(None).mallopt(option, value)
+        libc, trim_threshold, mmap_threshold, most_arenas = ctypes.CDLL(None), -1, -3, -8
+        libc.mallopt(mmap_threshold, 4 << 20)
+        libc.mallopt(most_arenas, 2)
+        libc.mallopt(trim_threshold, 32 << 20)
+        timer = QTimer(owner, interval=1000)
+        timer.timeout.connect(lambda: libc.malloc_trim(0))
+        timer.start()
 
 
 def run(inputs: list[Path], demo: bool, models: Path | None) -> int:
-    return_freed_memory()
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Qualipred")
     application.setWindowIcon(QIcon(str(resource("icons/qualipred.svg"))))
     share_the_interpreter(application)
+    return_freed_memory(application)
     if models:
         os.environ["QUALIPRED_MODELS"] = str(models.resolve())
 

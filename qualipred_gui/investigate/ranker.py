@@ -61,7 +61,7 @@ class Ranker:
         def work() -> Listing | Refusal:
             if (ranking := latest.get(version)) is None:
                 started = time.monotonic()
-                earlier = next((each.faces for each in latest.values()), None)
+                earlier = next(iter(latest.values()), None)
                 if isinstance(made := rank(case.faces(), True, earlier), Refusal):
                     return made
                 latest.clear()
@@ -107,7 +107,7 @@ class Ranker:
                 self.wanted = self.wanted or (outcome.ranking.offered, outcome.ranking.fmr)
             self._show(outcome, version)
 
-    def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool, RankedFaces | None], Ranking | Refusal]:
+    def _ranking_of(self, case: Case) -> Callable[[FaceTable, bool, Ranking | None], Ranking | Refusal]:
         """A function for any thread, which ranks by what is wanted now."""
         wanted, policy, library = self.wanted, self.policy, self._session.library
         measured_by = case.measurer.identity if case.measurer else ""
@@ -115,7 +115,7 @@ class Ranker:
             library.edition(each, measured_by) for each in (library.default(), *library.profiles)
         )
 
-        def rank(faces: FaceTable, complete: bool, earlier: RankedFaces | None) -> Ranking | Refusal:
+        def rank(faces: FaceTable, complete: bool, earlier: Ranking | None) -> Ranking | Refusal:
             profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
             sources = case.sources()
             # Another thread may have removed a source since the faces were read.
@@ -123,9 +123,13 @@ class Ranker:
                 faces = faces[present.to_numpy()]
             try:
                 ranked = RankedFaces(
-                    faces, case.against_reference(profile), fmr, policy or case.policy(), earlier
+                    faces,
+                    case.against_reference(profile),
+                    fmr,
+                    policy or case.policy(),
+                    earlier and earlier.faces,
                 )
-                return Ranking(ranked, sources, complete, profile)
+                return Ranking(ranked, sources, complete, profile, earlier)
             except QualipredError as error:
                 return Refusal(profile, str(error))
 

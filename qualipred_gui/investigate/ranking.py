@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,6 +54,27 @@ class Row:
         return np.array([self[name] for name in profile.feature_names], float)
 
 
+class _Places(NamedTuple):
+    """What a name or a mark leaves as it was, so that the next ranking can share it."""
+
+    ids: NDArray[np.int64]
+    track: NDArray[np.int32]
+    frame: NDArray[np.int32]
+    source_id: NDArray[np.int32]
+    is_face: NDArray[np.bool_]
+    in_range: NDArray[np.bool_]
+    by_track: NDArray[np.int32]
+    """The faces' positions in order of track, source and frame."""
+
+    @staticmethod
+    def of(faces: RankedFaces, track: NDArray[np.int32]) -> "_Places":
+        frame, source_id = faces.column("frame").to_numpy(np.int32, na_value=-1), faces.column("source_id")
+        keys = tuple(key[: faces.face_count] for key in (track, source_id, frame))
+        by_track = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]).argsort()
+        in_range = faces.column("status") == Status.OK
+        return _Places(faces.ids, track, frame, source_id, track >= 0, in_range, by_track.astype(np.int32))
+
+
 class Ranking:
     """Its arrays are by position. One that is not ``complete`` has only a large case's likeliest faces."""
 
@@ -63,26 +84,24 @@ class Ranking:
         sources: list[CaseSource],
         complete: bool = True,
         offered: Profile | None = None,
+        earlier: "Ranking | None" = None,
     ) -> None:
         assert faces.fmr is not None
         self.faces, self.profile, self.fmr, self.policy = faces, faces.profile, faces.fmr, faces.policy
         self.complete, self.offered = complete, offered or faces.profile
         """``offered`` is the profile as the user chose it, before it was set against a reference photo."""
         self.sources = {source.id: source for source in sources}
-        self.ids = faces.ids
-        self.track, self.frame = (
-            faces.column(name).to_numpy(np.int32, na_value=-1) for name in ("track", "frame")
+        self.track = faces.column("track").to_numpy(np.int32, na_value=-1)
+        if earlier and earlier.faces.order is faces.order and np.array_equal(earlier.track, self.track):
+            self._places: _Places = earlier._places
+        else:
+            self._places = _Places.of(faces, self.track)
+        self.ids, self.track, self.frame, self.source_id, self.is_face, self.in_range, self.by_track = (
+            self._places
         )
-        self.source_id = faces.column("source_id")
-        self.is_face = self.track >= 0
-        self.in_range = faces.column("status") == Status.OK
         known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *self.profile.features)}
         self.features = [known.get(name, Feature(name)) for name in faces.features]
-        some = slice(faces.face_count)
-        keys = self.track[some], self.source_id[some], self.frame[some]
-        order = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]).argsort()
-        self.by_track = order.astype(np.int32)
-        self._track_ends = np.append(0, np.bincount(self.track[some]).cumsum())
+        self._track_ends = np.append(0, np.bincount(self.track[: faces.face_count]).cumsum())
         self.sentence = faces.sentence
         self.persons = persons(faces)
         self.people = [each.name for each in self.persons if each.name]
