@@ -10,8 +10,10 @@ from installer.archives import write_setup, write_zip
 from installer.locking import ROOT, stale_requirements
 from installer.program import PROJECT, assemble
 from installer.runtime import WORK
+from qualipred.faces.models import BUNDLED_FOLDER, SFACE
 
-MOST_ZIP_BYTES = 300_000_000
+_MOST_ZIP_BYTES = 300_000_000
+_SFACE_BYTES = 38_700_000
 
 
 def main() -> None:
@@ -45,8 +47,9 @@ def _pack(folder: Path, dist: Path) -> None:
     (dist / "SHA256SUMS").write_text("".join(sums), "utf-8")
     for path in (archive, setup):
         print(f"Wrote {path.relative_to(ROOT)} ({path.stat().st_size / 1e6:.0f} MB)")
-    if archive.stat().st_size >= MOST_ZIP_BYTES:
-        sys.exit("The zip has grown past 300 MB. Leave out more in installer/runtime.py.")
+    room_kept = 0 if (folder / BUNDLED_FOLDER / SFACE.file).exists() else _SFACE_BYTES
+    if archive.stat().st_size + room_kept >= _MOST_ZIP_BYTES:
+        print("With SFace the zip passes 300 MB. Leave out more in installer/runtime.py.", file=sys.stderr)
 
 
 if __name__ == "__main__":

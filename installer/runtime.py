@@ -52,7 +52,11 @@ _PACKAGES_UNUSED = (
     *("cv2/opencv_videoio_ffmpeg*", "cv2/data/*.xml", "hf_xet*"),
     *(f"onnxruntime/{name}" for name in ("capi/onnxruntime.dll", "quantization", "tools", "transformers")),
     *("onnx/backend", "pyqtgraph/examples", "sklearn/datasets/images", "shiboken6/*140*.dll"),
+    *("numpy/distutils", "onnx/reference"),
 )
+_BYTECODE_ONLY = """fontTools fsspec huggingface_hub joblib matplotlib mpl_toolkits narwhals numpy onnx
+    openpyxl pandas PIL pygments pyqtgraph rich scipy sklearn"""
+"""Packages that never read their own source, and whose licences do not ask for it."""
 
 
 def runtime() -> Path:
@@ -67,6 +71,9 @@ def runtime() -> Path:
         _add_python(partial)
         install_locked("product", partial / SITE)
         _prune(partial / SITE)
+        for package in _BYTECODE_ONLY.split():
+            add_bytecode(partial / SITE / package, partial, in_place=True)
+            _delete(partial / SITE / package, ("**/*.py",))
         add_bytecode(partial / "Lib", partial)
         partial.rename(folder)
     return folder
@@ -78,10 +85,10 @@ def install_locked(lock: str, site: Path) -> None:
     subprocess.run([*command, *options, "--target", site, "-r", LOCKS / f"{lock}.txt"], check=True)
 
 
-def add_bytecode(folder: Path, top: Path) -> None:
+def add_bytecode(folder: Path, top: Path, in_place: bool = False) -> None:
     """Python then starts quickly from a read-only folder, and leaves no file for the uninstaller to miss."""
     mode = PycInvalidationMode.UNCHECKED_HASH
-    compileall.compile_dir(folder, quiet=2, stripdir=str(top), invalidation_mode=mode)
+    compileall.compile_dir(folder, quiet=2, stripdir=str(top), invalidation_mode=mode, legacy=in_place)
 
 
 def _add_python(folder: Path) -> None:

@@ -23,15 +23,16 @@ duties below. They fall on whoever passes it on together with its packages, as
 the Windows zip and setup.exe do.
 
 - PyAV holds FFmpeg with the x264 and x265 codecs. Those are under the GPL
-  (version 2 or later), and FFmpeg is built for version 3. So a copy that
-  includes PyAV may be passed on only under the GPL, version 3, with the source
-  code of its parts or directions to it. Qualipred's MIT licence allows that.
+  (version 2 or later), and FFmpeg is built for version 3. So together with
+  PyAV, the program may be passed on only under the GPL, version 3, with the
+  source code of its parts or directions to it. The MIT licence allows that.
 - Qt and PySide6 are used under the LGPL, version 3, as are libheif and
   libde265 in pi-heif. They are unchanged, separate libraries: you may replace
   them with your own builds, and whoever passes them on must keep that right
   and give directions to their source code.
 - No licence here grants patent rights in H.264 or H.265.
-- The weights and profiles have terms of their own, which follow the licence."""
+- The weights and profiles are data, and keep their own terms. So does
+  Microsoft's runtime in the Windows build. Each text is below."""
 
 _LICENCE_FILE = re.compile(r"licen[cs]e|copying|notice", re.IGNORECASE)
 

@@ -19,7 +19,7 @@ from qualipred.performance.profile import load_profile, save_profile
 from qualipred_gui.jobs import Job
 from qualipred_gui.main import main
 from qualipred_gui.window import WORKSPACES
-from tests.gui.user import workers
+from tests.gui.user import fits_a_small_screen, workers
 
 
 def test_closing_in_mid_run_leaves_no_process_and_a_case_that_can_be_finished(user, clip):
@@ -83,22 +83,20 @@ def test_every_page_fits_a_small_screen_and_names_its_controls(user, desk):
     window, visited = user.window, 0
     for name in WORKSPACES:
         user.tab(name)
-        keys = Counter(
-            key.toString() for menu in window.menuBar().actions() for each in menu.menu().actions()
-            for key in each.shortcuts()
-        )  # fmt: skip
+        actions = {each for menu in window.menuBar().actions() for each in menu.menu().actions()}
+        keys = Counter(key.toString() for each in actions for key in each.shortcuts())
         assert max(keys.values()) == 1
         tabs = window.current.findChild(QTabWidget)
         for number in range(tabs.count() if tabs else 1):
             if tabs:
                 user.tab(tabs.tabText(number))
             visited += 1
-            assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
+            assert fits_a_small_screen(window), f"{name}, page {number}, needs {window.minimumSizeHint()}"
             for each in user.visible(QWidget):
                 if each.focusPolicy() & Qt.FocusPolicy.TabFocus and not each.focusProxy():
                     words = each.text() if isinstance(each, QAbstractButton) else ""
                     assert words or each.accessibleName(), each
-    assert visited == 9
+    assert visited >= 12
 
 
 def test_the_theme_and_the_layout_are_remembered(user, desk, case_file):

@@ -25,6 +25,12 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 _PATIENCE_S = 60
 
 
+def fits_a_small_screen(widget):
+    """1920 × 1080 at 150% leaves this much beside Windows' taskbar and title bar."""
+    least = widget.minimumSizeHint().expandedTo(widget.minimumSize())
+    return least.width() <= 1280 and least.height() <= 640
+
+
 def _plain(words):
     return words.replace("&", "").rstrip("…")
 
