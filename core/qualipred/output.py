@@ -64,7 +64,7 @@ class OutputKind:
         if path.suffix.lower() not in self.suffixes:
             raise InputError(
                 f"{path} is not a name for the {self.name}, which must end in {' or '.join(self.suffixes)}."
-                + " The file that has that name is left as it is." * path.exists()
+                + " Another kind of file is never replaced, so it is left as it is." * path.exists()
             )
 
     def _check_place(self, path: Path) -> None:

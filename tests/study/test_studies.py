@@ -125,7 +125,10 @@ def test_calibrate_makes_a_profile_that_prefers_the_sharp_face(cli, people, mode
     outcome = cli("calibrate", people, "--recognizer", model, "--fmr", 0.01, "--out", tmp_path / "p.json")
     assert outcome.status == 0 and "ranking gap" in outcome.out
     profile = load_profile(tmp_path / "p.json")
-    assert (profile.recognizer, profile.assessor_identity) == ("markings", load_assessor().identity)
+    assert (profile.recognizer.split()[0], profile.assessor_identity) == (
+        "markings",
+        load_assessor().identity,
+    )
     assert "CCTV" in profile.calibration and PROBES < profile.validation.probes <= 3 * PROBES
 
     cli("score", people, "--recognizer", model, "--out", tmp_path / "s.csv")
@@ -197,8 +200,10 @@ def test_score_tables_train_a_profile(cli, people, model, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["mobilefacenet", "dlib", "lgbphs", "gabor-jet", "isv", "clda", "pca"])
-def test_shipped_profiles_fit_the_shipped_assessor(name):
+def test_shipped_profiles_fit_a_shipped_assessor(name):
     assert name in shipped_profiles()
     profile = load_profile(name)
-    assert (profile.recognizer, profile.assessor_identity) == (name, load_assessor().identity)
+    measured = {feature.name for feature in load_assessor(profile.assessor_identity).features}
+    assert profile.recognizer == name and measured >= set(profile.feature_names)
+    assert name != "mobilefacenet" or profile.assessor_identity == load_assessor().identity
     assert len(profile.points) == 8

@@ -7,7 +7,7 @@ from qualipred.faces.status import Status
 from qualipred.people.references import reference_quality
 from qualipred.performance.wording import counted
 from qualipred.ranking import RankedFaces
-from qualipred.reporting.pages import Cell, Pages, Picture, Styled, sha256
+from qualipred.reporting.pages import Cell, Pages, PictureFile, Styled, sha256
 from qualipred.reporting.person_pages import grade_mark
 
 _MOST_IN_FULL = 20
@@ -86,7 +86,7 @@ def _add_references(pages: Pages, case: Case, ranking: RankedFaces) -> None:
             f"Against a good photo: {quality.verdict[0].lower()}{quality.verdict[1:]}.",
             "The grades and rates in this report are against a photo of its quality." * used,
         ]
-        rows.append([Picture.of_file(case.reference_picture(photo), 30, 30), about])
+        rows.append([PictureFile.of_file(case.reference_picture(photo), 30, 30), about])
     if rows:
         pages.heading("Reference photos", 2)
         pages.text("These are not footage, and are not among the findings.", sticky=True)

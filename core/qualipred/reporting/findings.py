@@ -24,7 +24,7 @@ _PICTURES_OF_THE_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class PersonFinding:
     person: Person
     pictures: pd.DataFrame
     """Rows of the ranking with the ``picture``'s number and who ``chose`` it. The person's best is first."""
@@ -37,7 +37,7 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    shown: list[Finding]
+    shown: list[PersonFinding]
     others: list[Person]
     """Everyone else who was not dismissed."""
     pictures: pd.DataFrame
@@ -78,7 +78,7 @@ def gather_findings(
         basis = "chosen by the software"
     pictures = _pictures(case, ranking, shown, chosen, "software" if choice.automatic else "examiner")
     findings = [
-        Finding(
+        PersonFinding(
             each,
             pictures[pictures["owner"] == each.number],
             visits(ranking.table(each.positions, VISIT_COLUMNS)),

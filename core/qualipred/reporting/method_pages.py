@@ -16,7 +16,7 @@ from qualipred.performance.wording import fmr_meaning, reference_photo
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.disclosures import ENTRY_HEADER, ENTRY_WIDTHS_MM, entry_row
 from qualipred.reporting.heatmap import MOST_MARKED, pictures_heatmap
-from qualipred.reporting.pages import WIDTH_MM, Pages, Picture, sha256
+from qualipred.reporting.pages import WIDTH_MM, Pages, PictureFile, sha256
 from qualipred.reporting.person_pages import grade_mark
 from qualipred.screening.grades import Grade, grade_caveat, limits_in_words, not_applied
 
@@ -173,9 +173,9 @@ def _versions(software: dict[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in software.items())
 
 
-def _picture(figure: Figure, height_mm: float) -> Picture:
+def _picture(figure: Figure, height_mm: float) -> PictureFile:
     figure.savefig(file := io.BytesIO(), format="png", dpi=170)
-    return Picture.of_file(file.getvalue(), WIDTH_MM, height_mm)
+    return PictureFile.of_file(file.getvalue(), WIDTH_MM, height_mm)
 
 
 def _add_figure(pages: Pages, figure: Figure, height_mm: float) -> None:

@@ -33,27 +33,27 @@ class Styled:
 
 
 @dataclass(frozen=True)
-class Picture:
+class PictureFile:
     file: bytes
     """PNG or JPEG. It keeps its shape within the box."""
     width_mm: float
     height_mm: float
 
     @staticmethod
-    def of_pixels(pixels: Pixels, suffix: str, width_mm: float, height_mm: float) -> "Picture":
-        return Picture.of_file(cv2.imencode(suffix, pixels)[1].tobytes(), width_mm, height_mm)
+    def of_pixels(pixels: Pixels, suffix: str, width_mm: float, height_mm: float) -> "PictureFile":
+        return PictureFile.of_file(cv2.imencode(suffix, pixels)[1].tobytes(), width_mm, height_mm)
 
     @staticmethod
-    def of_file(file: bytes, width_mm: float, height_mm: float) -> "Picture":
+    def of_file(file: bytes, width_mm: float, height_mm: float) -> "PictureFile":
         """As large as fits the box."""
-        return Picture(file, *Image.open(io.BytesIO(file)).size).within(width_mm, height_mm)
+        return PictureFile(file, *Image.open(io.BytesIO(file)).size).within(width_mm, height_mm)
 
-    def within(self, width_mm: float, height_mm: float) -> "Picture":
+    def within(self, width_mm: float, height_mm: float) -> "PictureFile":
         scale = min(width_mm / self.width_mm, height_mm / self.height_mm)
         return replace(self, width_mm=scale * self.width_mm, height_mm=scale * self.height_mm)
 
 
-Part = str | Styled | Picture
+Part = str | Styled | PictureFile
 Cell = Part | list[Part]
 """Several parts stand one above another."""
 Facts = Iterable[tuple[str, Cell]]
@@ -84,7 +84,7 @@ class Pages:
             "title": visible(f"{heading}: {short}"),
             "heading": heading,
             "lab": visible(letterhead.name),
-            "logo": self._part(Picture.of_file(letterhead.logo, 55, 15)) if letterhead.logo else None,
+            "logo": self._part(PictureFile.of_file(letterhead.logo, 55, 15)) if letterhead.logo else None,
             "paper": {"a4": "a4", "letter": "us-letter"}[letterhead.paper],
             "case": visible(short).replace("\n", " "),
             "footer": footer,
@@ -131,7 +131,7 @@ class Pages:
         """Labelled values. Those that are empty are left out."""
         self.table((_LABEL_MM, 0), ((Styled(label, "label"), value) for label, value in rows if value))
 
-    def pictures(self, pictures: Sequence[Picture]) -> None:
+    def pictures(self, pictures: Sequence[PictureFile]) -> None:
         """Side by side, on the page of what follows."""
         self._blocks.append({"kind": "pictures", "parts": [self._part(picture) for picture in pictures]})
 
@@ -158,7 +158,7 @@ class Pages:
         return pages if isinstance(pages, list) else [pages]
 
     def _part(self, part: Part) -> dict[str, Any]:
-        if isinstance(part, Picture):
+        if isinstance(part, PictureFile):
             name = self._files.setdefault(part.file, f"picture-{len(self._files)}")
             return {"file": name, "width_mm": part.width_mm, "height_mm": part.height_mm}
         text, style = (part, "body") if isinstance(part, str) else (part.text, part.style)

@@ -20,8 +20,8 @@ from qualipred.people.visits import Visit
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.wording import counted, rate_text
 from qualipred.ranking import RankedFaces
-from qualipred.reporting.findings import Finding, Findings
-from qualipred.reporting.pages import Cell, Facts, Pages, Picture, Styled, sha256
+from qualipred.reporting.findings import Findings, PersonFinding
+from qualipred.reporting.pages import Cell, Facts, Pages, PictureFile, Styled, sha256
 from qualipred.screening.grades import Grade, grade_reasons
 
 _LONGEST_SIDE_PX = 580
@@ -38,8 +38,8 @@ _PICTURE_TYPES = {
 
 @dataclass(frozen=True)
 class FacePictures:
-    head: Picture
-    frame: Picture
+    head: PictureFile
+    frame: PictureFile
     """The whole frame, with the head marked."""
     pixels_sha256: str
 
@@ -56,7 +56,9 @@ def face_pictures(row: Any, frame: Frame, pixels_sha256: str) -> FacePictures:
     for colour, thickness in (((0, 0, 0), 2 * line + 1), ((0, 230, 255), line)):
         cv2.rectangle(overview, *corners.tolist(), colour, thickness)
     return FacePictures(
-        Picture.of_pixels(crop, ".png", 34, 36), Picture.of_pixels(overview, ".jpg", 49, 36), pixels_sha256
+        PictureFile.of_pixels(crop, ".png", 34, 36),
+        PictureFile.of_pixels(overview, ".jpg", 49, 36),
+        pixels_sha256,
     )
 
 
@@ -113,7 +115,7 @@ def add_people(
     _add_others(pages, case, ranking, findings.others)
 
 
-def _add_visits(pages: Pages, case: Case, finding: Finding) -> None:
+def _add_visits(pages: Pages, case: Case, finding: PersonFinding) -> None:
     def cells(seen: Visit) -> list[Cell]:
         source = case.source(seen.source_id)
         return [

@@ -10,8 +10,8 @@ from qualipred.faces.status import Status
 from qualipred.performance.wording import counted, missed
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.exhibits import extent
-from qualipred.reporting.findings import Finding, Findings
-from qualipred.reporting.pages import Cell, Pages, Picture, Styled
+from qualipred.reporting.findings import Findings, PersonFinding
+from qualipred.reporting.pages import Cell, Pages, PictureFile, Styled
 from qualipred.reporting.person_pages import FacePictures, grade_mark, place_in_time, standing_of
 
 _MOST_EXHIBITS = 5
@@ -81,7 +81,7 @@ def _add_findings(
         meaning += " A track is one face followed through frames, so one person may have several."
     pages.text(meaning, sticky=bool(shown))
 
-    def face(finding: Finding, size_mm: float) -> Picture | str:
+    def face(finding: PersonFinding, size_mm: float) -> PictureFile | str:
         best = pictures.get(finding.pictures.index[0])
         return best.head.within(size_mm, size_mm) if best else "No picture"
 
@@ -96,7 +96,7 @@ def _add_findings(
         pages.text(f"For {counted(len(findings.others), 'other')} in the case, see “Not pictured”.")
 
 
-def _described(case: Case, finding: Finding) -> list[Cell]:
+def _described(case: Case, finding: PersonFinding) -> list[Cell]:
     best = next(finding.pictures.itertuples())
     return [
         [Styled(finding.person.label, "strong"), standing_of(finding.person), grade_mark(finding.grade)],
