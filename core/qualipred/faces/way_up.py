@@ -21,8 +21,8 @@ from qualipred.faces.votes import Vote, elected, settled
 from qualipred.media.correction import AS_DECLARED, ROTATIONS, Correction
 from qualipred.media.frame import Frame, Pixels, as_pixels, resized, turned
 
-_UPRIGHT_SCORE = 0.91
-"""The detector gives no face this much that is inverted or on its side."""
+_UPRIGHT_SCORE, _NOT_SIDEWAYS_SCORE = 0.91, 0.89
+"""The detector hardly ever gives this much to a face that is inverted, and to one on its side."""
 _SURE_SCORE = 0.9
 _LEAST_SCORE, _LEAST_IN_FOOTAGE = 0.8, 0.84
 _NOTICED_SCORE = 0.2
@@ -38,6 +38,8 @@ _OVERVIEW_PX = 192
 _AMPLE_LEVEL, _MOST_GAIN = 100, 4
 _TIMES_A_PLACE, _PLACES_KEPT, _SAME_PLACE = 3, 50, 0.6
 """A poster on its side, or someone lying down, must not outvote the people who walk by."""
+_FIRST_ALLOWANCE, _SURVEY_SHARE = 1e6, 0.04
+"""How many pixels surveys may cover: at first, and for each that the scan searches."""
 _SURVEY_SCALE, _SURVEY_FULL_PIXELS, _SURVEY_SCORE = 0.5, 256 * 256, 0.4
 
 
@@ -68,6 +70,7 @@ class Poll:
         self._stretches = _STRETCHES if stretches else ()
         self._least_to_change = _LEAST_SCORE
         self._fruitless = self._waited = 0
+        self._allowance = _FIRST_ALLOWANCE
         self._places = np.empty((0, 4))
         guesses = product(self._rotations, (1.0, *self._stretches))
         # One fault is likelier than two.
@@ -85,6 +88,7 @@ class Poll:
         frame, self._least_to_change = seen.frame, _LEAST_IN_FOOTAGE
         if not (seen.searched or (seen.sightings and frame.index % _FOLLOWED_EVERY == 0)):
             return
+        self._allowance += _SURVEY_SHARE * sum(area.area for area in seen.searched)
         # Traffic or the backs of heads can go on for hours, so the looks thin out while they give nothing.
         self._waited += 1
         if self._waited <= self._fruitless // 4:
@@ -94,7 +98,9 @@ class Poll:
         # The first search takes in the whole picture, and is no sign that anything moved.
         if not votes and seen.searched and (self._fruitless or self.votes):
             area = max(seen.searched, key=lambda area: area.area)
-            votes = self._ask(frame, self._fresh(self._survey(frame, area)))
+            if self._lead or self._allowance >= area.area:
+                self._allowance -= area.area
+                votes = self._ask(frame, self._fresh(self._survey(frame, area)))
         self._waited, self._fruitless = (
             0,
             0 if any(vote.knows_shape for vote in votes) else self._fruitless + 1,
@@ -122,6 +128,8 @@ class Poll:
         if (scores >= _UPRIGHT_SCORE).any():
             self.votes.append(Vote(self._applied))
             return
+        if (scores >= _NOT_SIDEWAYS_SCORE).any():
+            self._rotations = (0, 180)
         boxes = np.r_[faces, doubtful]
         self.votes += self._ask(frame, boxes) or self._ask_of_the_whole(frame, boxes, scores)
 
@@ -130,7 +138,7 @@ class Poll:
         scale = _OVERVIEW_PX / max(frame.width, frame.height)
         overview = _brightened(frame.bgr(min(1, scale)))
         needed = max(_SURE_SCORE, np.nan_to_num(scores).max(initial=0) + _LEAST_LEAD)
-        for rotation in (90, 270, 180):
+        for rotation in sorted(self._rotations[1:], key=lambda rotation: rotation == 180):
             picture = turned(overview, rotation)
             found = self._detector.detect(picture)
             best = found.scores.max(initial=0)
