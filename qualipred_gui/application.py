@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from qualipred.faults import explain
 from qualipred.shipped import resource
+from qualipred.windows import real_path
 from qualipred_gui.session import Session
 from qualipred_gui.window import Window
 
@@ -59,7 +60,7 @@ def run(inputs: list[Path], demo: bool, models: Path | None) -> int:
     share_the_interpreter(application)
     return_freed_memory(application)
     if models:
-        os.environ["QUALIPRED_MODELS"] = str(models.resolve())
+        os.environ["QUALIPRED_MODELS"] = str(real_path(models))
 
     window = Window(Session())
     sys.excepthook = lambda kind, error, trace: window.session.warn(explain(error))

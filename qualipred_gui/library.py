@@ -13,6 +13,7 @@ from qualipred.performance.profile import (
     profile_path,
     shipped_profiles,
 )
+from qualipred.windows import real_path
 from qualipred_gui.services import Services
 
 PROFILE_FILES = "Qualipred profile (*.json)"
@@ -87,7 +88,7 @@ class Library(QObject):
         ]
 
     def add(self, path: Path) -> Profile:
-        profile = self._loaded[str(path.resolve())] = load_profile(path)
+        profile = self._loaded[str(real_path(path))] = load_profile(path)
         self._session.remember("profiles", path, most=30)
         self.changed.emit()
         return profile

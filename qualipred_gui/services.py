@@ -10,6 +10,7 @@ from PySide6.QtGui import QDesktopServices
 
 from qualipred.faces.models import DETECTOR_OFFER, YUNET, fetch_model
 from qualipred.user_folders import data_folder, make_private
+from qualipred.windows import real_path
 from qualipred_gui.jobs import Job, Jobs
 
 Offer = tuple[str, Callable[[], object]]
@@ -67,7 +68,7 @@ class Services(QObject):
 
     def remember(self, key: str, path: Path, most: int = 10) -> None:
         """Put ``path`` first in a remembered list."""
-        paths = dict.fromkeys([path.resolve(), *self.recall(key)])
+        paths = dict.fromkeys([real_path(path), *self.recall(key)])
         self.settings.setValue(key, [str(each) for each in paths][:most])
         self.settings.sync()
 

@@ -10,7 +10,7 @@ import pytest
 
 from qualipred.errors import InputError
 from qualipred.output import atomic_output
-from qualipred.windows import expand_arguments
+from qualipred.windows import expand_arguments, real_path
 from qualipred.workflows.demo import sample_portrait
 from tests.pictures import write_picture
 
@@ -37,6 +37,17 @@ def test_a_quoted_folder_that_ends_in_a_backslash_is_read_or_explained(folder_of
     assert expand_arguments(['shop cams"']) == ["shop cams"]
     with pytest.raises(InputError, match="Leave out the backslash after shop cams"):
         expand_arguments(['shop cams" --out r.csv'])
+
+
+def test_a_drive_that_cannot_name_a_file_is_followed_as_far_as_it_can(tmp_path, monkeypatch):
+    def realpath(path):
+        if Path(path) != tmp_path:
+            raise OSError("The volume does not contain a recognized file system")
+        return "followed"
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os.path, "realpath", realpath)
+        assert real_path(tmp_path / "a" / "b.mp4") == Path("followed", "a", "b.mp4")
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from qualipred.errors import InputError, SavedElsewhere
 from qualipred.user_folders import data_folder, make_private
-from qualipred.windows import move
+from qualipred.windows import move, real_path
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def atomic_output(path: Path, inputs: Iterable[Path] = ()) -> Iterator[Path]:
 
 def check_distinct(*paths: Path | None) -> None:
     """Refuse two outputs of one run that have the same name."""
-    names = [os.path.normcase(path.resolve()) for path in paths if path]
+    names = [os.path.normcase(real_path(path)) for path in paths if path]
     if len(set(names)) < len(names):
         raise InputError("Two outputs have the same name. Give each its own.")
 

@@ -30,6 +30,18 @@ def allow_long_paths() -> None:
         block()[3] |= _LONG_PATH_FLAG
 
 
+def real_path(path: Path | str) -> Path:
+    """The absolute path with links followed, as far as the drive will say.
+
+    ``Path.resolve`` raises where it will not: on some virtual drives, and for long paths under Wine.
+    """
+    try:
+        return Path(os.path.realpath(path))
+    except OSError:
+        absolute = Path(os.path.abspath(path))  # noqa: PTH100
+        return real_path(absolute.parent) / absolute.name if absolute.name else absolute
+
+
 def move(source: Path, destination: Path) -> None:
     """Rename, over any file that is there. On Windows a virus scanner holds each new file for a moment."""
     for pause_s in _PAUSES_S if sys.platform == "win32" else ():

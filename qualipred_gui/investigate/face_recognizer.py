@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QLayout, QWidget
 
 from qualipred.faces.models import SFACE, fetch_model, model_folders
+from qualipred.windows import real_path
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.jobs import Job
 from qualipred_gui.widgets import dialogs
@@ -86,7 +87,7 @@ def _load(model: Investigation, find: Callable[[Job], Path], use: Use, title: st
         from qualipred.workflows.people import case_templates
 
         assert case
-        if (file := find(job).resolve()) not in kept:
+        if (file := real_path(find(job))) not in kept:
             kept[file] = case_templates(
                 case,
                 load_recognizer("sface", file.parent) if file.name == SFACE.file else load_recognizer(file),

@@ -15,6 +15,7 @@ from qualipred.performance.wording import counted
 from qualipred.quality.assessor import exact_name
 from qualipred.ranking import is_foreign
 from qualipred.scanning.executors import open_executor
+from qualipred.windows import real_path
 from qualipred.workflows import casework
 from qualipred.workflows.scan import list_problems, list_sources, scan_sources
 from qualipred_gui.investigate.investigation import Investigation
@@ -95,7 +96,7 @@ def add_footage(model: Investigation, paths: list[Path], settings: ScanSettings)
     def begin(sources: list[Source]) -> None:
         # The sample and real footage never share a case.
         if model.case is None or model.is_sample:
-            _start_case(model, paths[0].resolve().stem)
+            _start_case(model, real_path(paths[0]).stem)
         examine(model, lambda: sources, settings)
 
     model.session.jobs.start(

@@ -14,6 +14,7 @@ from qualipred.faces.status import Status
 from qualipred.media.correction import Correction
 from qualipred.performance.profile import Profile
 from qualipred.screening.policy import Policy
+from qualipred.windows import real_path
 from qualipred.workflows.casework import keep_ranking
 from qualipred_gui.footage import Place, Thumbnails
 from qualipred_gui.investigate.listing import Arrangement, Filters, Listing, Mode
@@ -281,7 +282,7 @@ class Investigation(QObject):
 
     def save_as(self, path: Path) -> None:
         assert self.case
-        if path.resolve() == self.case.path.resolve():
+        if real_path(path) == real_path(self.case.path):
             self.session.tell("The case is saved there already, and at every step.")
             return
         scratch = self.case.path if self.unnamed else None

@@ -11,6 +11,7 @@ from qualipred.errors import InputError, QualipredError
 from qualipred.screening.checks import CHECK_OF, RATE_CHECKS
 from qualipred.screening.grades import Grade, default_policy, grade_caveat, limits_in_words
 from qualipred.screening.policy import Policy, checked_policy, load_policy, save_policy, shipped_policies
+from qualipred.windows import real_path
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Choice, label, tip
@@ -74,9 +75,9 @@ class PolicyChoice(Choice):
             self._use(key)
 
     def _add(self, path: Path) -> None:
-        self._policies[str(path.resolve())] = load_policy(path, "grading")
+        self._policies[str(real_path(path))] = load_policy(path, "grading")
         self._session.remember("grading/policies", path)
-        self._use(str(path.resolve()))
+        self._use(str(real_path(path)))
 
     def _use(self, key: str) -> None:
         self._session.settings.setValue(_SETTING, key)

@@ -15,6 +15,7 @@ from qualipred.screening.applicants import best_first
 from qualipred.screening.log import ScreeningLog
 from qualipred.screening.policy import Policy, load_policy, save_policy
 from qualipred.screening.verdict import Measurement, Verdict, judge
+from qualipred.windows import real_path
 from qualipred.workflows.screen import screen, watch
 from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
@@ -89,7 +90,7 @@ class Batch(QObject):
     def start(self, inputs: list[Path], profile: Profile, watching: bool = False, keep: bool = False) -> None:
         self.stop()
         if not keep:
-            self.inputs = inputs = [path.resolve() for path in inputs]
+            self.inputs = inputs = [real_path(path) for path in inputs]
             self._session.settings.setValue("screening/inputs", [str(path) for path in inputs])
             self._photos, self.newest = {}, ""
             self._judge()

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from qualipred.windows import real_path
 from qualipred_gui.session import Session
 from qualipred_gui.widgets import dialogs
 from qualipred_gui.widgets.controls import Choice, button, holder, row
@@ -51,7 +52,7 @@ class LabelledFields:
         if path := dialogs.ask_file(self._parent, "A face recognizer", ONNX):
             self._session.remember("recognizers", path)
             self._offer()
-            self.recognizer.show_value(path.resolve())
+            self.recognizer.show_value(real_path(path))
 
     def values(self) -> tuple[Path, str | Path]:
         return self.photos.existing(), self.recognizer.value

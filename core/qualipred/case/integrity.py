@@ -19,6 +19,7 @@ from qualipred.case.store import Case
 from qualipred.case.trail import DamagedCase
 from qualipred.media.sources import Source
 from qualipred.progress import Progress
+from qualipred.windows import real_path
 
 
 @dataclass(frozen=True)
@@ -107,18 +108,18 @@ def check_outputs(case: Case, places: Sequence[Path]) -> Iterator[Finding]:
     outputs = [entry.event for entry in case.entries(Output)]
     checked = set()
     for output in {output.path: output for output in outputs}.values():
-        copies = existing_places(output.path, output.beside, case.path.resolve().parent)
+        copies = existing_places(output.path, output.beside, real_path(case.path).parent)
         copies += [place for place in places if _best_match(place, outputs, hasher) is output]
         if not copies:
             yield Finding("note", f"The {output.action} {output.path} has gone, and was not checked.")
         for path in copies:
-            if path.resolve() not in checked:
-                checked.add(path.resolve())
+            if real_path(path) not in checked:
+                checked.add(real_path(path))
                 yield from _check_output(output, path, hasher)
     for place in places:
-        if place.resolve() not in checked and (match := _best_match(place, outputs, hasher)):
+        if real_path(place) not in checked and (match := _best_match(place, outputs, hasher)):
             yield from _check_output(match, place, hasher)
-        elif place.resolve() not in checked:
+        elif real_path(place) not in checked:
             yield Finding("altered", f"{place} is not an export or a report of this case.")
 
 

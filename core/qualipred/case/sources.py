@@ -28,6 +28,7 @@ from qualipred.media.correction import Correction
 from qualipred.media.sources import Source
 from qualipred.media.spans import Span
 from qualipred.progress import Progress, silent
+from qualipred.windows import real_path
 
 
 class SourceLedger(Ledger):
@@ -135,7 +136,7 @@ class SourceLedger(Ledger):
         present, ids = [source.footage for source in self.sources()], []
         for name in names:
             found = [each for each in present if name in (str(each.id + 1), Path(each.path).name)]
-            found = found or [each for each in present if Path(each.path).resolve() == Path(name).resolve()]
+            found = found or [each for each in present if real_path(each.path) == real_path(name)]
             if len({each.path for each in found}) != 1:
                 many = "several sources" if found else "no source"
                 raise InputError(
@@ -279,4 +280,4 @@ class SourceLedger(Ledger):
 
 
 def _place(footage: Footage) -> tuple[str, int]:
-    return os.path.normcase(os.path.realpath(footage.path)), footage.stream
+    return os.path.normcase(real_path(footage.path)), footage.stream

@@ -9,6 +9,7 @@ from typing import Literal
 
 from qualipred.errors import InputError
 from qualipred.media.signatures import identify, is_database
+from qualipred.windows import real_path
 
 # Inside a folder, such files are passed over unless their content is a picture or footage. PDF and Word files
 # are not among them, since stills are often handed over in one.
@@ -51,7 +52,7 @@ def find_sources(inputs: Iterable[Path | str], sequence: bool = False) -> list[S
     sources: list[Source] = []
     for given in map(Path, inputs):
         for path, named in _walk(given, set()) if given.is_dir() else [(given, True)]:
-            real = os.path.normcase(os.path.realpath(path))
+            real = os.path.normcase(real_path(path))
             if real not in seen:
                 seen.add(real)
                 sources += _sources_in(path, named)
@@ -59,9 +60,9 @@ def find_sources(inputs: Iterable[Path | str], sequence: bool = False) -> list[S
 
 
 def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, bool]]:
-    if folder.resolve() in visited:
+    if real_path(folder) in visited:
         return
-    visited.add(folder.resolve())
+    visited.add(real_path(folder))
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name))
     except OSError:

@@ -21,6 +21,7 @@ from qualipred.media.frame import Frame, Pixels
 from qualipred.output import atomic_folder
 from qualipred.progress import Progress, silent
 from qualipred.tables.writing import write_table
+from qualipred.windows import real_path
 
 MANIFEST = "manifest.csv"
 CHECKSUMS = "SHA256SUMS"
@@ -109,8 +110,8 @@ def export_choice(case: Case, choice: ChosenFaces, folder: Path, progress: Progr
 
 
 def output_details(case: Case, path: Path) -> dict[str, Any]:
-    absolute = str(path.resolve())
-    beside = relative_path(absolute, case.path.resolve().parent)
+    absolute = str(real_path(path))
+    beside = relative_path(absolute, real_path(case.path).parent)
     return {"path": absolute, "beside": beside, "software": software_versions()}
 
 

@@ -30,6 +30,7 @@ from qualipred.study.separation import poor_separation
 from qualipred.study.thresholds import (
     choose_thresholds,
 )
+from qualipred.windows import real_path
 
 DEGRADED_COPIES = 2
 
@@ -72,7 +73,7 @@ def calibrate(
         if copies:
             samples = add_copies(extractor, samples, cctv_alterations(copies), [system])
             comparisons = compare(extractor, system, probes_of(samples), references, group_size)
-        words = describe_data(comparisons, data.resolve().name)
+        words = describe_data(comparisons, real_path(data).name)
         profile = fit(
             extractor, comparisons, points, features, name or system.name, study.described, words, training
         )

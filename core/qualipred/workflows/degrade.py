@@ -14,6 +14,7 @@ from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor, StudySettings
 from qualipred.study.labelled import read_labelled
 from qualipred.tables.writing import write_table
+from qualipred.windows import real_path
 
 LIST_NAME = "images.csv"
 
@@ -29,7 +30,7 @@ def export_degraded(
 
     Returns the samples table. The folder appears whole or not at all.
     """
-    if folder.resolve().is_relative_to(data.resolve()):
+    if real_path(folder).is_relative_to(real_path(data)):
         raise InputError(
             f"{folder} is inside {data}, where it would be read as a subject. Name a folder elsewhere."
         )
@@ -52,7 +53,7 @@ def export_degraded(
                 progress("Writing degraded probes", done, len(planned))
                 (partial / name).write_bytes(cv2.imencode(".png", extractor.picture(row)[0])[1].tobytes())
         listed = pd.concat([samples[samples["status"] == Status.OK], planned], ignore_index=True)
-        listed["original"] = [str(Path(path).resolve()) for path in listed["path"]]
+        listed["original"] = [str(real_path(path)) for path in listed["path"]]
         listed["path"] = [*listed["original"].iloc[: -len(names)], *names]
         write_table(listed[["path", "subject", "reference", "alteration", "original"]], partial / LIST_NAME)
     return pd.concat([samples, planned], ignore_index=True)

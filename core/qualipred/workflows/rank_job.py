@@ -24,6 +24,7 @@ from qualipred.scanning.tasks import Executor
 from qualipred.screening.grades import not_applied
 from qualipred.screening.policy import load_policy
 from qualipred.tables.writing import write_parts, write_table
+from qualipred.windows import real_path
 from qualipred.workflows.rank import plain_table, shortlist
 from qualipred.workflows.scan import correction_notes, list_problems, list_sources, scan_faces, scan_sources
 
@@ -147,8 +148,8 @@ def _open_case(path: Path) -> "Case":
 def _evidence(job: RankJob, sources: list[Source]) -> tuple[list[Source], dict[Source, str]]:
     """The sources without the reference photo, and apart from them any path that a case must not take in."""
     if sources and job.reference:
-        photo = job.reference.resolve()
-        sources = [each for each in sources if each.path.name != photo.name or each.path.resolve() != photo]
+        photo = real_path(job.reference)
+        sources = [each for each in sources if each.path.name != photo.name or real_path(each.path) != photo]
         if not sources:
             raise InputError(f"{job.reference} is the reference photo. Name the footage to rank as well.")
     absent = {

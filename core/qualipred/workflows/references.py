@@ -18,6 +18,7 @@ from qualipred.people.references import (
     subject_of,
 )
 from qualipred.people.templates import open_as_scanned
+from qualipred.windows import real_path
 from qualipred.workflows.casework import case_profile, case_settings
 from qualipred.workflows.scan import scan_faces
 
@@ -44,7 +45,7 @@ def measure_reference(photo: Path, settings: ScanSettings, name: str = "") -> tu
     with open_as_scanned(source, row) as reader:
         picture, landmarks = head_picture(reader.frame(row.frame).bgr(), face)
     features = face[list(faces.features)].iloc[0].astype(float).dropna().to_dict()
-    path, digest = str(photo.resolve()), file_sha256(photo)
+    path, digest = str(real_path(photo)), file_sha256(photo)
     return Reference(name.strip() or photo.stem, path, digest, faces.assessor, features, landmarks), picture
 
 
