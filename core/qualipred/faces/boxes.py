@@ -76,8 +76,8 @@ def distinct(boxes: NDArray, priority: NDArray, limit: float = 0.3) -> NDArray[n
     order = np.argsort(-priority, kind="stable")
     if len(order) < 2:
         return order
-    falling = np.arange(len(order), 0, -1, np.float32)
-    return order[np.asarray(cv2.dnn.NMSBoxes(boxes[order].tolist(), falling.tolist(), 0, limit), np.intp)]
+    falling = list(range(len(order), 0, -1))
+    return order[np.asarray(cv2.dnn.NMSBoxes(boxes[order].tolist(), falling, 0, limit), np.intp)]
 
 
 def pair_up(affinity: NDArray, least: float) -> list[tuple[int, int]]:

@@ -166,7 +166,8 @@ class _Worker:
             env=os.environ | _WORKER_ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
         )
         assert self._process.stdin and self._process.stdout
-        self._tasks, self._outcomes = self._process.stdin, self._process.stdout
+        self._tasks: IO[bytes] = self._process.stdin
+        self._outcomes: IO[bytes] = self._process.stdout
 
 
 def serve(preload: str, modest: bool) -> None:
