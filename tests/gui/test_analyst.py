@@ -135,7 +135,7 @@ def test_from_labelled_photos_to_a_profile_and_a_cmc(user, bench, people, recogn
     user.tab("Identification")
     user.click("Start")
     user.fill("Photos", people)
-    user.choose("Recognizer", "pca")
+    user.choose("CCTV-like copies", "3")
     user.click("Run")
     without, *predicted = (np.asarray(each.y) for each in bench.identification.cmc.series)
     assert predicted and (np.diff(without) >= 0).all() and without[-1] > 0.5

@@ -41,7 +41,7 @@ def match_names(wanted: Sequence[str], offered: Sequence[str]) -> NDArray[np.int
     """
     exact = {name: index for index, name in enumerate(offered)}
     found = np.array([exact.get(name, UNMATCHED) for name in wanted], dtype=np.intp)
-    unmatched = {_file_key(wanted[row]) for row in np.flatnonzero(found < 0)}
+    unmatched = {_file_key(wanted[row]) for row in np.flatnonzero(found < 0).tolist()}
     if not unmatched or unmatched.isdisjoint(map(_file_key, offered)):
         return found
     ours, theirs = list(map(path_parts, wanted)), list(map(path_parts, offered))
