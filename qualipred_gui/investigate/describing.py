@@ -6,20 +6,24 @@ from qualipred_gui.investigate.ranking import Ranking, Row
 from qualipred_gui.words import elapsed
 
 
-def moment(source: CaseSource, frame: int, time_s: float | None, decimals: int = 2) -> str:
-    """The clock time if it is known, or else the time into the file, or else nothing."""
+def day_and_time(source: CaseSource, frame: int, time_s: float | None, decimals: int = 2) -> tuple[str, str]:
+    """By the clock if it is known. Or else no day, and the time into the file if there is one."""
     timed = time_s is not None and time_s == time_s
     if clock := source.clock.at(frame, time_s):
-        return clock_text(clock)[: len("2024-03-09 21:45:00") + (1 + decimals) * timed]
-    return elapsed(time_s or 0, decimals) if timed else ""
+        day, time = clock_text(clock).split()
+        return day, time[: len("21:45:00") + (1 + decimals) * timed]
+    return "", elapsed(time_s or 0, decimals) if timed else ""
 
 
-def frame_and_time(ranking: Ranking, face: Row) -> str:
+def when(ranking: Ranking, face: Row) -> tuple[str, str]:
+    return day_and_time(ranking.sources[int(face["source_id"])], int(face["frame"]), float(face["time_s"]))
+
+
+def frame_and_time(ranking: Ranking, face: Row, dated: bool = True) -> str:
     """'Frame 67 · 0:02.68', or for a photo at most its clock time."""
-    source = ranking.sources[int(face["source_id"])]
-    several = source.description and source.description.frames > 1
-    when = moment(source, int(face["frame"]), float(face["time_s"]))
-    return " · ".join(filter(None, (several and f"Frame {face['frame']:,}", when)))
+    about, (day, time) = ranking.sources[int(face["source_id"])].description, when(ranking, face)
+    several = about and about.frames > 1
+    return " · ".join(filter(None, (several and f"Frame {face['frame']:,}", f"{day * dated} {time}".strip())))
 
 
 def origin(ranking: Ranking, row: Row) -> str:

@@ -6,7 +6,7 @@ from qualipred.case.store import Mark
 from qualipred.faces.status import Status
 from qualipred.performance.wording import counted
 from qualipred.screening.grades import Grade, grade_reasons
-from qualipred_gui.investigate.describing import frame_and_time, origin, remarks
+from qualipred_gui.investigate.describing import frame_and_time, origin, remarks, when
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.listing import Listing
 from qualipred_gui.investigate.ranking import Row
@@ -75,9 +75,11 @@ class FaceCards:
         return Card(
             who,
             (
-                frame_and_time(ranking, face) or f"Face {round(face['w'])} px wide",
+                frame_and_time(ranking, face, dated=False) or f"Face {round(face['w'])} px wide",
                 face.verdict,
-                " · ".join(filter(None, (*about, *remarks(face), origin(ranking, face)))),
+                " · ".join(
+                    filter(None, (*about, *remarks(face), origin(ranking, face), when(ranking, face)[0]))
+                ),
             ),
             self._model.thumbnail(face),
             str(number + 1),
@@ -93,12 +95,10 @@ class FaceCards:
         if not face.is_face:
             return self._remark(face)
         ranking, dismissed = self.listing.ranking, review == "dismissed"
-        when = frame_and_time(ranking, face)
-        # A tile has room for the time of day, without the frame or the date.
-        when = when.split()[-1] if ":" in when else when or origin(ranking, face)
+        caption = when(ranking, face)[1] or frame_and_time(ranking, face) or origin(ranking, face)
         return Card(
             self._model.person_name(face),
-            ("Dismissed" if dismissed else when,),
+            ("Dismissed" if dismissed else caption,),
             self._model.thumbnail(face),
             glyphs=self._glyphs(face, review),
             tooltip=self._tooltip(face),

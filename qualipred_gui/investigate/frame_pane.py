@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from qualipred.case.store import CaseSource
 from qualipred_gui.footage import Shot
-from qualipred_gui.investigate.describing import moment
+from qualipred_gui.investigate.describing import day_and_time
 from qualipred_gui.widgets.controls import Line, column, label, row
 from qualipred_gui.widgets.picture import PictureView
 from qualipred_gui.words import elapsed
@@ -33,11 +33,13 @@ class FramePane(QWidget):
     def show_shot(self, source: CaseSource, shot: Shot, message: str = "") -> None:
         self.shot, frame = shot, shot.place.frame
         still = not source.description or source.description.frames <= 1
-        position = (f"Frame {frame:,}" * (not still), moment(source, frame, shot.time_s, decimals=3))
+        day, time = day_and_time(source, frame, shot.time_s, decimals=3)
+        position = f"Frame {frame:,}" * (not still), time
         self.position.setText(" · ".join(filter(None, position)) or source.footage.name)
         origin = (
             source.camera,
             source.footage.name,
+            day,
             shot.picture_type and f"{shot.picture_type}-frame",
             "interlaced" * source.interlaced,
             shot.place.correction.turn_text,

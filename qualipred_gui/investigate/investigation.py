@@ -231,8 +231,11 @@ class Investigation(QObject):
         )
 
     def track_name(self, face: Row) -> str:
-        """A track gets its number only once a running scan can no longer change it."""
-        return "New track" if self.scans and face["track"] > self._numbered else f"Track {face['track']}"
+        return f"Track {face['track']}" if self.is_numbered(face["track"]) else "New track"
+
+    def is_numbered(self, track: int) -> bool:
+        """A track's number is shown only once a running scan can no longer change it."""
+        return not self.scans or track <= self._numbered
 
     def person_name(self, face: Row) -> str:
         person = self.ranking.person_at(face.position) if self.ranking else None

@@ -214,7 +214,7 @@ def test_the_camera_and_its_clock_label_the_faces(user, desk):
     user.fill("Camera", "Door <1>")
     user.fill(f"Clock at frame {desk.model.selected['frame']}", "2024-03-09 21:45:00")
     user.click("Save")
-    assert "2024-03-09 21:45:00.00" in (card := cards_of(desk.ranked.cards)[0]) and "Door <1>" in card
+    assert "21:45:00.00" in (card := cards_of(desk.ranked.cards)[0]) and "Door <1> · 2024-03-09" in card
     user.menu("Tools > Footage")
     assert "The search covered frames 0 to 149" in user.form.facts.toPlainText()
     user.click("Remove from the ranking")

@@ -92,7 +92,7 @@ def test_the_clock_keeps_its_fractions_and_the_title_bar_names_the_case(user, de
     user.fill(f"Clock at frame {desk.model.selected['frame']}", "2024-03-09 21:45:00")
     user.click("Save")
     user.press(".")
-    assert "2024-03-09 21:45:00.040" in user.reads()
+    assert " · 21:45:00.040\n" in user.reads() and " · 2024-03-09 · " in user.reads()
     user.menu("File > Case details")
     user.fill("Case number", "2024/17")
     user.fill("Title", "Robbery at the <b>bank")
