@@ -15,6 +15,10 @@ def day_and_time(source: CaseSource, frame: int, time_s: float | None, decimals:
     return "", elapsed(time_s or 0, decimals) if timed else ""
 
 
+def moment(source: CaseSource, frame: int, time_s: float | None, decimals: int = 2) -> str:
+    return " ".join(day_and_time(source, frame, time_s, decimals)).strip()
+
+
 def when(ranking: Ranking, face: Row) -> tuple[str, str]:
     return day_and_time(ranking.sources[int(face["source_id"])], int(face["frame"]), float(face["time_s"]))
 
