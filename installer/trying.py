@@ -107,7 +107,7 @@ class Workstation:
 
 def agreement(ours: Path, theirs: Path) -> tuple[bool, str]:
     """How many of the faces in one ranking have a face in the other, at that place in that frame."""
-    linux, windows = pd.read_csv(ours), pd.read_csv(theirs)
+    linux, windows = (pd.read_csv(path)[["rank", "frame", "x", "y", "w", "fnmr"]] for path in (ours, theirs))
     pairs = linux.merge(windows, on="frame")
     pairs["apart"] = (pairs.x_x - pairs.x_y).abs().combine((pairs.y_x - pairs.y_y).abs(), max)
     nearest = pairs.sort_values("apart").drop_duplicates("rank_x")
@@ -194,8 +194,8 @@ def _unpack(station: Workstation, archive: Path) -> None:
     folder = station.user / "Müller's tools"
     with zipfile.ZipFile(archive) as packed:
         packed.extractall(folder)
-    said = run("wine", folder / "Qualipred" / "python.exe", "-m", "qualipred", "demo")
-    expect("synthetic" in said, f"The zip ({archive.stat().st_size / 1e6:.0f} MB) runs where it is unpacked.")
+    said = run("wine", folder / "Qualipred" / "python.exe", "-m", "qualipred", "check")
+    expect("Passed: all" in said, f"The zip ({archive.stat().st_size / 1e6:.0f} MB) passes the check too.")
 
 
 def main() -> None:
