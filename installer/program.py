@@ -18,13 +18,13 @@ from installer.locking import PYTHON, ROOT
 from installer.runtime import PYTHON_NOTICES, SITE, add_bytecode, runtime
 from qualipred.errors import InputError
 from qualipred.faces.models import BUNDLED_FOLDER, MODELS, ModelFile, fetch_model
-from qualipred.notices import NOTICES_FILE, Component, component, notices
+from qualipred.notices import NOTICES_FILE, Component, component, detector_components, notices
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 ISOLATION_FILE = f"python{PYTHON.replace('.', '')}._pth"
 """With it, Python ignores PYTHONHOME, PYTHONPATH, the registry and the user's own packages."""
 
-_SOURCE = ("core", "qualipred_gui", "resources", "pyproject.toml", "README.md", "LICENSE")
+_SOURCE = ("core", "qualipred_gui", "resources", "pyproject.toml", "setup.py", "README.md", "LICENSE")
 _COMMON_LICENCES = Path("/usr/share/common-licenses")
 
 
@@ -108,6 +108,7 @@ def _add_notices(folder: Path, models: list[ModelFile]) -> None:
     }
     components = [
         *map(component, distributions(path=[str(folder / SITE)])),
+        *detector_components(folder / SITE / "qualipred" / "resources"),
         *(Component(**each) for each in json.loads((folder / PYTHON_NOTICES).read_bytes())),
         *(Component(m.file, "", *terms[m.name], f"https://huggingface.co/{m.repository}") for m in models),
         component(next(iter(distributions(name="distlib")))),

@@ -58,6 +58,6 @@ def test_without_a_detector_the_sample_offers_one_and_then_goes_on(user, shared,
     monkeypatch.setattr(networks, "_detector", detection.load_detector)
     monkeypatch.setattr(networks, "_of_thread", networks._OfThread())
     desk = user.launch(demo=True)
-    assert "No face detector" in user.problem() and not asked
+    assert "no face detector" in user.problem() and not asked
     user.click("Download it")
     assert asked == [(YUNET.repository, YUNET.file)] and desk.ranked.cards.count >= 3

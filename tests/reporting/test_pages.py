@@ -77,5 +77,5 @@ def test_a_letterhead_is_set_once_and_outlasts_its_logos_file(tmp_path):
     (page,) = read(blank(load_letterhead(tmp_path)))
     assert (page.mediabox.width, page.mediabox.height) == (612, 792)
     assert "Labor Süd" in page.extract_text() and page.images[0].image.size == (800, 200)
-    with pytest.raises(InputError, match="logo.png"):
+    with pytest.raises(InputError, match=r"logo.png"):
         read_logo(logo)

@@ -108,9 +108,7 @@ def load_detector(models_dir: Path | None = None, gpu: bool = False, preferred: 
         return Detector(_FROM_LIBRARY, weights, gpu)
     if path:
         return Detector("yunet-2023mar", published_weights(path), gpu)
-    raise MissingDetector(
-        "No face detector comes with the install on this system. Run 'qualipred models fetch'."
-    )
+    raise MissingDetector("This installation has no face detector. Run 'qualipred models fetch'.")
 
 
 def _padded(bgr: NDArray[np.uint8]) -> NDArray[np.uint8]:

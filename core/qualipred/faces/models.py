@@ -37,7 +37,7 @@ SFACE = ModelFile(
 )
 MODELS = {model.name: model for model in (YUNET, SFACE)}
 DETECTOR_OFFER = (
-    "No face detector comes with the install on this system. "
+    "This installation has no face detector. "
     "Qualipred can download it (0.2 MB) from OpenCV's page at Hugging Face."
 )
 BUNDLED_FOLDER = "models"
