@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from qualipred.faces.alignment import face_size
 from qualipred.study.degradation.geometry import Shot, displace, pixel_grid
-from qualipred.study.degradation.random_faults import paint, waves
+from qualipred.study.degradation.random_faults import paint
 from training.unfamiliar import one_of
 
 
@@ -22,31 +22,47 @@ def rain(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
     return paint(image, 220, np.minimum(drops * size / 10, 0.7)[..., None]), landmarks
 
 
-def newsprint(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
-    """Printed in black dots, and scanned."""
-    period, angle = rng.uniform(2.2, 5), rng.uniform(0, np.pi / 2)
-    screen = 128 + 62 * (waves(image, period, angle, rng) + waves(image, period, angle + np.pi / 2, rng))
-    dots = np.repeat(image.mean(2, keepdims=True) > screen, 3, 2) * np.float32(255)
-    return cv2.GaussianBlur(dots, (0, 0), period * rng.uniform(0.2, 0.45)), landmarks
-
-
-def lost_slices(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
-    """Rows of blocks that never arrived, filled from the row above or from an earlier frame."""
-    size, image = float(face_size(landmarks)), image.copy()
-    for _ in range(rng.integers(1, 4)):
-        top = int(np.clip(landmarks[2, 1] + rng.normal(0, 0.35 * size), 8, len(image) - 1)) // 8 * 8
-        rows = slice(top, top + int(rng.choice([8, 16])))
-        stale = np.roll(image, rng.normal(0, 0.12 * size, 2).astype(int), (0, 1))[rows]
-        image[rows] = image[top - 1] if rng.random() < 0.5 else stale
+def snow(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """Flakes at three distances, the nearest far out of focus, in flat light."""
+    size, heaviness = float(face_size(landmarks)), rng.uniform(0.2, 1)
+    image = paint(image, 190, 0.3 * heaviness)
+    for radius, count in ((0.008, 150), (0.02, 25), (0.06, 3)):
+        flakes = (rng.random(image.shape[:2]) < heaviness * count / size**2).astype(np.float32)
+        spread = max(radius * size, 0.5)
+        alpha = cv2.GaussianBlur(flakes, (0, 0), spread, sigmaY=1.5 * spread) * 8 * spread**2
+        image = paint(image, 245, np.minimum(alpha, 0.9)[..., None])
     return image, landmarks
 
 
-def door_camera(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
-    """A fisheye lens close to the face, which swells whatever is nearest."""
-    size = float(face_size(landmarks))
-    offsets = pixel_grid(image) - (landmarks[2] + rng.normal(0, 0.15 * size, 2))[:, None, None]
-    swell = rng.uniform(0.1, 0.45) * np.exp(-(offsets**2).sum(0) / (size * rng.uniform(0.4, 0.8)) ** 2)
-    return displace(image, landmarks, *(-swell * offsets))
+def cheap_lens(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """The corner of a plastic lens: the colours part, each point trails a tail, and the light falls off."""
+    size, way = float(face_size(landmarks)), np.exp(2j * np.pi * rng.random())
+    step = size * rng.uniform(0.005, 0.03) * np.array([way.real, way.imag])
+    copies = [displace(image, landmarks, *(at * step)[:, None])[0] for at in range(-1, 4)]
+    colours = [
+        0.6 * copies[at][..., at] + 0.25 * copies[at + 1][..., at] + 0.15 * copies[at + 2][..., at]
+        for at in range(3)
+    ]
+    reach = (
+        np.tensordot(step / np.hypot(*step), pixel_grid(image) - landmarks.mean(0)[:, None, None], 1) / size
+    )
+    return np.dstack(colours) * np.clip(0.75 - rng.uniform(0.1, 0.6) * reach, 0.1, 1)[..., None], landmarks
 
 
-UNSEEN = [one_of(fault.__name__, fault) for fault in (rain, newsprint, lost_slices, door_camera)]
+def crumpled_print(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """A print that was folded in a pocket: each crease tilts the paper, and has worn white."""
+    size, light, wear = float(face_size(landmarks)), 1.0, 0.0
+    offsets, shifts = pixel_grid(image) - landmarks.mean(0)[:, None, None], np.zeros((2, *image.shape[:2]))
+    for angle in rng.uniform(0, 2 * np.pi, rng.integers(2, 9)):
+        normal = np.array([np.cos(angle), np.sin(angle)])
+        beyond, tilt = np.tensordot(normal, offsets, 1) - rng.normal(0, 0.25 * size), rng.normal(0, 0.12)
+        fading = np.exp(-np.abs(beyond) / (0.3 * size))
+        shifts += normal[:, None, None] * tilt * beyond * fading
+        light, wear = (
+            light + tilt * np.sign(beyond) * fading,
+            np.maximum(wear, rng.random() * np.exp(-(beyond**2))),
+        )
+    return displace(paint(image * np.atleast_3d(light), 235, np.atleast_3d(wear)), landmarks, *shifts)
+
+
+UNSEEN = [one_of(fault.__name__, fault) for fault in (rain, snow, cheap_lens, crumpled_print)]

@@ -4,12 +4,15 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
+from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from qualipred.faces.analyser import Analyser
 from qualipred.faces.releases import RELEASES
@@ -22,7 +25,7 @@ from training.quantising import quantise
 from training.utility import set_recognizer_targets
 from training.views import View, ViewMaker
 
-SHARD = 10_000
+SHARD = 5_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Round:
     rate: float
 
 
-ROUNDS = (Round(6, 4_000, 0.03), Round(16, 26_000, 0.025))
+ROUNDS = (Round(16, 2_000, 0.04), Round(128, 30_000, 0.035))
 
 
 def kept(name: str, make: Callable[[], Any]) -> Any:
@@ -46,30 +49,37 @@ def kept(name: str, make: Callable[[], Any]) -> Any:
     return pickle.loads(path.read_bytes())
 
 
-def round_views(number: int, shards: int, maker: Callable[[], ViewMaker]) -> list[View]:
-    def shard(at: int) -> list[View]:
-        return kept(f"views-{number}-{at}", lambda: maker().make(SHARD, np.random.default_rng([number, at])))
+@cache
+def _maker(weights: Path) -> ViewMaker:
+    cv2.setNumThreads(1)
+    return ViewMaker(kept("labels", label_images), Analyser(replace(RELEASES[0], weights=weights)))
 
-    return [view for at in range(shards) for view in shard(at)]
+
+def _shard(number: int, weights: Path, at: int) -> list[View]:
+    return kept(
+        f"views-{number}-{at}", lambda: _maker(weights).make(SHARD, np.random.default_rng([number, at]))
+    )
+
+
+def _clean_templates(index: int) -> NDArray:
+    return _maker(RELEASES[0].weights).clean_templates(index)
+
+
+def _on_all_cores(function: Callable[[int], Any], count: int) -> list[Any]:
+    with get_context("spawn").Pool() as pool:
+        return pool.map(function, range(count), max(1, count // 500))
 
 
 def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
     torch.manual_seed(0)
-    first, network, views = RELEASES[0], Network(), []
-    network.start_from(first.weights)
-    labelled = kept("labels", lambda: label_images(Analyser(first)))
-
-    @cache
-    def maker(weights: Path) -> ViewMaker:
-        return ViewMaker(labelled, Analyser(replace(first, weights=weights)))
-
-    weights = first.weights
-    clean = kept("clean-templates", lambda: maker(first.weights).clean_templates())
+    network, views, weights = Network(), [], RELEASES[0].weights
+    network.start_from(weights)
+    labelled = kept("labels", label_images)
+    clean = kept("clean-templates", lambda: np.array(_on_all_cores(_clean_templates, len(labelled))))
     for number, plan in enumerate(ROUNDS):
-        views += round_views(number, plan.shards, partial(maker, weights))
-        maker.cache_clear()
+        views += chain.from_iterable(_on_all_cores(partial(_shard, number, weights), plan.shards))
         set_recognizer_targets(views, labelled, clean)
         fit(network, views, plan.steps, plan.rate, WORK / f"round-{number}.pt")
         weights = WORK / f"round-{number}.onnx"

@@ -14,6 +14,7 @@ from sklearn.linear_model import LogisticRegression
 
 from qualipred.faces.alignment import align, face_size
 from qualipred.faces.analyser import Analyser
+from qualipred.faces.releases import RELEASES
 from training.data import UNPAIRED, images
 from training.network import PITCH_GAIN
 from training.teachers import EYES, INNER_LIPS, MIRRORED, MOUTH_CORNERS, FaceMesh, YuNet, five_points
@@ -237,7 +238,8 @@ def _label_expressions(labelled: list[Labelled]) -> None:
         item.expression = float(published.get(item.path, item.expression))
 
 
-def label_images(analyser: Analyser) -> list[Labelled]:
+def label_images() -> list[Labelled]:
+    analyser = Analyser(RELEASES[0])
     labelled = _label_paired() + _label_unpaired(analyser)
     _label_expressions(labelled)
     for item in labelled:

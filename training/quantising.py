@@ -22,7 +22,7 @@ class _Crops(quantization.CalibrationDataReader):
         rng = np.random.default_rng(0)
         for _ in range(_BATCHES):
             crops, tilt, *_ = make_batch([views[at] for at in rng.integers(len(views), size=64)], rng)
-            yield {"crops": crops.numpy().astype(np.uint8), "tilt": tilt.numpy()}
+            yield {"crops": crops.numpy(), "tilt": tilt.numpy()}
 
     def get_next(self) -> dict | None:
         return next(self._feeds, None)

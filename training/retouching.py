@@ -44,7 +44,8 @@ def close_eyes(image: NDArray, mesh: NDArray, rng: Generator) -> NDArray:
 
 def clutter(rng: Generator, side: int = 160) -> NDArray[np.uint8]:
     """Blotches, shapes and lettering."""
-    blotches = rng.normal(rng.uniform(0, 255), 90 * rng.random() ** 2, (*2 ** rng.integers(1, 8, 2), 3))
+    cells = 2 ** rng.integers(1, 8, 2) if rng.random() < 0.75 else np.full(2, rng.integers(30, side + 1))
+    blotches = rng.normal(rng.uniform(0, 255), 90 * rng.random() ** 1.5, (*cells, 3))
     image = cv2.resize(
         np.clip(blotches, 0, 255).astype(np.uint8), (side, side), interpolation=cv2.INTER_CUBIC
     )

@@ -60,6 +60,7 @@ class FaceMesh:
         model = WORK / "face_landmark.tflite"
         if not model.exists():
             download = ["pip", "download", "--no-deps", "mediapipe==0.10.21", "-d", str(WORK)]
+            download += ["--python-version", "3.12", "--only-binary", ":all:"]
             subprocess.run([sys.executable, "-m", *download], check=True)
             with zipfile.ZipFile(next(WORK.glob("mediapipe-*.whl"))) as wheel:
                 model.write_bytes(wheel.read("mediapipe/modules/face_landmark/face_landmark.tflite"))

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingRegressor
 
 from training.labels import Labelled
@@ -24,11 +24,12 @@ def _unit(templates: NDArray) -> NDArray:
 
 def _lookalike(templates: NDArray, sources: NDArray, clean: NDArray, gallery: NDArray) -> NDArray:
     """The base-10 logarithm of each template's FMR against the gallery's pictures, its own aside."""
-    rates = []
+    rates, others = [], torch.tensor(clean[gallery].T)
     for start in range(0, len(templates), 1024):
         block = slice(start, start + 1024)
-        matches = expit((templates[block] @ clean[gallery].T - THRESHOLD) / SOFTNESS)
-        rates.append(np.where(sources[block, None] == gallery, 0, matches).mean(1))
+        matches = (torch.tensor(templates[block]) @ others).sub_(THRESHOLD).div_(SOFTNESS).sigmoid_()
+        own = torch.tensor(sources[block, None]) == torch.tensor(gallery)
+        rates.append(matches.masked_fill_(own, 0).mean(1).numpy())
     return np.log10(np.concatenate(rates) + 2e-5)
 
 
@@ -93,4 +94,4 @@ def set_recognizer_targets(views: list[View], labelled: list[Labelled], clean_te
         # Undegraded faces differ less from one another, and would be drowned out.
         view.weights[columns] = (0.7 + 0.4 * real) * (1 if view.degraded else 1.5), 1, 1
         # Calling an unrecognisable smear a face would teach the network to follow walls.
-        view.face_weight = float(np.clip(kept / HOPELESS - 0.5, 0.1, 1))
+        view.face_weight = float(np.clip(kept / HOPELESS - 0.8, 0.04, 1))

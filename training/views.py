@@ -1,7 +1,6 @@
 """Training views: each is a fresh variation of a labelled image, with the recognizer's template of it."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
@@ -23,7 +22,7 @@ SET_WEIGHT = {"london": 3, "pointing04": 1, "yaleb": 0.6, "yaleb-full": 1.3, "fa
 PROFILE_WEIGHT = 3.0
 TIGHT_SETS = ("cfp", "yaleb", "orl", "fairface", "cew")
 DARK_GLASSES_SHARE = 0.25
-DEGRADED_SHARE = 0.62
+DEGRADED_SHARE = 0.7
 
 
 @dataclass
@@ -128,7 +127,6 @@ class ViewMaker:
 
     def __init__(self, labelled: list[Labelled], analyser: Analyser) -> None:
         self._labelled, self._analyser, self._recognizer = labelled, analyser, MobileFaceNet()
-        self._read = cache(cv2.imread)
         side_view = np.array([item.set == "cfp" and item.mesh is None for item in labelled])
         chance = np.where(side_view, PROFILE_WEIGHT, [SET_WEIGHT.get(item.set, 1) for item in labelled])
         self._chance = chance / chance.sum()
@@ -136,16 +134,13 @@ class ViewMaker:
 
     def make(self, count: int, rng: Generator) -> list[View]:
         chosen = rng.choice(len(self._labelled), count, p=self._chance)
-        return [self._background(rng) if rng.random() < 0.055 else self._face(index, rng) for index in chosen]
+        return [self._background(rng) if rng.random() < 0.07 else self._face(index, rng) for index in chosen]
 
-    def clean_templates(self) -> NDArray[np.float32]:
-        """Those of each labelled image and of its mirror image: (images, 2, template)."""
-        templates = []
-        for item in self._labelled:
-            image = cv2.imread(item.path)
-            points = self._placed(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), item.landmarks)
-            templates.append([self._recognizer.embed(image, points, mirror) for mirror in (False, True)])
-        return np.array(templates)
+    def clean_templates(self, index: int) -> NDArray[np.float32]:
+        """Those of a labelled image and of its mirror image."""
+        image = cv2.imread(self._labelled[index].path)
+        points = self._placed(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), self._labelled[index].landmarks)
+        return np.array([self._recognizer.embed(image, points, mirror) for mirror in (False, True)])
 
     def _placed(self, grey: NDArray, landmarks: NDArray) -> NDArray:
         return self._analyser.from_landmarks(grey, landmarks[None]).landmarks[0]
@@ -153,9 +148,9 @@ class ViewMaker:
     def _background(self, rng: Generator) -> View:
         index = self._roomy[rng.integers(len(self._roomy))]
         item = self._labelled[index]
-        image, size = self._read(item.path), float(face_size(item.landmarks))
+        image, size = cv2.imread(item.path), float(face_size(item.landmarks))
         centre, width = rng.uniform(0.1, 0.9, 2) * image.shape[1::-1], size * rng.uniform(0.25, 0.8)
-        if np.linalg.norm(centre - item.landmarks.mean(0)) < size or rng.random() < 0.1:
+        if np.linalg.norm(centre - item.landmarks.mean(0)) < size or rng.random() < 0.15:
             image, centre, width = clutter(rng), np.array([80, 80]), rng.uniform(25, 70)
         landmarks = (ARCFACE_TEMPLATE - ARCFACE_TEMPLATE.mean(0)) * width / FACE_WIDTH + centre
         image, landmarks = head_region(image, landmarks)
@@ -166,7 +161,7 @@ class ViewMaker:
 
     def _face(self, index: int, rng: Generator) -> View:
         item = self._labelled[index]
-        image, eyes_open = self._read(item.path), item.eyes_open
+        image, eyes_open = cv2.imread(item.path), item.eyes_open
         if item.mesh is not None and eyes_open and abs(item.pose[0]) < 40 and rng.random() < 0.04:
             image, eyes_open = close_eyes(image, item.mesh, rng), 0.0
         (image, landmarks), squeeze = _vary(image, item.landmarks, rng, item.set in TIGHT_SETS)

@@ -55,6 +55,17 @@ def reeded_glass(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
     return displace(image, landmarks, shift * np.cos(way), shift * np.sin(way))
 
 
+def lens_distortion(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """A wide lens close to the face swells what is near its axis. Correcting for one pinches it."""
+    size = float(face_size(landmarks))
+    centre = landmarks.mean(0) + rng.normal(0, size * rng.choice([0.15, 0.15, 0.5]), 2)
+    swell = rng.uniform(0.08, 0.5) * rng.choice([1, 1, 1, -1])
+    shifts = (centre[:, None, None] - pixel_grid(image)) * _glow(
+        image, centre, size * between(rng, 0.3, 1.3)
+    )[..., 0]
+    return displace(image, landmarks, *(swell * shifts))
+
+
 def smudge(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
     """A lens out of focus, which spreads each point to a disc."""
     side = 2 * round(float(face_size(landmarks)) * between(rng, 0.02, 0.1)) + 1

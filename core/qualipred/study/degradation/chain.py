@@ -18,7 +18,7 @@ from qualipred.study.degradation.scene import cover, covered_shares, relight
 
 _BEFORE_THE_SENSOR: tuple[Fault, ...] = (
     *(camera.reflection, camera.haze, camera.grille, camera.reeded_glass, camera.smudge, camera.infrared),
-    camera.colour_cast,
+    *(camera.colour_cast, camera.lens_distortion),
 )
 _AFTER_THE_SENSOR: tuple[Fault, ...] = (
     *(camera.sharpening, camera.noise_reduction, camera.local_contrast, camera.burnt_in_text),
@@ -28,7 +28,8 @@ _AFTER_THE_RECORDER: tuple[Fault, ...] = (camera.digital_zoom, camera.filmed_mon
 _ANYWHERE: tuple[Fault, ...] = (
     *(generic.random_filter, generic.random_tones, generic.random_texture, generic.random_spots),
     *(generic.random_stripes, generic.random_strokes, generic.random_bending, generic.random_ranks),
-    *(generic.random_sampling, generic.random_echo),
+    *(generic.random_sampling, generic.random_echo, generic.random_slant, generic.random_patches),
+    generic.random_dithering,
 )
 _STAGES = (_BEFORE_THE_SENSOR, _AFTER_THE_SENSOR, _AFTER_THE_RECORDER)
 

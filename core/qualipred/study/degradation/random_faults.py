@@ -121,6 +121,43 @@ def random_bending(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
     return displace(image, landmarks, shifts[..., 0], shifts[..., 1])
 
 
+def random_slant(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """Shear, keystone and bow: shifts that are quadratic in the place."""
+    size = float(face_size(landmarks))
+    x, y = np.clip((pixel_grid(image) - landmarks.mean(0)[:, None, None]) / size, -0.9, 0.9)
+    weights = rng.normal(0, rng.uniform(0.08, 0.25), (2, 4)) * (0.7, 1, 1.5, 1) * (rng.random((2, 4)) < 0.6)
+    across, down = (
+        size * (w[0] * side + w[1] * x * x + w[2] * x * y + w[3] * y * y)
+        for w, side in zip(weights, (y, x), strict=True)
+    )
+    return displace(image, landmarks, across, down)
+
+
+def random_patches(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """Blocks or bands that are misplaced, smeared or flat."""
+    size, patched = float(face_size(landmarks)), image.copy()
+    sides = rng.permutation([between(rng, 0.06, 0.35), between(rng, 0.1, 6)]) * size + 2
+    for _ in range(int(between(rng, 1, 3 + 0.3 * size**2 / sides.prod()))):
+        start = landmarks.mean(0)[::-1] + rng.normal(0, 0.3 * size, 2) - sides / 2
+        part = tuple(
+            slice(max(int(at), 0), max(int(at + side), 0)) for at, side in zip(start, sides, strict=True)
+        )
+        if (block := image[part]).size:
+            moved = np.roll(image, rng.normal(0, size * between(rng, 0.04, 0.3), 2).astype(int), (0, 1))[part]
+            patched[part] = (moved, moved, block[:1], block[:, :1], block.mean((0, 1)))[rng.integers(5)]
+    return patched, landmarks
+
+
+def random_dithering(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
+    """Few levels, with noise or a screen to stand in for the rest."""
+    step = 255 / rng.choice([1, 1, 2, 3, 5])
+    screen = sum(waves(image, between(rng, 2, 6), any_angle(rng), rng) for _ in range(2)) / 2
+    pattern = screen if rng.random() < 0.6 else blotches(image, 1, rng) / 2
+    tones = image if rng.random() < 0.3 else np.repeat(image.mean(2, keepdims=True), 3, 2)
+    dithered = (np.round(tones / step + pattern * rng.uniform(0, 0.6)) * step).astype(np.float32)
+    return cv2.GaussianBlur(dithered, (0, 0), rng.uniform(0.3, 1.5)), landmarks
+
+
 def random_ranks(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
     """The darkest or the lightest of each neighbourhood."""
     shape = np.maximum(face_size(landmarks) * rng.uniform(0.01, 0.08, 2), (2, 1)).astype(int)
