@@ -9,7 +9,10 @@ from qualipred.faces.detection import load_detector
 from qualipred.faces.stills import find_faces
 from qualipred.media.frame import Frame
 from qualipred.media.images import read_image
+from qualipred.performance.limits import limiting_factors
+from qualipred.performance.profile import load_profile
 from qualipred.quality.assessor import load_assessor
+from qualipred.study.degradation.geometry import rescale
 from training.data import images
 
 ANALYSER, ASSESSOR = Analyser(), load_assessor()
@@ -53,6 +56,43 @@ def test_exposure_follows_clipping_and_not_the_skins_level(portrait):
     assert features(image * 0.6 + 10, points)["exposure"] > 0.95
     assert features(image * 0.05, points)["exposure"] < 0.5
     assert features(image * 4.0, points)["exposure"] < 0.5
+
+
+def test_faint_night_footage_is_badly_exposed_though_nothing_is_clipped(portrait):
+    image, points = portrait
+    assert features(image * 0.12 + 25, points)["exposure"] < 0.5
+
+
+def test_a_large_face_with_the_detail_of_a_small_one_says_so(portrait):
+    image, points = portrait
+    factor = 70 / face_size(points)
+    small = cv2.resize(image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+    enlarged = cv2.resize(small, image.shape[1::-1], interpolation=cv2.INTER_CUBIC)
+    assert features(enlarged, points)["resolution_px"] < 90 < 120 < features(image, points)["resolution_px"]
+
+
+def combed(image):
+    image[1::2] = np.roll(image[1::2], 7, 1)
+    return image
+
+
+def starved(image):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 4])[1], cv2.IMREAD_COLOR)
+
+
+def behind_a_grille(image):
+    image[::9] = image[:, ::9] = 255
+    return image
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [(combed, "interlacing"), (starved, "compression"), (behind_a_grille, "artefacts")]
+)
+def test_why_names_the_true_fault(portrait, fault, cause):
+    factor, profile = 64 / face_size(portrait[1]), load_profile()
+    image, points = rescale(*portrait, factor, factor, cv2.INTER_AREA)
+    measured = features(fault(image), points)
+    assert limiting_factors(profile, measured[profile.feature_names])[0].feature.name == cause
 
 
 def test_landmarks_hardly_depend_on_the_box(portrait):

@@ -125,7 +125,7 @@ class Analyser:
 
     def from_boxes(self, grey: Greys, boxes: NDArray) -> Analysis:
         """Analyse the face in each box (n, 4). A tight crop's box is the whole picture."""
-        corner, size = np.array(boxes, float).reshape(-1, 4).view(complex).T[..., None]
+        corner, size = np.array(boxes, float, order="C").reshape(-1, 4).view(complex).T[..., None]
         guess = _BOX_POINTS * np.sqrt(size.real * size.imag) + (corner + size / 2)
         return self.from_landmarks(grey, self._look(grey, as_points(guess))[0].landmarks)
 

@@ -15,6 +15,8 @@ from qualipred.quality.pixel_measures import fine_resolution_px, interlacing, mi
 
 _DEFINITIONS = 1
 """Part of every identity. A change to how a feature is computed needs a new release instead."""
+_COMB_READS_AS = 0.2
+"""In its small crop the analyser takes a plain comb for this much of other faults."""
 _SATURATING_PX = (46, 58)
 """As the analyser's reading nears the most that its crop can show, the face's own pixels take over."""
 
@@ -46,6 +48,8 @@ class BuiltinAssessor:
         values["eye_distance_px"] = np.hypot(*(faces.landmarks[:, 0] - faces.landmarks[:, 1]).T)
         if "interlacing" in self._names:
             values |= self._from_pixels(picture.grey(), faces.landmarks, size, values["resolution_px"])
+            for name in ("artefacts", "compression"):
+                values[name] = np.maximum(values[name] - _COMB_READS_AS * values["interlacing"], 0)
         return np.array([values[name] for name in self._names], np.float32).T
 
     @staticmethod

@@ -1,0 +1,26 @@
+import pytest
+
+from qualipred.errors import InputError
+from qualipred.performance.profile import load_profile, shipped_profiles
+from qualipred.quality.assessor import analyser_of, exact_name, load_assessor
+
+FIRST = "builtin-93bb51807c34b987"
+
+
+def test_the_first_analyser_keeps_its_identity_and_its_features():
+    first, newest = load_assessor(FIRST), load_assessor()
+    assert first.identity == FIRST != newest.identity
+    assert first.features == newest.features[:17] and analyser_of(first) != analyser_of(newest)
+
+
+def test_an_analyser_of_a_later_version_asks_for_an_update():
+    with pytest.raises(InputError, match="Update Qualipred"):
+        load_assessor(exact_name("builtin", "builtin-0123456789abcdef"))
+
+
+@pytest.mark.parametrize("name", shipped_profiles())
+def test_each_shipped_profile_serves_the_faces_of_both_analysers(name):
+    assert load_profile(name, measured_by=FIRST).assessor_identity == FIRST
+    newest = load_profile(name)
+    assert newest.assessor_identity == (FIRST if name == "dlib" else load_assessor().identity)
+    assert newest.covers_references == (name != "dlib")
