@@ -18,10 +18,9 @@ from qualipred.study.degraded_copies import cctv_alterations
 from qualipred.study.extraction import Extractor
 from qualipred.study.references import landmarks_of
 from qualipred.study.thresholds import set_thresholds
-from training.data import SHARED, images
+from training.data import SHARED, WEB, images
 from training.samples import labelled, open_extractor, open_recognizer
 
-WEB = ["lfw", "cfp"]
 SFACE = SHARED / "models" / "face_recognition_sface_2021dec_int8bq.onnx"
 
 

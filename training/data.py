@@ -30,6 +30,8 @@ FAMILY = {
 }
 PAIRED = ("lfw", "cfp", "london", "pointing04", "yaleb", "yaleb-full", "orl")
 """The sets that give mated pairs for training and calibration."""
+WEB = ("lfw", "cfp")
+"""Of those, the sets whose photos of a person come from different days, as in casework."""
 UNPAIRED = ("fairface", "cew")
 """One photo a person."""
 SHARES = {

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from qualipred.evaluation.pools import range_pools
 from qualipred.evaluation.validation import validate
 from qualipred.performance.counts import Counts, OperatingPoints
+from qualipred.performance.doubt import DoubtLimit
 from qualipred.performance.evidence import Validation
 from qualipred.performance.profile import DEFAULT_PROFILE, Profile, Provenance, save_profile
 from qualipred.performance.training import TrainingData, TrainSettings, fit_profile
@@ -24,10 +25,12 @@ from qualipred.study.comparisons import Comparisons, add_copies, compare, enrol,
 from qualipred.study.degraded_copies import Alteration, cctv_alterations
 from qualipred.study.extraction import Extractor
 from qualipred.study.poor_references import with_reference_model
+from training.data import WEB
 from training.population import adult_thresholds, against_strangers, population
 from training.samples import RECOGNIZERS, labelled, open_extractor, open_recognizer
 from training.unfamiliar import UNFAMILIAR
 
+_STUDIO_COPIES = 2
 PARTS = ("calibration", "test")
 DATA = (
     "photos of {people:,} people (LFW, CFP, London, Pointing'04, Yale B and ORL), as they are and degraded "
@@ -54,7 +57,10 @@ def population_for(extractor: Extractor, recognizers: list[Recognizer], part: st
 
 def samples_for(extractor: Extractor, recognizers: list[Recognizer], part: str) -> pd.DataFrame:
     samples = enrol(extractor, labelled(part), recognizers)
-    return add_copies(extractor, samples, alterations_for(recognizers[0].name, part), recognizers)
+    alterations, on_web = alterations_for(recognizers[0].name, part), samples["set"].isin(WEB)
+    # A reference from the same sitting survives faults that one from another day does not.
+    parts = (samples[on_web], alterations), (samples[~on_web], alterations[:_STUDIO_COPIES])
+    return pd.concat([add_copies(extractor, *each, recognizers) for each in parts], ignore_index=True)
 
 
 def study(extractor: Extractor, recognizer: Recognizer, part: str) -> Comparisons:
@@ -94,6 +100,8 @@ def calibrated(extractor: Extractor, recognizer: Recognizer) -> Profile:
     provenance = Provenance(recognizer.name, recognizer.name, words, "builtin", extractor.assessor.identity)
     data = TrainingData(Counts.concatenate(counts), quality, tuple(features), points)
     profile = fit_profile(data, provenance, TrainSettings())[0]
+    familiar = ~probes["alteration"].isin([each.name for each in UNFAMILIAR]).to_numpy()
+    profile = replace(profile, doubt_limit=DoubtLimit.fit(quality[familiar], profile.feature_names))
     return with_reference_model(profile, extractor, recognizer, pd.concat([paired.references, probes]))
 
 

@@ -78,7 +78,7 @@ def _of_measure(profile: Profile, quality: ArrayLike, model: MeasureModel) -> Di
         mean, mode = model.ceiling * conditional.mean_rate(), model.ceiling * _logit_mode(conditional)
     else:
         mean, mode = model.from_scale(conditional.mean()[0]), model.from_scale(conditional.mode())
-    outside = profile.support.outside(values)
+    outside = profile.outside(values)
     low = np.where(outside, 0, model.from_scale(conditional.quantile(0.025)))
     high = np.where(outside, model.ceiling, model.from_scale(conditional.quantile(0.975)))
     mean, mode, low, high = np.where(

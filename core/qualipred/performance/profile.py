@@ -18,6 +18,7 @@ from qualipred.performance.adjustment import Adjustment
 from qualipred.performance.arrays import Array
 from qualipred.performance.counts import RATES, OperatingPoints, Rate
 from qualipred.performance.default_model import DefaultModel
+from qualipred.performance.doubt import DoubtLimit
 from qualipred.performance.em import Selection
 from qualipred.performance.evidence import Validation
 from qualipred.performance.measures import MeasureModel
@@ -102,6 +103,7 @@ class Profile:
     measures: tuple[MeasureModel, ...] = ()
     adjustment: Adjustment | None = None
     unbiased: UnbiasedAssessor | None = None
+    doubt_limit: DoubtLimit | None = None
     references: ReferenceModel | None = None
     reference: tuple[float, ...] | None = None
     """The features of the photo that the rates are against. Without one, they are against a good photo."""
@@ -161,7 +163,7 @@ class Profile:
         """The ``fnmr`` and the ``outside_range`` of ``predict``, all that a ranking's order needs."""
         values, known = self.prepare(quality)
         fnmr = self.estimate(values, "fnmr", [self.point(fmr)], False)[0, 0].clip(0, 1)
-        return np.where(known, fnmr, np.nan), self._outside(values) | ~known
+        return np.where(known, fnmr, np.nan), self.outside(values) | ~known
 
     def prepare(self, quality: ArrayLike) -> tuple[Array, NDArray[np.bool_]]:
         """Saturated values (n, features), with typical ones in any gaps, and which rows had no gap."""
@@ -185,16 +187,21 @@ class Profile:
         values, known = self.prepare(quality)
         rates = np.array([self.estimate(values, rate, points) for rate in RATES])
         rates[..., ~known] = np.nan
-        return Prediction.from_rates(rates, self._outside(values) | ~known)
+        return Prediction.from_rates(rates, self.outside(values) | ~known)
 
-    def _outside(self, values: Array) -> NDArray[np.bool_]:
-        outside = np.concatenate([self.support.outside(block) for block in _blocks(values)])
+    def outside(self, values: Array) -> NDArray[np.bool_]:
+        """Which rows of prepared values have no validated rate."""
+        outside = np.concatenate([self._unfamiliar(block) for block in _blocks(values)])
         return outside | self.reference_is_outside
+
+    def _unfamiliar(self, values: Array) -> NDArray[np.bool_]:
+        outside = self.support.outside(values)
+        return outside | self.doubt_limit.exceeded(values) if self.doubt_limit else outside
 
     @property
     def reference_is_outside(self) -> bool:
         """Then no rate against it is validated."""
-        return self.reference is not None and bool(self.support.outside(self.prepare(self.reference)[0])[0])
+        return self.reference is not None and bool(self._unfamiliar(self.prepare(self.reference)[0])[0])
 
     def _rates(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool) -> Array:
         """(points, 3 or 1, n). Going out from the profile's own operating point, no rate may turn back."""

@@ -13,6 +13,7 @@ from qualipred.performance.arrays import Array
 from qualipred.performance.counts import RATES, Counts, OperatingPoints, subject_folds, too_few_pairs
 from qualipred.performance.covariance import FORMS
 from qualipred.performance.default_model import DefaultModel, fit_rate
+from qualipred.performance.doubt import DoubtLimit
 from qualipred.performance.em import Selection, select_mixture, smooth_mixture
 from qualipred.performance.measures import MEASURES, Histograms, MeasureModel
 from qualipred.performance.paper_model import PaperModel, fit_chosen, training_draws, usable_regions
@@ -169,6 +170,7 @@ def fit_profile(
             fitted.regions, data.quality, data.counts.false_non_matches[:, main], data.counts.mated
         ),
         summaries=Summaries.fit(standard, data.features),
+        doubt_limit=DoubtLimit.fit(data.quality, [feature.name for feature in data.features]),
         model=fitted.model,
         measures=tuple(
             _fit_measure(name, data, standard, fitted, settings, rng) for name in settings.measures
