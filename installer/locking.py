@@ -14,8 +14,7 @@ from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).resolve().parents[1]
 LOCKS = ROOT / "installer" / "locks"
-PYTHON = "3.11"
-"""Later versions call functions that Wine 8 lacks, so they could not be tried."""
+PYTHON = (ROOT / ".python-version").read_text("ascii").strip()
 
 WINDOWS = ["--python-platform", "x86_64-pc-windows-msvc", "--python-version", PYTHON]
 MICROMAMBA_WINDOWS = ["--yes", "--quiet", "--platform", "win-64", "--override-channels", "-c", "conda-forge"]
@@ -30,7 +29,17 @@ _MARKERS = {
     "python_full_version": f"{PYTHON}.0",
 }
 _TOOLS = ["distlib", "huggingface_hub", "packaging", "pefile", "platformdirs", "setuptools>=77", "uv"]
-_NOT_SHIPPED = {"ca-certificates", "packaging", "pip", "setuptools", "tk", "tzdata", "vc", "wheel"}
+_NOT_SHIPPED = {
+    "ca-certificates",
+    "packaging",
+    "pip",
+    "python_abi",
+    "setuptools",
+    "tk",
+    "tzdata",
+    "vc",
+    "wheel",
+}
 _HEADER = "# Written by installer/lock. A comment names the requirement that asked for its line.\n"
 
 

@@ -39,10 +39,13 @@ _PYTHON_KEPT = (
     *("msvcp140.dll", "msvcp140_[12].dll", "vcomp140.dll", "vcruntime140.dll", "vcruntime140_1.dll"),
     "ucrtbase.dll",
 )
+_EXTENSIONS_NEED = ("ffi-*.dll", "lib[!z]*.dll", "sqlite3.dll", "zstd.dll")
 _STANDARD_UNUSED = (
-    *(f"Lib/{name}" for name in ("distutils", "ensurepip", "idlelib", "lib2to3", "msilib", "pydoc_data")),
-    *(f"Lib/{name}" for name in ("site-packages", "test", "tkinter", "turtledemo", "venv")),
-    *(f"DLLs/{name}" for name in ("_ctypes_test.pyd", "_msi.pyd", "_test*", "_tkinter.pyd", "xx*", "*.ico")),
+    *(f"Lib/{name}" for name in ("ensurepip", "idlelib", "pydoc_data", "site-packages", "test")),
+    *(f"Lib/{name}" for name in ("tkinter", "turtledemo", "venv")),
+    *(f"DLLs/{name}" for name in ("_ctypes_test.pyd", "_test*", "_tkinter.pyd", "instrumented", "*.ico")),
+    # It stops Wine 8. Without it, the module platform asks the registry for the same facts.
+    "DLLs/_wmi.pyd",
     "**/__pycache__",
 )
 _PACKAGES_UNUSED = (
@@ -52,7 +55,7 @@ _PACKAGES_UNUSED = (
     *("cv2/opencv_videoio_ffmpeg*", "cv2/data/*.xml", "hf_xet*"),
     *(f"onnxruntime/{name}" for name in ("capi/onnxruntime.dll", "quantization", "tools", "transformers")),
     *("onnx/backend", "pyqtgraph/examples", "sklearn/datasets/images", "shiboken6/*140*.dll"),
-    *("numpy/distutils", "onnx/reference"),
+    "onnx/reference",
 )
 _BYTECODE_ONLY = """fontTools fsspec huggingface_hub joblib matplotlib mpl_toolkits narwhals numpy onnx
     openpyxl pandas PIL pygments pyqtgraph rich scipy sklearn"""
@@ -103,7 +106,7 @@ def _add_python(folder: Path) -> None:
         for path in _matches(prefix, _PYTHON_KEPT):
             shutil.copy(path, folder)
         # Python looks for an extension's libraries beside it, where conda relies on the PATH.
-        for path in _matches(prefix / "Library" / "bin", ("ffi-*.dll", "lib*.dll", "sqlite3.dll")):
+        for path in _matches(prefix / "Library" / "bin", _EXTENSIONS_NEED):
             shutil.copy(path, folder / "DLLs")
         records = [_record(prefix, pin) for pin in pins]
     _delete(folder, _STANDARD_UNUSED)

@@ -46,11 +46,11 @@ VIAddVersionKey LegalCopyright "The Qualipred authors"
     Quit
 !macroend
 
-; Windows lets nobody write to a library that is in use.
+; Windows lets nobody write to a library that is in use, and every version of Python loads this one.
 !macro RefuseIfRunning
-    ${If} ${FileExists} "$INSTDIR\python311.dll"
+    ${If} ${FileExists} "$INSTDIR\vcruntime140.dll"
         ClearErrors
-        FileOpen $0 "$INSTDIR\python311.dll" a
+        FileOpen $0 "$INSTDIR\vcruntime140.dll" a
         ${If} ${Errors}
             !insertmacro Refuse "Qualipred is running. Close it, and try again."
         ${EndIf}

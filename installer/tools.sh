@@ -17,7 +17,8 @@ run_module() {
     if ! cmp -s "$lock" "$tools/tools.txt"; then
         command -v micromamba >/dev/null || { echo "First put micromamba on the PATH." >&2; exit 2; }
         rm -rf "$tools"
-        micromamba create --yes --quiet --prefix "$tools" --override-channels -c conda-forge python=3.11 pip
+        micromamba create --yes --quiet --prefix "$tools" --override-channels -c conda-forge \
+            "python=$(grep -oP '^python==\K\d+\.\d+' "$root/installer/locks/python.txt")" pip
         "$tools/bin/python" -m pip install -q --root-user-action ignore --require-hashes -r "$lock"
         cp "$lock" "$tools/tools.txt"
     fi

@@ -15,6 +15,11 @@ def test_the_locks_cover_pyproject(lock):
         assert not pin.asked_by or pin.version in Requirement(pin.asked_by).specifier
 
 
+def test_the_build_has_the_projects_python():
+    (python,) = (pin for pin in read_lock("python") if pin.name == "python")
+    assert python.version.startswith(f"{locking.PYTHON}."), "Run installer/lock --upgrade."
+
+
 def test_a_requirement_that_is_added_changed_or_dropped_makes_the_lock_stale(tmp_path, monkeypatch):
     text = (ROOT / "pyproject.toml").read_text("utf-8")
     added = """"new>=1", "for-macs; sys_platform=='darwin'", "for-windows; os_name=='nt'","""
