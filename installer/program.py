@@ -54,6 +54,8 @@ def add_qualipred(folder: Path) -> None:
             sys.exit(built.stderr)
         with zipfile.ZipFile(next(Path(copy).glob("dist/*.whl"))) as wheel:
             wheel.extractall(folder / SITE)
+    if not detector_components(folder / SITE / "qualipred" / "resources"):
+        sys.exit(f"setup.py could not fetch the detector's weights.\n{built.stderr}")
     for package in ("qualipred", "qualipred_gui"):
         add_bytecode(folder / SITE / package, folder)
 
