@@ -86,6 +86,12 @@ def list_packets(container: InputContainer, stream: av.VideoStream) -> Packets:
     is_key[:1] |= not is_key.any()
     if container.format.name == "avi":
         breaks += _restore_avi_times(stream, position_of, dts_of)
+    if container.format.name == "mpeg":
+        # A frame that starts just before a part of the file may be given the next frame's stamp as well.
+        doubled = np.flatnonzero(
+            (np.diff(position_of) == 0) & (position_of[1:] >= 0) & (np.diff(pts_of) == 0)
+        )
+        pts_of[doubled] = dts_of[doubled] = MISSING
     if container.format.name == "mpjpeg":
         # Its reader takes the closing boundary for an error.
         breaks = [place for place in breaks if place < count]
