@@ -104,7 +104,7 @@ def test_exhaustive_adds_a_face_that_shows_between_two_searches_and_changes_no_o
 
 def test_tracks_end_with_their_faces_though_the_analyser_takes_anything_for_one(detector, analyser):
     class Credulous(Analyser):
-        def from_landmarks(self, grey, landmarks):
+        def from_landmarks(self, grey, landmarks, least_utility=0):
             faces = analyser.at_landmarks(grey, landmarks)
             return replace(faces, confidence=np.ones_like(faces.confidence))
 

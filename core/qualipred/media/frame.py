@@ -119,12 +119,13 @@ class _CorrectedFrame(Frame):
         return resized(turned(self._declared.grey(), self._rotation), (self.width, self.height))
 
 
-def on_grids(pixels: np.ndarray, x: NDArray, y: NDArray) -> Pixels:
-    height, width = pixels.shape[:2]
-    rows, columns = (
-        np.minimum(np.maximum(at.astype(np.intp), 0), side - 1) for at, side in ((y, height), (x, width))
-    )
-    return pixels[rows[:, :, None], columns[:, None]]
+def on_grids(pixels: Pixels, x: NDArray, y: NDArray) -> Pixels:
+    """Interpolated, since whole pixels would make a small face's samples jump when its box barely moves."""
+    shape = len(x), y.shape[1], x.shape[1]
+    columns = np.tile(x.astype(np.float32) - 0.5, shape[1])
+    rows = (y.astype(np.float32) - 0.5).repeat(shape[2], 1)
+    samples = cv2.remap(pixels, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(samples, np.uint8).reshape(*shape, *pixels.shape[2:])
 
 
 def turned(pixels: Pixels, rotation: int) -> Pixels:
