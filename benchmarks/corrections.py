@@ -19,7 +19,7 @@ from benchmarks.scenes import Picture, Visit, filmed, staged, write_video
 from qualipred.faces.table import face_table
 from qualipred.faces.units import ScanSettings
 from qualipred.faces.way_up import upright_photo
-from qualipred.media.correction import Correction
+from qualipred.media.correction import CORRECTION_COLUMNS, Correction
 from qualipred.media.frame import Frame, resized, turned
 from qualipred.media.images import read_image
 from qualipred.media.sources import Source
@@ -59,7 +59,7 @@ def videos(folder: Path) -> Iterator[str]:
             clip = write_video(folder / "clip.mp4", (spoilt(each, needed) for each in pictures), rate)
             faces = face_table(scan([clip], ScanSettings(workers=0)))
             counts.append(faces.is_face.sum())
-            right.append(Correction.of_columns(*faces.rows[["rotation", "pixel_aspect"]].iloc[0]) == needed)
+            right.append(Correction.of_columns(*faces.rows[CORRECTION_COLUMNS].iloc[0]) == needed)
         kept = min(counts[1:]) / counts[0]
         yield f"| {name} | {'yes' if right[0] else 'NO'} | {sum(right[1:])} of {len(_NEEDED)} | {kept:.0%} |"
 
@@ -97,7 +97,7 @@ def cost(folder: Path) -> Iterator[str]:
     for number, path in enumerate(images("test").query("set == 'lfw'")["path"][:300]):
         (folder / f"{number}.jpg").write_bytes(Path(path).read_bytes())
     for name, path in {"the doorway clip": inputs.DOORWAY, "300 LFW photos": folder}.items():
-        looking, told = _seconds(scanning(path), scanning(path, rotate=0, pixel_aspect=1))
+        looking, told = _seconds(scanning(path), scanning(path, rotate=0, pixel_aspect=1, woven=True))
         yield f"| Looking for the way up of {name}, over being told | {looking / told:.2f} |"
 
     crowd = list(islice(inputs.doorway_frames(), 130, None))

@@ -49,7 +49,9 @@ class _ScanFields:
         ]
         self.aspect = Choice("Picture shape", _ASPECTS)
         self.turn = Choice("Way up", _TURNS)
+        self.woven = QCheckBox("Keep both fields of interlaced video")
         if earlier:
+            self.woven.setChecked(earlier.woven)
             self.aspect.show_value(earlier.pixel_aspect)
             self.turn.show_value(earlier.rotate)
         self.exhaustive = QCheckBox("Search every frame in full (slower, finds the most)")
@@ -62,6 +64,7 @@ class _ScanFields:
             ("Region in pixels", row(*self.region, *in_view)),
             ("Way up", self.turn),
             ("Picture shape", self.aspect),
+            ("", self.woven),
             ("", self.exhaustive),
         ]
 
@@ -80,6 +83,7 @@ class _ScanFields:
             region,
             self.aspect.value,
             rotate=self.turn.value,
+            woven=self.woven.isChecked(),
         )
 
 

@@ -44,6 +44,7 @@ class FramePane(QWidget):
             "interlaced" * source.interlaced,
             shot.place.correction.turn_text,
             shot.place.correction.stretch_text,
+            "top field" * shot.place.correction.one_field,
             "damaged" * shot.damaged,
         )
         self.origin.setText(" · ".join(filter(None, origin)))

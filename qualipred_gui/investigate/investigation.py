@@ -309,7 +309,7 @@ class Investigation(QObject):
         )
 
     def place_of(self, row: Row) -> Place:
-        correction = Correction.of_columns(row["rotation"], row["pixel_aspect"])
+        correction = Correction.of_columns(row["rotation"], row["pixel_aspect"], row["one_field"])
         return self.place(int(row["source_id"]), int(row["frame"]) if row.is_face else 0, correction)
 
     def thumbnail(self, row: Row) -> QImage | None:

@@ -57,7 +57,7 @@ def test_a_report_that_an_examiner_can_sign(case, clip, examine, cli, tmp_path):
         *(
             "Is any frame usable?",
             "=2+2.mp4",
-            "Pictures were turned or stretched",
+            "Pictures were turned, stretched or deinterlaced",
             "2 people;",
             "dismissed 1 track",
         ),

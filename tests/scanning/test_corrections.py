@@ -1,6 +1,7 @@
 """Turned and squeezed sources are found, and everything that reads them gets the picture that was scored."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import cv2
 import numpy as np
@@ -15,7 +16,7 @@ from qualipred.case.store import Case
 from qualipred.faces.table import face_table
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.faces.votes import Vote
-from qualipred.media.correction import AS_DECLARED, Correction
+from qualipred.media.correction import AS_DECLARED, CORRECTION_COLUMNS, Correction
 from qualipred.media.images import read_image
 from qualipred.media.sources import Source
 from qualipred.media.spans import Span
@@ -39,9 +40,7 @@ def faces_in(*paths, **settings):
 )
 def test_the_faces_are_those_of_the_upright_picture(needed, tmp_path):
     faces = faces_in(film(tmp_path / "a.mp4", needed))
-    assert {Correction.of_columns(*each) for each in faces[["rotation", "pixel_aspect"]].to_numpy()} == {
-        needed
-    }
+    assert {Correction.of_columns(*each) for each in faces[CORRECTION_COLUMNS].to_numpy()} == {needed}
     assert faces["frame"].tolist() == list(range(20))
     assert (faces["x"] + faces["w"] / 2).tolist() == pytest.approx(
         [VISIT.centre(n)[0] for n in range(20)], abs=8
@@ -62,6 +61,22 @@ def test_a_poster_on_its_side_does_not_turn_footage_in_which_someone_walks_uprig
         write_video(tmp_path / "a.mp4", staged(wall, [replace(VISIT, start=270, stop=290)], 300))
     )
     assert set(faces["rotation"]) == {0} and (faces["x"] < 250).sum() == 20
+
+
+def test_combed_faces_are_scored_exported_and_verified_by_one_field(cli, tmp_path):
+    near = staged(textured_wall(256, 160), [Visit(0, 20, 70, 80, 70, 6)], 20)
+    woven = [np.where(np.arange(160)[:, None, None] % 2, odd, even) for even, odd in pairwise(near)]
+    clip, path = write_video(tmp_path / "a.mp4", woven, crf="12"), tmp_path / "a.qcase"
+    assert "top field" in cli("rank", clip, "--case", path, "--workers", 1).err
+    assert cli("export", path, "--out", tmp_path / "out").status == cli("verify", path).status == 0
+    manifest = pd.read_csv(tmp_path / "out" / "manifest.csv")
+    scored, stored = (
+        read_image(tmp_path / "out" / name)[..., 1].astype(int) for name in manifest["file"][:2]
+    )
+    assert np.abs(scored[::2] - stored[::2]).mean() < 2 and np.abs(scored[::2] - scored[1::2]).max() == 0
+    assert np.abs(stored - woven[manifest["frame"][0]][..., 1]).mean() < 3
+    both, one = faces_in(clip, woven=True), faces_in(clip)
+    assert not both["one_field"].any() and one["utility"].mean() > both["utility"].mean()
 
 
 def test_each_photo_has_its_own_way_up(tmp_path):

@@ -94,7 +94,9 @@ def chosen_frames(
         for number in set(faces["source_id"])
     }
     hasher, done = Hasher(sum(sizes.values()), progress), 0
-    for (source_id, *_), rows in faces.groupby(["source_id", "rotation", faces["pixel_aspect"].fillna(0)]):
+    for (source_id, *_), rows in faces.groupby(
+        ["source_id", "rotation", "one_field", faces["pixel_aspect"].fillna(0)]
+    ):
         try:
             source = case.locate(source_id, hasher)
             correction = case.face(rows.index[0]).unit.record.correction
@@ -134,6 +136,7 @@ def frame_evidence(case: Case, row: Any, frame: Frame) -> HandedFace:
         frame=int(row.frame),
         pixel_aspect=correction.pixel_aspect,
         rotation=correction.rotation,
+        one_field=correction.one_field,
         pixels=pixels_sha256(frame.bgr()),
         **rates,
     )

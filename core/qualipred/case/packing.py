@@ -37,17 +37,18 @@ class UnitRecord:
     error: str = ""
     description: Description | None = None
     rotation: int = 0
+    one_field: bool = False
     search_version: int = 1
     loose_ends: tuple[LooseEnd, ...] | None = None
 
     @classmethod
     def by_hand(cls, source_id: int, correction: Correction) -> "UnitRecord":
         """The record of one face that was measured at given landmarks."""
-        return cls(source_id, "manual", 1, pixel_aspect=correction.pixel_aspect, rotation=correction.rotation)
+        return cls(source_id, "manual", 1, **vars(correction))
 
     @property
     def correction(self) -> Correction:
-        return Correction(self.rotation, self.pixel_aspect)
+        return Correction(self.rotation, self.pixel_aspect, self.one_field)
 
     @property
     def has_doubtful_losses(self) -> bool:
@@ -122,8 +123,7 @@ def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecor
         span=unit.span,
         exhaustive=settings.exhaustive,
         region=settings.region,
-        pixel_aspect=unit.correction.pixel_aspect,
-        rotation=unit.correction.rotation,
+        **vars(unit.correction),
         search_version=SEARCH_VERSION,
         loose_ends=result.loose_ends,
         examined=result.examined,

@@ -34,7 +34,11 @@ class CaseSource:
     def correction_note(self) -> str:
         """How the picture was corrected and on whose word, or nothing."""
         correction, asked = self.correction, self.asked
-        parts = (correction.turn_text, asked.rotate), (correction.stretch_text, asked.pixel_aspect)
+        parts = (
+            (correction.turn_text, asked.rotate),
+            (correction.stretch_text, asked.pixel_aspect),
+            (correction.field_text, None),
+        )
         judged, given = "as the software judged from its faces", "as the examiner set"
         return " ".join(
             f"The picture is {text}, {judged if value is None else given}." for text, value in parts if text

@@ -45,6 +45,9 @@ class ScanOptions:
         float | None,
         option_in(_WHERE, "A pixel's width over its height: 2 for half-width footage, 1 for no stretch."),
     ] = None
+    woven: Annotated[
+        bool, option_in(_WHERE, "Keep both fields of video whose faces are combed.", "--woven")
+    ] = False
     sequence: Annotated[
         bool, option_in(_WHERE, "Take each folder's pictures as one video.", "--sequence")
     ] = False
@@ -63,6 +66,7 @@ class ScanOptions:
             region=parse_region(self.region),
             pixel_aspect=self.pixel_aspect,
             rotate=None if self.rotate == "auto" else int(self.rotate),
+            woven=self.woven,
             sequence=self.sequence,
             assessor=assessor,
             models_dir=self.models,

@@ -204,11 +204,17 @@ def face_columns(faces: FaceRows, features: Sequence[str], status: NDArray[np.in
     }
 
 
+def corrected_rows(rows: pd.DataFrame) -> pd.Series:
+    """Whether each row's picture is other than its file declares."""
+    return (rows["rotation"] > 0) | rows["pixel_aspect"].notna() | rows["one_field"]
+
+
 def correction_columns(corrections: Sequence[Correction]) -> dict[str, NDArray]:
     """The pixel aspect is NaN where it is the file's own."""
     return {
         "rotation": np.array([each.rotation for each in corrections], np.int16),
         "pixel_aspect": np.array([each.pixel_aspect or np.nan for each in corrections], np.float32),
+        "one_field": np.array([each.one_field for each in corrections], bool),
     }
 
 

@@ -44,6 +44,8 @@ class ScanSettings:
     """The address of a Dask scheduler, whose workers then do the work."""
     rotate: int | None = None
     """Degrees clockwise. By default, each source is turned the way up that its faces show."""
+    woven: bool = False
+    """Keep both fields. By default, video in which most faces are combed is scored by its top field."""
     detector: str = ""
     """The detector to use where several are installed, by the name that a case records."""
 
@@ -58,7 +60,8 @@ class ScanSettings:
     def applied_to(self, found: Correction) -> Correction:
         """A correction that the faces showed, with whatever these settings ask for in its place."""
         aspect = found.pixel_aspect if self.pixel_aspect is None else self.pixel_aspect
-        return Correction(found.rotation if self.rotate is None else self.rotate, aspect)
+        rotation = found.rotation if self.rotate is None else self.rotate
+        return Correction(rotation, aspect, found.one_field and not self.woven)
 
     def identity(self) -> dict[str, object]:
         """The settings that change what is found, as JSON values."""
@@ -69,6 +72,7 @@ class ScanSettings:
             "region": self.region and list(self.region),
             "pixel_aspect": self.pixel_aspect,
             "rotate": self.rotate,
+            "woven": self.woven,
             "sequence": self.sequence,
             "assessor": self.assessor,
         }
@@ -91,8 +95,14 @@ class Unit:
 
     @property
     def is_polled(self) -> bool:
-        """Whether its faces vote on the way up, or for footage on the shape."""
-        return self.decided is None and (self.settings.rotate is None or self.may_be_squeezed)
+        """Whether its faces vote on the way up, the shape or the fields."""
+        return self.decided is None and (
+            self.settings.rotate is None or self.may_be_squeezed or self.may_be_combed
+        )
+
+    @property
+    def may_be_combed(self) -> bool:
+        return not self.settings.woven and self.source.kind == "video"
 
     @property
     def may_be_squeezed(self) -> bool:
@@ -104,7 +114,8 @@ class Unit:
         frames = None if self.span is None else [self.span.start, self.span.stop]
         settings, correction = self.settings, self.correction
         parts = [self.source.stream, frames, settings.exhaustive, settings.region, correction.pixel_aspect]
-        return json.dumps([*parts, correction.rotation] if correction.rotation else parts)
+        more = [correction.rotation, correction.one_field]
+        return json.dumps([*parts, *more] if any(more) else parts)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Count the votes of faces on how their source should be turned and stretched."""
+"""Count the votes of faces on how their source should be turned, stretched and deinterlaced."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,8 +36,11 @@ def elected(votes: Sequence[Vote], applied: Correction, is_photo: bool) -> Corre
     rotation = _majority([vote.correction.rotation for vote in votes], 1 if is_photo else _LEAST_TO_TURN)
     if rotation is None:
         return applied
-    shapes = [vote.correction for vote in votes if vote.knows_shape and vote.correction.rotation == rotation]
-    return _majority(shapes, _LEAST_TO_STRETCH) or Correction(rotation, applied.pixel_aspect)
+    agreeing = [vote for vote in votes if vote.correction.rotation == rotation]
+    aspects = [vote.correction.pixel_aspect for vote in agreeing if vote.knows_shape]
+    combed = sum(vote.correction.one_field for vote in agreeing)
+    one_field = combed >= _LEAST_TO_STRETCH and combed > len(agreeing) / 2
+    return Correction(rotation, _majority(aspects, _LEAST_TO_STRETCH) or applied.pixel_aspect, one_field)
 
 
 def _majority(choices: Sequence[_Choice], least: int) -> _Choice | None:

@@ -4,6 +4,7 @@ The detector gives a face its highest score when it is upright and in proportion
 out, shown to the detector in every turn and stretch, and votes for the one that is clearly best.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import cycle, product
 
@@ -63,8 +64,10 @@ class Poll:
         applied: Correction = AS_DECLARED,
         turns: bool = True,
         stretches: bool = False,
+        is_combed: Callable[[Frame, NDArray], bool] | None = None,
     ) -> None:
-        """The frames will come with ``applied`` applied."""
+        """The frames will come with ``applied`` applied. With ``is_combed``, faces vote on the fields too."""
+        self._is_combed = is_combed
         self._detector, self._analyser, self._applied = detector, analyser, applied
         self._rotations = ROTATIONS if turns else (0,)
         self._stretches = _STRETCHES if stretches else ()
@@ -116,7 +119,7 @@ class Poll:
 
     def _survey(self, frame: Frame, area: Rectangle) -> NDArray:
         """The boxes that a search finds in one other correction: the one last voted for, or each in turn."""
-        rotation, stretch = self._lead or next(self._guesses)
+        rotation, stretch = self._lead or next(self._guesses, (0, 1))
         scale = 1 if area.area <= _SURVEY_FULL_PIXELS else _SURVEY_SCALE
         sides = np.array([area.width, area.height])
         width, height = np.ceil(sides * scale * (max(stretch, 1), max(1 / stretch, 1))).astype(int).tolist()
@@ -154,7 +157,12 @@ class Poll:
         return []
 
     def _ask(self, frame: Frame, boxes: NDArray) -> list[Vote]:
-        return [vote for box in boxes[:_FACES_A_FRAME] if (vote := self._vote(frame, box))]
+        votes = []
+        for box in boxes[:_FACES_A_FRAME]:
+            if vote := self._vote(frame, box):
+                combed = bool(self._is_combed and self._is_combed(frame, box))
+                votes.append(replace(vote, correction=replace(vote.correction, one_field=combed)))
+        return votes
 
     def _vote(self, frame: Frame, box: NDArray) -> Vote | None:
         middle, side = centres(box[None])[0], np.full(2, max(*box[2:], 12) * _PATCH_CONTEXT)

@@ -1,4 +1,4 @@
-"""How a source's pictures are turned and stretched, beyond what its file declares."""
+"""How a source's pictures are turned, stretched and deinterlaced, beyond what its file declares."""
 
 from dataclasses import dataclass
 
@@ -16,6 +16,8 @@ class Correction:
     """Clockwise, in degrees."""
     pixel_aspect: float | None = None
     """A stored pixel's width over its height, in place of the file's."""
+    one_field: bool = False
+    """Whether video shows only its top field, with each line twice."""
 
     def __post_init__(self) -> None:
         if self.rotation not in ROTATIONS:
@@ -25,9 +27,11 @@ class Correction:
             raise InputError(f"The pixel aspect must be between {low:g} and {high:g}.")
 
     @classmethod
-    def of_columns(cls, rotation: float, pixel_aspect: float) -> "Correction":
+    def of_columns(cls, rotation: float, pixel_aspect: float, one_field: bool) -> "Correction":
         """From a row of a table of faces, where NaN is the file's own pixel aspect."""
-        return cls(int(rotation), round(float(pixel_aspect), 6) if pixel_aspect > 0 else None)
+        return cls(
+            int(rotation), round(float(pixel_aspect), 6) if pixel_aspect > 0 else None, bool(one_field)
+        )
 
     @property
     def turn_text(self) -> str:
@@ -37,9 +41,17 @@ class Correction:
     def stretch_text(self) -> str:
         return f"shown at a pixel aspect of {self.pixel_aspect:g}" if self.pixel_aspect else ""
 
+    @property
+    def field_text(self) -> str:
+        return "made from its top field alone" if self.one_field else ""
+
     def __str__(self) -> str:
         """Words that follow 'The picture is'."""
-        return " and ".join(filter(None, (self.turn_text, self.stretch_text))) or "as its file declares it"
+        return (
+            " and ".join(filter(None, (self.turn_text, self.stretch_text, self.field_text)))
+            or "as its file declares it"
+        )
 
 
+CORRECTION_COLUMNS = ["rotation", "pixel_aspect", "one_field"]
 AS_DECLARED = Correction()

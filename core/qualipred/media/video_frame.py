@@ -52,7 +52,7 @@ class Geometry:
 
 class VideoFrame(Frame):
     def __init__(self, picture: av.VideoFrame, geometry: Geometry, index: int, time_s: float | None) -> None:
-        self.picture = picture
+        self.picture = self._woven = picture
         self.geometry = geometry
         self._has_luma = picture.format.name in PLANAR_FORMATS or picture.format.name == "gray"
         self._is_plain = picture.format.name in PLANAR_FORMATS and geometry == Geometry()
@@ -63,8 +63,10 @@ class VideoFrame(Frame):
     def corrected(self, correction: Correction) -> "VideoFrame":
         if correction == AS_DECLARED:
             return self
-        twin = VideoFrame(self.picture, self.geometry.corrected(correction), self.index, self.time_s)
-        twin.damaged = self.damaged
+        picture = _one_field(self.picture, bottom=False) if correction.one_field else self.picture
+        twin = VideoFrame(picture, self.geometry.corrected(correction), self.index, self.time_s)
+        twin._woven, twin.picture_type = self._woven, self.picture_type
+        twin.damaged, twin.interlaced = self.damaged, self.interlaced
         return twin
 
     def aspect_for(self, stretch: float) -> float:
@@ -84,19 +86,10 @@ class VideoFrame(Frame):
         return grids_to_bgr(self.picture, x, y) if self._is_plain else super().colours_at(x, y)
 
     def stored(self) -> Pixels:
-        return self.geometry.upright(to_bgr(self.picture, (self.picture.width, self.picture.height)))
+        return self.geometry.upright(_whole(self._woven))
 
     def field(self, bottom: bool) -> Pixels:
-        picture = self.picture
-        size = picture.width, picture.height
-        if picture.format.name not in PLANAR_FORMATS:
-            return self._displayed(doubled_lines(to_bgr(picture, size), bottom))
-        # The lines of colour alternate between the fields too.
-        single = av.VideoFrame(*size, picture.format.name)
-        single.colorspace, single.color_range = picture.colorspace, picture.color_range
-        for number in range(3):
-            plane_pixels(single, number)[:] = doubled_lines(plane_pixels(picture, number), bottom)
-        return self._displayed(to_bgr(single, size))
+        return self._displayed(_whole(_one_field(self._woven, bottom)))
 
     def machine_bgr(self) -> Pixels:
         return self._displayed(
@@ -111,7 +104,7 @@ class VideoFrame(Frame):
 
     def _make_bgr(self, size: tuple[int, int]) -> Pixels:
         if size[0] >= self.width:
-            return resized(self.stored(), size)
+            return resized(self.geometry.upright(_whole(self.picture)), size)
         return self.geometry.upright(to_bgr(self.picture, self._turned(size)))
 
     def _make_grey(self) -> Pixels:
@@ -124,3 +117,18 @@ class VideoFrame(Frame):
             else cv2.addWeighted(luma, _GAIN, luma, 0, -16 * _GAIN)
         )
         return resized(np.asarray(grey, np.uint8), (self.width, self.height))
+
+
+def _whole(picture: av.VideoFrame) -> Pixels:
+    return to_bgr(picture, (picture.width, picture.height))
+
+
+def _one_field(picture: av.VideoFrame, bottom: bool) -> av.VideoFrame:
+    if picture.format.name not in PLANAR_FORMATS:
+        return av.VideoFrame.from_ndarray(doubled_lines(_whole(picture), bottom), "bgr24")
+    single = av.VideoFrame(picture.width, picture.height, picture.format.name)
+    single.colorspace, single.color_range = picture.colorspace, picture.color_range
+    # The lines of colour alternate between the fields too.
+    for number in range(3):
+        plane_pixels(single, number)[:] = doubled_lines(plane_pixels(picture, number), bottom)
+    return single

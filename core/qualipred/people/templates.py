@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
-from qualipred.media.correction import Correction
+from qualipred.media.correction import CORRECTION_COLUMNS, Correction
 from qualipred.media.frames import FrameReader
 from qualipred.media.sources import Source
 from qualipred.people.best_frames import Positions
@@ -21,7 +21,7 @@ from qualipred.recognizers.recognizer import Recognizer
 from qualipred.scanning.executors import TICK_S, ThreadPool, default_workers
 from qualipred.scanning.tasks import Task
 
-_READER_COLUMNS = ("source", "source_id", "stream", "pixel_aspect", "rotation")
+_READER_COLUMNS = ("source", "source_id", "stream", *CORRECTION_COLUMNS)
 _MOST_THREADS = 6
 _BATCH = 32
 
@@ -31,7 +31,7 @@ Key = tuple[int, bytes]
 
 def open_as_scanned(source: Source, face: Any) -> FrameReader:
     """The source's frames, turned and stretched as they were when this row of a ranking was found."""
-    return FrameReader(source, Correction.of_columns(face.rotation, face.pixel_aspect))
+    return FrameReader(source, Correction.of_columns(face.rotation, face.pixel_aspect, face.one_field))
 
 
 class Templates:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from qualipred.case import entries
 from qualipred.case.coverage import spans_text
 from qualipred.case.store import Case, CaseSource
-from qualipred.media.correction import Correction
+from qualipred.faces.table import corrected_rows
+from qualipred.media.correction import CORRECTION_COLUMNS, Correction
 from qualipred.performance.wording import NO_ESTIMATE, counted, rate_text
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.pages import Cell, Pages, Styled, sha256
@@ -25,7 +26,7 @@ class Disclosures:
         self._case, self._ranking, self._unseen = case, ranking, unseen
         self._comparisons = case.entries(entries.Comparison)
         self._corrections = {
-            "Pictures were turned or stretched.": _corrected_pictures(case, ranking),
+            "Pictures were turned, stretched or deinterlaced.": _corrected_pictures(case, ranking),
             "A clock was set or corrected.": _corrected_clocks(case),
             "The examiner marked faces by hand.": _placed_by_hand(case, ranking),
         }
@@ -126,8 +127,8 @@ def _name(source: CaseSource) -> Styled:
 def _corrected_pictures(case: Case, ranking: RankedFaces) -> list[Row]:
     rows: list[Row] = [[_name(each), each.correction_note] for each in case.sources() if each.correction_note]
     faces = ranking.faces.rows
-    corrected = ranking.faces.is_face & ((faces["rotation"] > 0) | faces["pixel_aspect"].notna())
-    kinds = faces.loc[corrected, ["source_id", "rotation", "pixel_aspect"]].drop_duplicates()
+    corrected = ranking.faces.is_face & corrected_rows(faces)
+    kinds = faces.loc[corrected, ["source_id", *CORRECTION_COLUMNS]].drop_duplicates()
     for source_id, *columns in kinds.itertuples(index=False):
         source, correction = case.source(source_id), Correction.of_columns(*columns)
         if str(correction) != str(source.correction):

@@ -39,6 +39,7 @@ _PLACE_COLUMNS = (
     "damaged",
     "rotation",
     "pixel_aspect",
+    "one_field",
 )
 _FACE_COLUMNS = ("rank", "track", "person", "chosen_for", "x", "y", "w", "h", "manual", "note")
 _RATE_COLUMNS = ("fnmr", "fnmr_low", "fnmr_high", "status", "grade", "profile", "threshold")
@@ -133,9 +134,12 @@ def _pictures(row: Any, frame: Frame, whose: str, stem: str) -> Iterator[tuple[s
     """The source's number keeps names apart."""
     corrected = f"_turned{row.rotation}" if row.rotation else ""
     corrected += "" if pd.isna(row.pixel_aspect) else f"_aspect{row.pixel_aspect:g}"
+    corrected += "_field" if row.one_field else ""
     name = f"{whose}s{row.source_id + 1}_{_safe(stem)}_f{row.frame:06}{corrected}"
     yield f"{name}.png", frame.bgr(), {"content": "frame"}
-    if frame.stored().shape != frame.bgr().shape:
+    if row.one_field:
+        yield f"{name}_stored.png", frame.stored(), {"content": "frame with both fields, as stored"}
+    elif frame.stored().shape != frame.bgr().shape:
         yield f"{name}_stored.png", frame.stored(), {"content": "frame before the pixel aspect is applied"}
     left, top, right, bottom = crop_bounds(row, frame)
     place = {"content": "face", "crop_x": left, "crop_y": top, "crop_w": right - left, "crop_h": bottom - top}

@@ -195,10 +195,11 @@ def _origin(case: Case, row: Any) -> Facts:
     where += (
         f"; picture type {_PICTURE_TYPES[row.picture_type]}" if row.picture_type in _PICTURE_TYPES else ""
     )
-    correction = Correction.of_columns(row.rotation, row.pixel_aspect)
+    correction = Correction.of_columns(row.rotation, row.pixel_aspect, row.one_field)
     cautions = {
         "The decoder concealed errors in or before this frame: some pixels may not be its own.": row.damaged,
-        "The footage is interlaced: alternate lines show two moments.": source.interlaced,
+        "The footage is interlaced: alternate lines show two moments.": source.interlaced
+        and not row.one_field,
         "This face repeats an earlier frame.": row.repeated,
         "The examiner placed or corrected this face by hand.": row.manual,
         f"The picture is {correction}.": correction != AS_DECLARED,

@@ -6,6 +6,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qualipred.errors import InputError
 from qualipred.faces.boxes import Rectangle
@@ -16,6 +17,7 @@ from qualipred.faces.way_up import Poll
 from qualipred.media.description import Description, describe
 from qualipred.media.frames import Frame, Loss, Span, SpanReader, key_frame_before, plan_spans, video_index
 from qualipred.media.sources import Source
+from qualipred.quality.pixel_measures import interlacing
 from qualipred.scanning.measured_faces import MeasuredFaces
 from qualipred.scanning.networks import Networks, load_networks
 from qualipred.scanning.order import likely_first
@@ -26,6 +28,7 @@ _UNITS_PER_FILE = 24
 _LEAST_UNIT_FRAMES = 120
 _MOST_UNIT_FRAMES = 1500
 _SEQUENCE_UNIT_FRAMES = 50
+_COMBED = 0.25
 _SMALL_PICTURE_PIXELS = 500_000
 
 
@@ -103,7 +106,7 @@ def scan_unit(unit: Unit, reader: SpanReader, searched: _Searched | None = None)
     examined: list[Span] = []
     damaged: list[Span] = []
     error, description = "", None
-    asked = unit.settings.rotate is None, unit.may_be_squeezed
+    asked = unit.settings.rotate is None, unit.may_be_squeezed, _is_combed if unit.may_be_combed else None
     poll = Poll(networks.detector, networks.analyser, unit.correction, *asked) if unit.is_polled else None
     try:
         description = searched.description if searched else describe(unit.source)
@@ -141,6 +144,17 @@ def _see(
     follower = Follower(networks.detector, networks.analyser, region)
     seen = map(follower.still, frames, repeat(found)) if unit.source.kind == "image" else follower.run(frames)
     return map(follower.complete, seen) if settings.exhaustive else seen
+
+
+def _is_combed(frame: Frame, box: NDArray) -> bool:
+    """Judged on the stored lines, since a stretch would blend the fields."""
+    luma = frame.luma()
+    middle, half = (box[:2] + box[2:] / 2), box[2:] / 3
+    corners = np.array([middle - half, middle + half]) * luma.shape[::-1] / (frame.width, frame.height)
+    left, top, right, bottom = corners.clip(0).astype(int).ravel()
+    lines = luma[top:bottom, left:right]
+    on_its_side = frame.aspect_for(2) < frame.aspect_for(1)
+    return interlacing(np.ascontiguousarray(lines.T if on_its_side else lines)) > _COMBED
 
 
 def _take_votes(poll: Poll, seen: SeenFrame, unit: Unit) -> None:

@@ -81,7 +81,7 @@ class Recomputation:
     def _pixels(self) -> Iterator[Finding]:
         digests: dict[tuple[int, Correction], dict[tuple[int, str], int]] = {}
         for seq, face in self._handed_out:
-            picture = face.source_id, Correction(face.rotation, face.pixel_aspect)
+            picture = face.source_id, Correction(face.rotation, face.pixel_aspect, face.one_field)
             digests.setdefault(picture, {})[face.frame, face.pixels] = seq
         done, total = count(), sum(map(len, digests.values()))
         for (source_id, correction), entries_of in digests.items():

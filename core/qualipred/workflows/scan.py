@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 
 from qualipred.errors import InputError
-from qualipred.faces.table import FaceGatherer, FaceTable
+from qualipred.faces.table import FaceGatherer, FaceTable, corrected_rows
 from qualipred.faces.units import ScanSettings, UnitResult, UnitStore
-from qualipred.media.correction import AS_DECLARED, Correction
+from qualipred.media.correction import AS_DECLARED, CORRECTION_COLUMNS, Correction
 from qualipred.media.sources import Source, find_sources, natural_key
 from qualipred.progress import Progress, silent
 from qualipred.scanning.engine import Scan
@@ -45,15 +45,13 @@ def list_problems(results: Iterable[UnitResult]) -> list[str]:
 def correction_notes(faces: FaceTable, settings: ScanSettings) -> list[str]:
     """A message for each correction that sources got without its being asked for."""
     rows, asked = faces.rows, settings.applied_to(AS_DECLARED)
-    corrected = rows.loc[
-        (rows["rotation"] > 0) | rows["pixel_aspect"].notna(), ["source", "rotation", "pixel_aspect"]
-    ]
+    corrected = rows.loc[corrected_rows(rows), ["source", *CORRECTION_COLUMNS]]
     sources: dict[Correction, list[str]] = {}
     for source, *columns in corrected.drop_duplicates().itertuples(index=False):
         sources.setdefault(Correction.of_columns(*columns), []).append(source)
     return [
         f"{names[0]}{f' and {len(names) - 1:,} more' * (len(names) > 1)}: the picture is {correction}. "
-        "If that is wrong, give --rotate or --pixel-aspect."
+        "If that is wrong, give --rotate, --pixel-aspect or --woven."
         for correction, names in sources.items()
         if correction != asked
     ]

@@ -23,6 +23,7 @@ class HandedFace(Stored):
     pixels: str
     """The SHA-256 of the whole frame's RGB bytes."""
     rotation: int = 0
+    one_field: bool = False
 
 
 class Output(Event, Versioned):

@@ -24,6 +24,7 @@ _SETTINGS_IN_WORDS = {
     "region": "in the region x, y, w, h = {}",
     "rotate": "turned {}° clockwise",
     "pixel_aspect": "with the pixel aspect set to {:g}",
+    "woven": "with both fields",
     "sequence": "taking pictures as frames",
 }
 
