@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 
 from benchmarks import recorders
-from benchmarks.recorders import FRAMES, RATE, mark
+from benchmarks.recorders import FRAMES, RATE, mark, marked
 from qualipred.media.description import describe
 from qualipred.media.frames import plan_spans, read_frames
 from qualipred.media.sources import find_sources
 
 TRAILERS = (
     bytes(4000),
+    bytes(70_000),
     b"Exported by Player 3.1, signature 0123456789abcdef\n" * 3,
     b"INDX" + np.arange(120, dtype="<u4").tobytes() + np.random.default_rng(0).bytes(256),
 )
@@ -76,6 +77,22 @@ def test_joined_recordings_are_a_restart_of_the_clock(kind, recording, tmp_path)
     assert [mark(frame.bgr()) for frame in frames] == 2 * list(range(FRAMES))
     assert [(jump.stop - 1, jump.runs_backwards) for jump in description.jumps] == [(FRAMES, True)]
     assert (description.duration_s, description.end_s) == pytest.approx((2 * FRAMES / RATE, FRAMES / RATE))
+
+
+@pytest.mark.parametrize(
+    ("codec", "options"),
+    [("libx264", recorders.OPEN_GOP), ("libx265", recorders.X265), ("mpeg2video", recorders.MPEG)],
+)
+def test_joined_recordings_of_two_sizes_that_stamp_only_some_frames(codec, options, tmp_path):
+    parts = [marked(n) for n in range(27)], [marked(n, 320, 192) for n in range(27, FRAMES)]
+    files = [
+        recorders.write_video(tmp_path / "a", "vob", codec, options, each).read_bytes() for each in parts
+    ]
+    (tmp_path / "b").write_bytes(b"".join(files))
+    frames, description = sound_frames(tmp_path / "b")
+    assert [mark(frame.bgr()) for frame in frames] == list(range(FRAMES))
+    assert [frame.time_s * RATE for frame in frames] == pytest.approx([*range(27), *range(FRAMES - 27)])
+    assert [jump.stop - 1 for jump in description.jumps] == [27]
 
 
 @pytest.mark.parametrize("counter_ms", [0, 65_000])

@@ -19,10 +19,11 @@ from qualipred.media.ordering import presentation_order, stamps_in_order
 from qualipred.media.packets import MISSING, Flags, Integers, Packets, list_packets
 from qualipred.media.signatures import open_evidence
 from qualipred.media.spans import Loss, Span
-from qualipred.media.truncation import holes, missing_end, truly_corrupt
+from qualipred.media.truncation import holes, missing_end, true_breaks, truly_corrupt
 from qualipred.media.video_frame import Geometry
 
 UNREADABLE = "part of the file is unreadable"
+_LEAP_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
         if name == "dhav" and (packets.pts != MISSING).all():
             counted = counted_stamps(path, packets.position, packets.pts)
             packets = replace(packets, pts=counted, dts=counted)
-        packets = replace(packets, breaks=packets.breaks + holes(path, name, packets))
+        packets = replace(packets, breaks=true_breaks(path, name, packets) + holes(path, name, packets))
         reorders = reorders or codec.has_b_frames
         order, shown, key = presentation_order(path, stream_number, name, packets, reorders)
         number, entries, entry_frames = _number_frames(order, shown, key)
@@ -184,7 +185,14 @@ def _seconds(stamps: Integers, time_base: float, rate: float) -> NDArray[np.floa
     known = np.flatnonzero(stamps != MISSING)
     if not len(known):
         return None
+    known_s = (stamps[known].astype(float) - stamps[known[0]]) * time_base
+    apart, apart_s = np.diff(known), np.diff(known_s)
+    steps_s = apart_s / apart
+    usual_s = np.median(steps_s[steps_s > 0]) if (steps_s > 0).any() else 1 / rate
+    # Time goes on as usual up to a restart or a leap, and beyond the stamps.
+    steps_s[(apart_s <= 0) | (apart_s > apart * usual_s + _LEAP_S)] = usual_s
     frames = np.arange(len(stamps))
-    times = np.interp(frames, known, (stamps[known].astype(float) - stamps[known[0]]) * time_base)
-    times += (frames - frames.clip(known[0], known[-1])) / rate
+    before = (np.searchsorted(known, frames, "right") - 1).clip(0)
+    step_s = np.where(frames < known[0], usual_s, np.r_[steps_s, usual_s][before])
+    times = known_s[before] + (frames - known[before]) * step_s
     return np.round(times - times[0], 6)

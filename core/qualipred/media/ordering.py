@@ -23,6 +23,7 @@ from qualipred.media.packets import MISSING, Flags, Integers, Packets
 _ORDERED_FORMATS = ("mov", "matroska", "mpegts", "flv", "nut")
 _SLICE_HEADER_BYTES = 256
 _PACKETS_TRIED = 250
+_MOST_HELD_BACK = 16
 
 
 def presentation_order(
@@ -79,6 +80,7 @@ def _order_by_time(container: str, packets: Packets) -> Integers:
 def _order_by_decoding(path: Path, stream_number: int, key: Flags, tried: Flags) -> tuple[Integers, Flags]:
     """The order, and which packets hold only the second field of an interlaced frame."""
     rank, interlaced, shown = np.full(len(key), -1), np.zeros(len(key), bool), 0
+    size = 0, 0
     with open_container(path) as container:
         stream = select_stream(path, container, stream_number)
         decoder = new_decoder(stream)
@@ -89,6 +91,10 @@ def _order_by_decoding(path: Path, stream_number: int, key: Flags, tried: Flags)
         for packet in chain(headers, [None]):
             for frame in decoded(decoder, packet):
                 if frame.pts is not None and frame.pts < len(key):
+                    if decoder.name == "mpeg2video" and size != (size := (frame.width, frame.height)):
+                        # At a change of size, MPEG-2's decoder drops the frame that it was to show last.
+                        recent = rank[max(0, frame.pts - _MOST_HELD_BACK) : frame.pts]
+                        recent[(recent < 0) & (shown > 0)] = shown
                     rank[frame.pts], interlaced[frame.pts] = shown, frame.interlaced_frame
                     shown += 1
     second_field = np.r_[False, interlaced[:-1]] & (rank < 0)

@@ -56,6 +56,17 @@ def holes(path: Path, container: str, packets: Packets) -> list[int]:
     return found
 
 
+def true_breaks(path: Path, container: str, packets: Packets) -> list[int]:
+    """FFmpeg meets a transport stream's padding while it still holds the last two frames back."""
+    count = len(packets.size)
+    if container != "mpegts" or count < 3 or max(packets.breaks, default=0) < count - 2:
+        return packets.breaks
+    start, stop = packets.position[[-3, -1]].tolist()
+    with open_evidence(path) as file:
+        is_whole = 0 <= start < stop and _counts_on(_read(file, start, stop - start))
+    return [count if is_whole and place >= count - 2 else place for place in packets.breaks]
+
+
 def truly_corrupt(path: Path, container: str, packets: Packets) -> Flags:
     """FFmpeg blames the last frame of a transport stream when another recording follows it."""
     corrupt = packets.corrupt.copy()
