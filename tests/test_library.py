@@ -1,6 +1,8 @@
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -50,3 +52,17 @@ def test_train_gives_the_profile_that_it_saves(tmp_path):
 def test_a_call_that_cannot_start_names_the_cause():
     with pytest.raises(qualipred.QualipredError, match="at least one"):
         qualipred.rank([])
+
+
+def test_the_manuals_example_of_one_scan_and_two_profiles_runs(photos, monkeypatch, capsys):
+    page = (Path(__file__).parents[1] / "docs" / "library.md").read_text("utf-8")
+    (example,) = (code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "scan(" in code)
+    monkeypatch.chdir(photos.parent)
+    exec(
+        example.replace('"cam1.mp4", ', "")
+        .replace("lgbphs", "mobilefacenet")
+        .replace("workers=2", "workers=0"),
+        {},
+    )
+    printed = capsys.readouterr().out
+    assert "face.jpg" in printed and "broken.jpg" not in printed

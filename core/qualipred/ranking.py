@@ -114,9 +114,8 @@ class RankedFaces:
     def preference(self) -> NDArray[np.intp]:
         """The position of every face, in the one order in which a track's or a person's best is taken.
 
-        The grade decides, and then the ranking. Within a grade, a frame with concealed errors comes after
-        sound ones, since its pixels may be another frame's, and a repeat comes after originals. In a large
-        case only as many faces are graded as fix each track's first; ``in_preference`` orders others exactly.
+        ``preference_tiers`` decides, and then the ranking. In a large case only as many faces are graded as
+        fix each track's first; ``in_preference`` orders others exactly.
         """
         rows, track = self.order[: self.face_count], self._tracks()
         while True:
@@ -169,10 +168,6 @@ class RankedFaces:
         index = self.faces.rows.index[self.order[positions]]  # type: ignore[index]
         return pd.DataFrame(self._values(positions, columns or self.columns), index, copy=False)
 
-    def rows_of(self, face_ids: ArrayLike) -> pd.DataFrame:
-        """The rows of those of the faces that the ranking has, best first."""
-        return self.table(self.faces.rows.index.isin(face_ids)[self.order])
-
     def tables(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:
         """The whole ranking, in one part or more that each take little memory."""
         for start in range(0, max(len(self), 1), _FACES_AT_ONCE):
@@ -203,8 +198,9 @@ class RankedFaces:
         return self.column("track", slice(self.face_count)).to_numpy(np.int32)
 
     def _tiers(self, rows: NDArray[np.intp]) -> NDArray[np.int8]:
-        damaged, repeated = (self._columns[name][rows] for name in ("damaged", "repeated"))
-        return self._grades[rows] * np.int8(4) + damaged * np.int8(2) + repeated
+        return preference_tiers(
+            self._grades[rows], self._columns["damaged"][rows], self._columns["repeated"][rows]
+        )
 
     def _grade(self, rows: NDArray[np.intp], known: dict[str, Any] | None = None) -> NDArray[np.intp]:
         """Grade those of the rows that need it, by their rates if these are ``known``. Returns the rows."""
@@ -241,6 +237,17 @@ class RankedFaces:
         columns = [self._columns[name] for name in self.profile.feature_names]
         taken = [column[rows] for column in columns] if isinstance(rows, slice) else gathered(columns, rows)
         return np.array(taken, float).T
+
+
+def preference_tiers(
+    grades: NDArray[np.int8], damaged: NDArray[np.bool_], repeated: NDArray[np.bool_]
+) -> NDArray[np.int8]:
+    """A number for each face, lowest for those to take first as a track's best. The grade decides.
+
+    Within a grade, a frame with concealed errors comes after sound ones, since its pixels may be another
+    frame's, and a repeat comes after originals.
+    """
+    return grades * np.int8(4) + damaged * np.int8(2) + repeated
 
 
 def _columns_for(faces: FaceTable, profile: Profile) -> dict[str, Any]:

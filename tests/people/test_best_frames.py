@@ -1,6 +1,7 @@
 import numpy as np
 
-from qualipred.people.best_frames import best_frames, best_frames_of_each, best_of_tracks
+from qualipred.people.best_frames import best_frames, best_frames_of_each, best_positions_of_tracks
+from qualipred.workflows.rank import best_of_tracks, plain_table
 
 
 def best(ranking, count=3):
@@ -35,8 +36,10 @@ def test_every_way_to_a_tracks_best_face_agrees_on_damaged_frames(ranked):
     ranking = ranked(
         frame=[0, 1, 2, 0], track=[1, 1, 1, 2], miss=[0.01, 0.2, 0.3, 0.5], damaged=[True, False, False, True]
     )
-    assert ranking.ids[best_of_tracks(ranking)].tolist() == [1, 3] and best(ranking, 1) == [1]
-    assert ranking.ids[best_of_tracks(ranking, 2)].tolist() == [1, 2, 3]
+    assert ranking.ids[best_positions_of_tracks(ranking)].tolist() == [1, 3] and best(ranking, 1) == [1]
+    assert ranking.ids[best_positions_of_tracks(ranking, 2)].tolist() == [1, 2, 3]
+    table = plain_table(ranking.table())
+    assert [best_of_tracks(table, count).index.tolist() for count in (1, 2)] == [[1, 3], [1, 2, 3]]
 
 
 def test_many_people_at_once_get_what_each_gets_alone(ranked, monkeypatch):

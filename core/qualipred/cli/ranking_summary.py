@@ -8,7 +8,7 @@ import pandas as pd
 from qualipred.cli.console import say, show_table
 from qualipred.faces.status import Status
 from qualipred.faces.table import FaceTable
-from qualipred.people.best_frames import best_of_tracks
+from qualipred.people.best_frames import best_positions_of_tracks
 from qualipred.performance.wording import caveat, counted, missed
 from qualipred.screening.grades import grade_caveat
 from qualipred.workflows.rank_job import Ranked
@@ -24,7 +24,7 @@ def show_ranking(ranked: Ranked, out: Path | None, per_track: int) -> None:
     for sentence in ranked.done:
         say(textwrap.fill(sentence, 100))
     if ranking.face_count and not out:
-        best = best_of_tracks(ranking, per_track)
+        best = best_positions_of_tracks(ranking, per_track)
         say("\nThe best face of each track:" if per_track == 1 else "\nEach track's best faces:")
         _show_faces(ranked.for_users(ranking.table(best[:_SHOWN])))
         if len(best) > _SHOWN:

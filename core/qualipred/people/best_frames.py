@@ -34,14 +34,19 @@ def source_keys(ranking: RankedFaces, positions: Positions) -> NDArray[np.int64]
     )
 
 
-def best_of_tracks(ranking: RankedFaces, count: int = 1) -> Positions:
-    """The best ``count`` faces of each track, best first. Only a track's very best may be a repeat."""
+def best_positions_of_tracks(ranking: RankedFaces, count: int = 1) -> Positions:
+    """The best ``count`` faces of each track, best first."""
     if count == 1:
         return ranking.track_bests
     order = ranking.in_preference(ranking.preference)
-    order = order[~ranking.column("repeated", order) | np.isin(order, ranking.track_bests)]
-    track = pd.Series(ranking.column("track", order))
-    return order[track.groupby(track).cumcount().to_numpy() < count]
+    return order[leading_in_tracks(ranking.table(order, ["track", "repeated"]), count)]
+
+
+def leading_in_tracks(faces: pd.DataFrame, count: int) -> NDArray[np.bool_]:
+    """Mark each track's first ``count`` rows. Only its very first may be a repeat."""
+    eligible = ~(faces["repeated"].to_numpy(bool) & faces["track"].duplicated().to_numpy())
+    taken = pd.Series(eligible).groupby(faces["track"].to_numpy()).cumsum()
+    return eligible & (taken.to_numpy() <= count)
 
 
 def best_frames(ranking: RankedFaces, positions: Positions, count: int) -> Positions:
