@@ -106,8 +106,10 @@ def test_waivers_outlast_a_restart_and_reach_no_further_than_asked(tmp_path):
     assert judge(first, POLICY, log.waivers(first)).accepted
     assert log.waivers(retake) == {"eyes_open": "medical"}
     assert log.waivers(replace(retake, applicant="bob")) == {}
+    renamed = replace(first, applicant="ann_1")
+    assert set(log.waivers(renamed)) == {"glare", "eyes_open"}
     log.withdraw(retake, "eyes_open", "a mistake", "operator")
-    assert set(log.waivers(first)) == {"glare"}
+    assert set(log.waivers(first)) == set(log.waivers(renamed)) == {"glare"}
     assert [entry.kind for entry in log.history(first)] == ["override", "exemption", "withdrawal"]
 
 

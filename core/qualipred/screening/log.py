@@ -26,6 +26,13 @@ PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {_FORMAT_VERSION};
 COMMIT;
 """
+_HISTORY = """
+WITH own AS (SELECT rowid AS id, target FROM waivers WHERE kind = 'exemption' AND source = :source)
+SELECT * FROM waivers
+WHERE target IN (:sha256, :applicant) OR rowid IN (SELECT id FROM own)
+    OR (kind = 'withdrawal' AND target IN (SELECT target FROM own))
+ORDER BY rowid
+"""
 _MEASUREMENT = TypeAdapter(Measurement)
 
 
@@ -84,7 +91,8 @@ class ScreeningLog:
 
     def withdraw(self, photo: Measurement, check: str, reason: str, operator: str) -> None:
         """End the override or exemption. Both it and its withdrawal stay in the history."""
-        self._append([photo.sha256, photo.applicant], photo, check, reason, operator, "withdrawal")
+        targets = [photo.sha256, photo.applicant, *(waiver.target for waiver in self.history(photo))]
+        self._append(list(dict.fromkeys(targets)), photo, check, reason, operator, "withdrawal")
 
     def _append(
         self, targets: list[str], photo: Measurement, check: str, reason: str, operator: str, kind: str
@@ -99,9 +107,9 @@ class ScreeningLog:
             database.executemany("INSERT INTO waivers VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def history(self, photo: Measurement) -> list[Waiver]:
-        query = "SELECT * FROM waivers WHERE target IN (?, ?) ORDER BY rowid"
+        """A photo keeps the exemptions that were given on it, even if its applicant has another name now."""
         with self._connect() as database:
-            return [Waiver(*row) for row in database.execute(query, (photo.sha256, photo.applicant))]
+            return [Waiver(*row) for row in database.execute(_HISTORY, vars(photo))]
 
     def waivers(self, photo: Measurement) -> dict[str, str]:
         """The waivers in force, as ``judge`` takes them."""
