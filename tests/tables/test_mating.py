@@ -48,6 +48,9 @@ def assert_true(scores):
         ("Kind", "Genuine", "Impostor"),
         ("type", "mated", "non-mated"),
         ("match", 1.0, 0.0),
+        ("Mated pair? (1/0)", 1, 0),
+        ("genuine_attempt", "Y", "N"),
+        ("class", 1, 0),
     ],
 )
 def test_a_column_that_marks_the_mated_pairs_is_used(read, heading, yes, no):
@@ -65,7 +68,8 @@ def test_a_recognizers_own_decision_is_not_taken_for_the_truth(read):
 
 def test_any_column_can_be_named_or_passed_over(read):
     assert_true(read(BY_CAMERA | {"echt": MATED}, columns={"mated": "Echt"}))
-    assert_true(read(NAMED | {"label": SHOT == 1}, columns={"mated": "none"}))
+    assert_true(read(NAMED | {"mated": SHOT == 1}, columns={"mated": "none"}))
+    assert_true(read(NAMED | {"label": SHOT == 1}))
 
 
 @pytest.mark.parametrize("spell", ["{:03}".format, "{}.0".format])
@@ -117,7 +121,9 @@ def test_numbers_that_name_things_are_not_modelled(read, tmp_path):
     rng, count, person = np.random.default_rng(1), PEOPLE * SHOTS, PERSON[::PEOPLE]
     qualities = {name: rng.integers(0, 100, count) for name in ("yaw", "Sharpness index", "faces", "noise")}
     others = {"Lfd": rng.permutation(count) + 1, "Akte": 7000 + 13 * person, "shot": np.arange(count) * 7}
-    others |= {name: rng.integers(0, 9, count) for name in ("CameraID", "session", "Photo No.", "userid")}
+    others |= {
+        name: rng.integers(0, 9, count) for name in ("CameraID", "session", "Photo No.", "userid", "Year")
+    }
     pd.DataFrame({"image": PROBES[::PEOPLE]} | qualities | others).to_csv(tmp_path / "q.csv")
     tables = LabTables(tmp_path / "s.csv", tmp_path / "q.csv")
     dataset, source, _ = prepare_training(tables, ModelChoices(TrainSettings(fmr=0.01)))

@@ -47,6 +47,8 @@ def rows_to_predict(
     if pairs:
         columns = ["probe", "reference"]
         frame = read_table(pairs, columns, text=columns)[columns].rename(columns={"probe": "image"})
+        if (empty := (frame == "").any(axis=1)).any():
+            raise InputError(f"{pairs}, line {empty.idxmax()}: a pair needs both a probe and a reference.")
         frame = frame.reset_index(drop=True).assign(status=Status.OK, message="")
     elif reference:
         frame.insert(1, "reference", reference)

@@ -6,7 +6,6 @@ from numpy.typing import NDArray
 from qualipred.recognizers.parts import load_trained, make_identity, trained_file, unit_length
 from qualipred.recognizers.preparation import colour_crop, standardise
 
-CHANNELS = ("red", "chrominance")
 _YIQ_I_FROM_BGR = np.array([-0.322, -0.274, 0.596], np.float32)
 NEAREST_COHORT = 100
 

@@ -9,8 +9,8 @@ from qualipred.tables.reading import listed
 _MOST_WITHOUT_A_MATE = 0.2
 _LEAST_FOLDER_AUC = 0.8
 HOW_TO_NAME_SUBJECTS = (
-    "Say which pairs are mated: in a column 'mated', in the columns probe_subject and reference_subject, "
-    "in a table (--subjects) or by a pattern in the names (--subject-pattern)."
+    "Say which pairs are mated: in a column of 1 and 0 (--column mated=NAME), in the columns probe_subject "
+    "and reference_subject, in a table (--subjects) or by a pattern in the names (--subject-pattern)."
 )
 
 

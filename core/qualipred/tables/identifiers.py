@@ -7,21 +7,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 _ALWAYS = {"id", "ids", "uid", "pid", "no", "nr", "idx", "key", "pk", "seq", "serial", "timestamp", "fold"}
+_ALWAYS |= {"date", "year"}
 _AFTER_A_THING = {"index", "number", "num", "code", "label"}
 """'Row index' counts rows, but 'sharpness index' is a quality."""
 _THINGS = {"row", "line", "record", "image", "img", "file", "photo", "picture", "sample", "probe", "frame"}
-_THINGS |= {
-    "person",
-    "subject",
-    "identity",
-    "user",
-    "participant",
-    "case",
-    "camera",
-    "cam",
-    "session",
-    "batch",
-}
+_THINGS |= {"person", "subject", "identity", "user", "participant", "employee", "applicant", "template"}
+_THINGS |= {"case", "exhibit", "camera", "cam", "video", "clip", "session", "batch"}
 _FEWEST_VALUES = 8
 
 

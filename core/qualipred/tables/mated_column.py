@@ -1,5 +1,6 @@
 """The column in which a scores table says, in whatever words, which pairs are mated."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,28 +18,14 @@ NO_COLUMN = "none"
 _MATED_WORDS = {"mated", "mate", "genuine", "gen", "client", "target", "same", "sameperson", "samesource"}
 _NON_MATED_WORDS = {"nonmated", "nonmate", "unmated", "impostor", "imposter", "imp", "nontarget"}
 _NON_MATED_WORDS |= {"different", "diff", "differentperson", "differentsource"}
-_YES = {
-    "1",
-    "1.0",
-    "+1",
-    "true",
-    "t",
-    "yes",
-    "y",
-    "x",
-    "positive",
-    "pos",
-    "match",
-    "wahr",
-    "ja",
-    "vrai",
-    "oui",
-}
+_YES = {"1", "1.0", "+1", "true", "t", "yes", "y", "x", "positive", "pos", "match"}
+_YES |= {"wahr", "ja", "vrai", "oui"}
 _NO = {"0", "0.0", "-1", "-1.0", "false", "f", "no", "n", "negative", "neg", "falsch", "nein", "faux", "non"}
 _NO |= {"nonmatch", "nomatch", "mismatch"}
 
 _PLAIN_HEADINGS = _MATED_WORDS | {"samesubject", "sameid", "sameidentity", "mating"}
 _VAGUE_HEADINGS = {"label", "truelabel", "truth", "groundtruth", "gt", "ytrue", "y", "actual", "expected"}
+_VAGUE_HEADINGS |= {"labels", "class", "truematch"}
 _DECISION_HEADINGS = {"match", "matched", "matching"}
 """These may head the recognizer's own decision as well as the truth."""
 
@@ -47,6 +34,8 @@ _DECISION_HEADINGS = {"match", "matched", "matching"}
 class MatedColumn:
     name: str
     mated: NDArray[np.bool_]
+    plain: bool
+    """The user named it, or its heading can mean nothing else."""
     may_be_a_decision: bool
     """Its heading could mean the recognizer's verdict, and a threshold on the scores would give it."""
 
@@ -75,14 +64,14 @@ def find_mated_column(
             )
         if None not in meanings and (plain or len(set(meanings)) == 2):
             mated = np.array(meanings, bool)[cells.cat.codes.to_numpy()]
-            return MatedColumn(
-                name, mated, not named and heading in _DECISION_HEADINGS and _parted(score, mated)
-            )
+            decision = not named and heading in _DECISION_HEADINGS and _parted(score, mated)
+            return MatedColumn(name, mated, plain, decision)
     return None
 
 
 def _heading(name: str) -> str:
-    return column_key(name).rstrip("?").removeprefix("is").removesuffix("pair").removesuffix("flag")
+    """The heading without the words and remarks that say nothing: 'Is mated pair? (1/0)' is 'mated'."""
+    return re.sub(r"^is|(pairs?|flag|attempt|comparison|trial|status)?\??(\(.*\))?$", "", column_key(name))
 
 
 def _meaning(cell: str, told: bool, inverse: bool) -> bool | None:

@@ -65,7 +65,8 @@ def find_mating(
                 f"recognizer's decision and not the truth. If it is the truth, add "
                 f"--column mated={column.name}. If not, name the subjects (--subjects or --subject-pattern)."
             )
-    elif not column.may_be_a_decision:
+    # A vague heading over marks that are nothing like the stated subjects means something else.
+    elif not column.may_be_a_decision and (column.plain or differ.mean() <= _MOST_MISLABELLED):
         row = int(differ.argmax())
         pair = mating.probe_subjects[probes.codes[row]], mating.reference_subjects[references.codes[row]]
         raise InputError(
