@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from qualipred.performance.counts import OperatingPoints, count_matrix, operatin
 from qualipred.performance.training import TrainingData
 from qualipred.quality.features import Feature
 
-Array = NDArray[np.float64]
+Array: TypeAlias = NDArray[np.float64]
 Surface = Callable[[Array, Array], Array]
 
 SURFACES: dict[str, Surface] = {

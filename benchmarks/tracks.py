@@ -77,7 +77,8 @@ def _crossing(rate: int, seed: int, people: int = 16) -> tuple[list[Picture], pd
     enters = np.cumsum(rng.uniform(0.3, 1.2, people))
     paths = rng.uniform((30, 30, 30, 3), (770, 770, 770, 5), (people, 4))
     shirts = rng.choice(_SHIRTS, people) + rng.integers(-15, 15, (people, 3))
-    pictures, rows = [], []
+    pictures = []
+    rows: list[tuple] = []
     for frame in range(int((enters[-1] + 5) * rate)):
         picture, along = background.copy(), (frame / rate - enters) / paths[:, 3]
         for who in (each for each in np.argsort(along) if 0 <= along[each] < 1):

@@ -31,7 +31,7 @@ def check_this_installation(parent: QWidget, session: Session) -> None:
         restyle(verdict, "tone", "good" if record.passed else "bad")
         stages = [(each.stage, label(f"{each.mark}. {each.found}", wrap=True)) for each in record.results]
         opener = button("Open the record", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
-        fields = [("", verdict), *stages, ("", row(opener, None))]
+        fields: list = [("", verdict), *stages, ("", row(opener, None))]
         Form(parent, "Check of this installation", f"Saved the record as {path}.", fields, width=900)
 
     session.jobs.start("Checking this installation", check, show).again = partial(
@@ -47,7 +47,8 @@ def show_about(parent: QWidget, session: Session) -> None:
         session.jobs.start("Reading the licences", lambda job: installed_notices(), show_notices)
 
     def show_notices(text: str) -> None:
-        page = QPlainTextEdit(readOnly=True, accessibleName="Licences and third-party notices")
+        page = QPlainTextEdit(readOnly=True)
+        page.setAccessibleName("Licences and third-party notices")
         page.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         page.setPlainText(text)
         page.setMinimumHeight(380)

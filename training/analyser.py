@@ -74,7 +74,8 @@ def main() -> None:
     WORK.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
     torch.manual_seed(0)
-    network, views, weights = Network(), [], RELEASES[0].weights
+    network, weights = Network(), RELEASES[0].weights
+    views: list[View] = []
     network.start_from(weights)
     labelled = kept("labels", label_images)
     clean = kept("clean-templates", lambda: np.array(_on_all_cores(_clean_templates, len(labelled))))

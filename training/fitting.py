@@ -123,7 +123,7 @@ def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
     """Muon for the hidden matrices and AdamW for the rest. ``pace`` scales a group's rate to its weights."""
     hidden = [p for name, p in network.named_parameters() if p.ndim == 2 and not name.startswith("head")]
     rest = [p for p in network.parameters() if not any(p is matrix for matrix in hidden)]
-    groups = [{"params": [p], "pace": float(p.detach().std())} for p in hidden]
+    groups: list[dict] = [{"params": [p], "pace": float(p.detach().std())} for p in hidden]
     for group in groups:
         group["weight_decay"] = 0.003 / group["pace"]
     return [

@@ -86,9 +86,8 @@ def _still(image: NDArray, landmarks: NDArray, rng: Generator) -> Degraded:
     image = as_levels(image) if kind < 0.2 else image
     if 0.2 <= kind < 0.28:
         squeeze = rng.uniform(-0.45, 0.45)
-        image, landmarks = rescale(
-            image, landmarks, *np.exp(np.minimum([squeeze, -squeeze], 0)), cv2.INTER_AREA
-        )
+        x, y = np.exp(np.minimum([squeeze, -squeeze], 0))
+        image, landmarks = rescale(image, landmarks, x, y, cv2.INTER_AREA)
     elif 0.28 <= kind < 0.4:
         before, image = face_pattern(image, landmarks), record(image, landmarks, rng, 0.25 * rng.random())
         compression = harm(before, face_pattern(image, landmarks))

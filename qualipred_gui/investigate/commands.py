@@ -96,7 +96,7 @@ class Commands(QObject):
 
     def _step(self, verb: str, step: Callable[[Case], str]) -> None:
         """What is taken back may not be on show, so it is said."""
-        self._model.decide(step, lambda what: what and self._model.session.tell(f"{verb}: {what}."))
+        self._model.decide(step, lambda what: self._model.session.tell(f"{verb}: {what}.") if what else None)
 
     def _open_case(self) -> None:
         if path := dialogs.ask_file(self._parent, "Open a case", _CASES):

@@ -26,8 +26,8 @@ def when(ranking: Ranking, face: Row) -> tuple[str, str]:
 def frame_and_time(ranking: Ranking, face: Row, dated: bool = True) -> str:
     """'Frame 67 · 0:02.68', or for a photo at most its clock time."""
     about, (day, time) = ranking.sources[int(face["source_id"])].description, when(ranking, face)
-    several = about and about.frames > 1
-    return " · ".join(filter(None, (several and f"Frame {face['frame']:,}", f"{day * dated} {time}".strip())))
+    frame = f"Frame {face['frame']:,}" if about and about.frames > 1 else ""
+    return " · ".join(filter(None, (frame, f"{day * dated} {time}".strip())))
 
 
 def origin(ranking: Ranking, row: Row) -> str:
@@ -36,7 +36,8 @@ def origin(ranking: Ranking, row: Row) -> str:
 
 
 def whereabouts(ranking: Ranking, row: Row) -> str:
-    return " · ".join(filter(None, (row.is_face and frame_and_time(ranking, row), origin(ranking, row))))
+    moment = frame_and_time(ranking, row) if row.is_face else ""
+    return " · ".join(filter(None, (moment, origin(ranking, row))))
 
 
 def track_name(row: Row) -> str:

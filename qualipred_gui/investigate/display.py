@@ -16,7 +16,9 @@ _STEPS = 8
 
 def _slider(name: str, least: int, most: int) -> QSlider:
     """From ``least`` to ``most`` doublings."""
-    slider = QSlider(Qt.Orientation.Horizontal, minimum=least * _STEPS, maximum=most * _STEPS, pageStep=2)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setRange(least * _STEPS, most * _STEPS)
+    slider.setPageStep(2)
     slider.setAccessibleName(name)
     slider.setMinimumWidth(200)
     return slider
@@ -31,7 +33,8 @@ class Display(QObject):
         super().__init__(parent)
         self._brightness, self._gamma = _slider("Brightness", -2, 4), _slider("Gamma", -1, 2)
         self._field = Choice("Interlaced video", [(words, field) for field, words in _FIELDS.items()])
-        self._boxes = QCheckBox("Boxes round faces", checked=True)
+        self._boxes = QCheckBox("Boxes round faces")
+        self._boxes.setChecked(True)
 
         def nudge(slider: QSlider, steps: int) -> Callable[[], None]:
             return lambda: slider.setValue(slider.value() + steps)
@@ -48,7 +51,9 @@ class Display(QObject):
         ]
         self._warning = Line("heading")
         self._warning.cut = Qt.TextElideMode.ElideRight
-        self.banner = QFrame(objectName="caution", visible=False)
+        self.banner = QFrame()
+        self.banner.setObjectName("caution")
+        self.banner.hide()
         undo = button("Show as recorded", self.reset)
         undo.setFlat(True)
         self.banner.setLayout(row(self._warning, undo, grow=self._warning, margin=2))

@@ -138,19 +138,16 @@ def edit_filters(parent: QWidget, model: Investigation) -> Form:
         (grade, filters.worst_grade),
     ):
         choice.show_value(value)
-    flagged = QCheckBox("Flagged faces only", checked=filters.flagged)
-    repeats = QCheckBox("Show repeated frames", checked=filters.repeats)
+    flagged, repeats = QCheckBox("Flagged faces only"), QCheckBox("Show repeated frames")
+    flagged.setChecked(filters.flagged)
+    repeats.setChecked(filters.repeats)
     numbers, span = _Numbers(ranking, filters), _clock_span(ranking)
-    clock = [
-        QLineEdit(
-            clock_text(time).removesuffix(".000"),
-            placeholderText=f"{end:%Y-%m-%d %H:%M:%S}",
-            accessibleName=name,
+    clock = []
+    for name, time, end in zip(("from", "up to"), filters.clock, span or (), strict=False):
+        clock.append(
+            QLineEdit(clock_text(time).removesuffix(".000"), placeholderText=f"{end:%Y-%m-%d %H:%M:%S}")
         )
-        for name, time, end in zip(
-            ("Clock time from", "Clock time up to"), filters.clock, span or (), strict=False
-        )
-    ]
+        clock[-1].setAccessibleName(f"Clock time {name}")
     in_file = "Time in the file", numbers.line("time_s", "Time", "seconds, or as 1:30", clock=True)
     plain: list = [("Person", person), ("Camera", camera)]
     plain.append(("Clock time", row(clock[0], label("to", "muted"), clock[1])) if clock else in_file)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from qualipred_gui.investigate.ranking import Ranking, Row
 Range = tuple[float | None, float | None]
 Mode = Literal["tracks", "faces", "people"]
 Shown = Literal["kept", "all", "unreviewed", "dismissed"]
-Mask = NDArray[np.bool_]
+Mask: TypeAlias = NDArray[np.bool_]
 _REVIEWS: dict[Shown, tuple[str, ...]] = {
     "kept": ("", "reviewed"),
     "unreviewed": ("",),

@@ -76,15 +76,17 @@ def _feature_bar(
     def place(at: float) -> float:
         return (at - low) / (high - low)
 
+    def allowed(limit: Limit) -> tuple[float, float]:
+        return 0 if limit.low is None else place(limit.low), 1 if limit.high is None else place(limit.high)
+
     return Bar(
         feature_name(feature),
         feature_value(feature, value) if value == value else "none",
         _limit_words(feature, limit, guide=set_limit is None),
         place(value) if value == value else None,
         None if best is None else place(best),
-        limit
-        and (0 if limit.low is None else place(limit.low), 1 if limit.high is None else place(limit.high)),
-        limit and bool(limit.allows(value)),
+        allowed(limit) if limit else None,
+        bool(limit.allows(value)) if limit else None,
         set_limit is not None,
         _POLICY if set_limit else _DERIVED if limit else _NO_LIMIT,
     )

@@ -82,7 +82,7 @@ class Ranker:
         if (case := self._case) is None or (before and before.complete and len(before.ids) < LARGE_CASE):
             then()
             return
-        version, rank, table = self.version, self._ranking_of(case), before and before.faces.faces
+        version, rank, table = self.version, self._ranking_of(case), before.faces.faces if before else None
         self._oldest_shown = version
         self._latest.clear()
 
@@ -127,7 +127,7 @@ class Ranker:
                     case.against_reference(profile),
                     fmr,
                     policy or case.policy(),
-                    earlier and earlier.faces,
+                    earlier.faces if earlier else None,
                 )
                 return Ranking(ranked, sources, complete, profile, earlier)
             except QualipredError as error:

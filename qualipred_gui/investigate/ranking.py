@@ -149,7 +149,7 @@ class Ranking:
         ]
 
     def find(self, face_id: int | None) -> Row | None:
-        found = np.flatnonzero(self.ids == face_id) if face_id is not None else ()
+        found = np.flatnonzero(self.ids == face_id) if face_id is not None else []
         return self.row(found[0]) if len(found) else None
 
     def of_track(self, track: int) -> Positions:

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,7 +61,7 @@ _BATCH = 32
 _LANES = 4
 """onnxruntime rounds the last few numbers of an array otherwise than the rest, unless they fill a vector."""
 
-Greys = NDArray[np.uint8] | list[NDArray[np.uint8]]
+Greys: TypeAlias = NDArray[np.uint8] | list[NDArray[np.uint8]]
 """The picture of all the faces, or one for each. Then no face's landmarks depend on the other faces."""
 
 

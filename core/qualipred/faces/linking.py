@@ -79,13 +79,14 @@ def link_faces(followed: Followed) -> tuple[NDArray[np.int64], tuple[LooseEnd, .
         ).tolist():
             row, velocity, unrest = rows[at[number]], ends.velocity[number], ends.unrest[number]
             when = int(followed.frame[row]), _or_none(followed.time_s[row]), stretch
-            how = None if np.isnan(velocity[0]) else tuple(velocity.tolist()), _or_none(unrest)
+            place = tuple(ends.place[number].tolist())
+            speed = None if np.isnan(velocity[0]) else tuple(velocity.tolist())
             seen = (
                 bool(ends.hidden[number]),
                 ends.samples[number].tobytes().hex(),
                 ends.scene[number].tobytes().hex(),
             )
-            loose.append(LooseEnd(number, is_start, *when, tuple(ends.place[number].tolist()), *how, *seen))
+            loose.append(LooseEnd(number, is_start, *when, place, speed, _or_none(unrest), *seen))
     # A face in a doubled frame has the track of the one that it repeats.
     order = np.argsort(followed.run, kind="stable")
     track[order] = track[order][np.maximum.accumulate(np.arange(len(order)) * (track[order] >= 0))]

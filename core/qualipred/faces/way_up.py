@@ -69,7 +69,7 @@ class Poll:
         """The frames will come with ``applied`` applied. With ``is_combed``, faces vote on the fields too."""
         self._is_combed = is_combed
         self._detector, self._analyser, self._applied = detector, analyser, applied
-        self._rotations = ROTATIONS if turns else (0,)
+        self._rotations: tuple[int, ...] = ROTATIONS if turns else (0,)
         self._stretches = _STRETCHES if stretches else ()
         self._least_to_change = _LEAST_SCORE
         self._fruitless = self._waited = 0

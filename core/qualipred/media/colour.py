@@ -20,7 +20,7 @@ _EXACT_SCALER = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolat
 def plane_pixels(picture: av.VideoFrame, number: int) -> np.ndarray:
     plane = picture.planes[number]
     depth = np.uint8 if picture.format.components[0].bits <= 8 else np.uint16
-    return np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
+    return np.frombuffer(plane, depth).reshape(plane.height, -1)[:, : plane.width]
 
 
 def has_full_range(picture: av.VideoFrame) -> bool:

@@ -120,7 +120,8 @@ def limiting_pair(profile: Profile, quality: ArrayLike, fmr: float | None = None
         moved[:, column] = mended[column]
         return with_summaries_following(profile, faces, moved)
 
-    causes, chosen = np.flatnonzero(np.isfinite(mended)).tolist(), []
+    causes = np.flatnonzero(np.isfinite(mended)).tolist()
+    chosen: list[int] = []
     while causes and len(chosen) < 2:
         trials = [with_mended(column) for column in causes]
         best = int(np.argmin([logit(profile.expected(each, fmr=fmr)).mean() for each in trials]))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from qualipred.performance.adjustment import safe_logit, shifted
 from qualipred.performance.arrays import Array, rounded
 from qualipred.performance.counts import RATES, Rate
-from qualipred.performance.splines import Basis, fit_logistic
+from qualipred.performance.splines import Basis, LogisticFit, fit_logistic
 
 _LOGIT_UNIT = 4.0
 _PRIOR_PRECISION = np.array([0.1, 2.0])
@@ -60,7 +60,8 @@ class ReferenceModel:
         basis = Basis(rounded(np.quantile(pairs[0].reference, [0.25, 0.7], axis=0).T))
         weights, covariances = [], []
         for each in pairs:
-            right, fits = basis.expand(each.reference), []
+            right = basis.expand(each.reference)
+            fits: list[LogisticFit] = []
             for point in range(each.errors.shape[1]):
                 logits = safe_logit(each.rates[:, point])
                 left = _probe_terms(logits, each.probe)

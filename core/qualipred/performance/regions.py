@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.performance.arrays import Array, rounded
 
-Members = NDArray[np.intp]
+Members: TypeAlias = NDArray[np.intp]
 """The probes in one region."""
 
 MAX_GRID_REGIONS = 10_000

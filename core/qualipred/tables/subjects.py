@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ IMAGE_COLUMNS = (
 )
 """What the column of image names may be called, most likely first."""
 
-Names = NDArray[np.object_]
+Names: TypeAlias = NDArray[np.object_]
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0)?")
 
 

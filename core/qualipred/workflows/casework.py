@@ -127,8 +127,8 @@ def measure_again(case: Case, settings: ScanSettings | None = None, progress: Pr
     for photo in case.references():
         if photo.assessor != networks.assessor.identity:
             picture = case.reference_picture(photo)
-            face = measure_face(Frame.from_array(head_pixels(picture)), None, photo.points, settings)
-            features = pd.Series(face.features[0], [each.name for each in networks.assessor.features], float)
+            rows = measure_face(Frame.from_array(head_pixels(picture)), None, photo.points, settings)
+            features = pd.Series(rows.features[0], [each.name for each in networks.assessor.features], float)
             case.add_reference(
                 replace(photo, assessor=networks.assessor.identity, features=features.dropna().to_dict()),
                 picture,

@@ -128,8 +128,8 @@ def degrade(image: NDArray[np.uint8], landmarks: NDArray, rng: Generator) -> Deg
     # A camera above the head foreshortens it, and a recorder may get the aspect wrong.
     squeeze = rng.uniform(0, 0.22) if happens(0.12) else rng.uniform(-0.75, 0.55) * (rng.random() < 0.08)
     method = cv2.INTER_LINEAR if size > 0.4 * native and happens(0.3) else cv2.INTER_AREA
-    factors = size / native * np.exp(np.minimum([squeeze, -squeeze], 0))
-    image, landmarks = rescale(image, landmarks, *factors, method)
+    x, y = size / native * np.exp(np.minimum([squeeze, -squeeze], 0))
+    image, landmarks = rescale(image, landmarks, x, y, method)
     if happens(0.04):
         image, landmarks = _cut_by_edge(image, landmarks, rng)
 

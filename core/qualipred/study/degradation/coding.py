@@ -51,7 +51,7 @@ def _last_decoded(frames: list[NDArray[np.uint8]], codec: str, options: dict[str
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.height, encoder.width = frames[0].shape[:2]
     encoder.pix_fmt, encoder.thread_count, encoder.time_base = "yuv420p", 1, Fraction(1, 25)
-    encoder.options = options
+    encoder.options = {**options}
     packets: list[av.Packet | None] = []
     for number, pixels in enumerate(frames):
         frame = av.VideoFrame.from_ndarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2YUV_I420), format="yuv420p")

@@ -169,8 +169,8 @@ def random_sampling(image: NDArray, landmarks: NDArray, rng: Generator) -> Shot:
     """Down and up again, by any two methods and unequally in the two directions."""
     methods = [cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC, cv2.INTER_AREA, cv2.INTER_LANCZOS4]
     factor = min(between(rng, 12, 60) / float(face_size(landmarks)), 0.8)
-    factors = rng.permutation([factor, factor if rng.random() < 0.6 else rng.uniform(factor, 1)])
-    small = rescale(image, landmarks, *factors, int(rng.choice(methods)))[0]
+    x, y = rng.permutation([factor, factor if rng.random() < 0.6 else rng.uniform(factor, 1)])
+    small = rescale(image, landmarks, x, y, int(rng.choice(methods)))[0]
     method = int(rng.choice([cv2.INTER_NEAREST_EXACT, *methods[1:]]))
     return cv2.resize(small, image.shape[1::-1], interpolation=method), landmarks
 
