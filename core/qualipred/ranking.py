@@ -165,7 +165,7 @@ class RankedFaces:
         self, positions: ArrayLike | slice = slice(None), columns: Sequence[str] | None = None
     ) -> pd.DataFrame:
         """Rows of the ranking, by face id. ``positions`` may be a mask. Ask only for what is needed."""
-        index = self.faces.rows.index[self.order[positions]]  # type: ignore[index]
+        index = self.faces.rows.index[self.order[positions]]
         return pd.DataFrame(self._values(positions, columns or self.columns), index, copy=False)
 
     def tables(self, columns: Sequence[str] | None = None) -> Iterator[pd.DataFrame]:

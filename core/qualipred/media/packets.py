@@ -2,6 +2,7 @@
 
 from array import array
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import av
 import numpy as np
@@ -17,8 +18,8 @@ from qualipred.media.containers import (
 )
 
 MISSING = -(2**63)
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
+Integers: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
 
 _MAX_PACKETS_TO_FIRST_FRAME = 500
 _KEYS_TRIED = 3

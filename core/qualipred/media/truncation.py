@@ -114,6 +114,7 @@ def _declares_more(stream: av.VideoStream, packets: Packets) -> bool:
     stamps = np.sort(packets.pts[packets.pts != MISSING])
     if len(stamps) < 2 or not stream.time_base:
         return False
+    assert isinstance(stream.container, av.container.InputContainer)
     declared = stream.duration or (stream.container.duration or 0) / av.time_base / stream.time_base
     return bool(declared > stamps[-1] - stamps[0] + 3.5 * np.median(np.diff(stamps)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from qualipred.faces.table import BOX_COLUMNS
 from qualipred.ranking import RankedFaces
 from qualipred.screening.grades import GRADES, Grade
 
-Positions = NDArray[np.intp]
+Positions: TypeAlias = NDArray[np.intp]
 """Rows of a ranking, counted from its best face."""
 
 UNSUITABLE = GRADES.index(Grade.UNSUITABLE)
