@@ -1,5 +1,6 @@
 from itertools import combinations
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from qualipred.people import grouping
 from qualipred.people.grouping import cluster, suggest_groups
 from qualipred.people.thresholds import Threshold, grouping_threshold, match_threshold
 from qualipred.performance.profile import load_profile
+from qualipred.recognizers.onnx_embedding import OnnxEmbedding
 
 SINGLE = Threshold(0.3, "", 0.001, 0.1)
 
@@ -95,3 +97,10 @@ def test_a_threshold_comes_from_the_recognizers_own_profile():
     assert match_threshold(SimpleNamespace(name="pca"), offered).score == load_profile("pca").threshold()
     with pytest.raises(InputError, match="calibrate"):
         match_threshold(SimpleNamespace(name="unheard-of"), offered)
+
+
+@pytest.mark.parametrize(("name", "borrowed"), [("face_recognition_sface_2021dec", False), ("CosFace", True)])
+def test_a_threshold_that_is_borrowed_from_sface_says_so(name, borrowed):
+    recognizer = Mock(OnnxEmbedding)
+    recognizer.name = name
+    assert ("for want of a profile" in match_threshold(recognizer, load_profile()).origin) == borrowed

@@ -7,7 +7,8 @@ from pypdf import PdfReader
 
 from qualipred.case.entries import FacesExported, ReportWritten, SimilarSought
 from qualipred.errors import InputError
-from qualipred.reporting.heatmap import label_places
+from qualipred.reporting.heatmap import label_places, pictures_heatmap
+from qualipred.reporting.person_pages import numbers_text
 from qualipred.reporting.report import save_report
 from qualipred.workflows.casework import ranked_case
 from qualipred.workflows.report import draft_report
@@ -31,7 +32,8 @@ def test_a_report_that_an_examiner_can_sign(case, clip, examine, cli, tmp_path):
     examine(case, unreadable)
     ranking = ranked_case(case)
     first, second, *_, last = ranking.table(ranking.track_bests).itertuples()
-    case.name_person([first.Index], "Courier <b>#1</b>", "confirmed the suggestion of sface")
+    case.name_person([first.Index], "Person 1", "confirmed the suggestion of sface")
+    case.name_person([first.Index], "Courier <b>#1</b>")
     case.name_person([second.Index], "Driver")
     case.review_tracks([last.Index], "dismissed", "a poster")
     case.select([first.Index])
@@ -108,3 +110,15 @@ def test_no_number_on_the_heatmap_hides_another_or_a_marker(spread):
     places = label_places(points)
     apart = np.abs(places[:, None] - np.vstack([places, points])) / (0.025, 0.04)
     assert (apart.max(axis=2) > 1).sum() == 30 * 59
+
+
+def test_the_heatmaps_colours_mean_the_same_however_poor_the_pictures(case):
+    ranking = ranked_case(case)
+    worst = ranking.table().query("status == 'ok'").tail(1).assign(picture=1)
+    (mesh,) = pictures_heatmap(ranking, worst, "fnmr").axes[0].collections[:1]
+    assert mesh.norm(1.0) == 1 and mesh.norm(0.5) > 0.8
+
+
+def test_runs_of_tracks_are_shortened():
+    assert numbers_text([9, 1, 2, 3, 4, 7, 8, 12, 13, 20]) == "1–4, 7–9, 12, 13, 20"
+    assert numbers_text([]) == ""

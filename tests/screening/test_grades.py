@@ -81,11 +81,11 @@ def test_a_labs_file_changes_what_it_names_and_says_what_footage_cannot_show(tmp
         ),
         (
             {"group": [1, 1, 1, 2, 1]},
-            "1 suggested person, with a frame fit to submit. 1 other track, with no frame fit to submit.",
+            "1 of 1 suggested person and 0 of 1 other track have a frame fit to submit.",
         ),
         (
             {"person": ["", "", "", "B", ""]},
-            "1 named person, with no frame fit to submit. 3 other tracks; 2 have a frame fit to submit.",
+            "0 of 1 named person and 2 of 3 other tracks have a frame fit to submit.",
         ),
     ],
 )

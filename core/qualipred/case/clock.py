@@ -126,11 +126,11 @@ class ClockSetting(BaseModel):
 
     def describe(self) -> str:
         phrases = (
-            (self.anchor, "{0.at} at frame {0.frame}"),
-            (self.offset_s, "{:+g} s to correct it"),
-            (self.zone, "zone {}"),
+            (self.anchor, self.anchor and f"{self.anchor.at.replace('T', ' ')} at frame {self.anchor.frame}"),
+            (self.offset_s, f"{self.offset_s:+g} s to correct it" if self.offset_s else "no correction"),
+            (self.zone, f"zone {self.zone}" if self.zone else "no time zone"),
         )
-        return ", ".join(text.format(value) for value, text in phrases if value is not None)
+        return ", ".join(words for value, words in phrases if words and value is not None)
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ def search_tracks(
         "from the quality of both pictures." if against else "as if the person's picture were a good photo."
     )
     if profile is not own:
-        rates += f" There is no profile of {recognizer.name} for these faces."
+        rates += f" The scores are from {recognizer.name}, which has no profile here and may err otherwise."
     if against and (grade := reference_quality(features, profile, fmr, ranking.policy).grade) != Grade.SUBMIT:
         rates += f" The person's own picture is graded {grade}, which makes it hard to rule anyone out."
     return Search(
@@ -123,8 +123,10 @@ def _extents(ranking: RankedFaces, tracks: pd.DataFrame) -> pd.DataFrame:
 
 
 def _in_order(tracks: pd.DataFrame) -> pd.DataFrame:
-    """Candidates by camera and time, and the others with the most alike first."""
-    candidates = tracks[tracks["match"] == Match.CANDIDATE].astype({"camera": str})
+    """Candidates by camera and time, with files of no camera last. Of the others, the most alike first."""
+    candidates = (
+        tracks[tracks["match"] == Match.CANDIDATE].astype({"camera": str}).replace({"camera": {"": None}})
+    )
     others = tracks[tracks["match"] != Match.CANDIDATE].sort_values(
         ["match", "score"], ascending=[True, False]
     )

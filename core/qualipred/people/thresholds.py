@@ -1,5 +1,6 @@
 """How alike two faces must be: for one comparison, and for the many comparisons of a grouping."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +54,7 @@ def match_threshold(recognizer: Recognizer, offered: Profile, fmr: float | None 
                 "'qualipred calibrate', and rank with that."
             )
         origin = "which OpenCV publishes for SFace"
-        if "sface" not in recognizer.name.lower():
+        if not re.search(r"(?<![a-z])sface", recognizer.name.lower()):
             origin += f", for want of a profile of {recognizer.name}"
         return Threshold(SFACE_THRESHOLD, origin, _SFACE_FMR, _SFACE_SPREAD)
     points = profile.points

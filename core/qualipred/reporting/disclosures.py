@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from qualipred.case import entries
 from qualipred.case.coverage import spans_text
@@ -11,7 +12,7 @@ from qualipred.media.correction import CORRECTION_COLUMNS, Correction
 from qualipred.performance.wording import NO_ESTIMATE, counted, rate_text
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.pages import Cell, Pages, Styled, sha256
-from qualipred.reporting.person_pages import grade_mark, place_in_time
+from qualipred.reporting.person_pages import grade_mark, numbers_text, place_in_time
 from qualipred.screening.grades import Grade
 
 _MOST_ROWS = 200
@@ -35,7 +36,9 @@ class Disclosures:
     def in_brief(self) -> list[str]:
         """Sentences for the first page, so that a reader who stops there is not misled."""
         uses = len(self._comparisons)
-        photo = ", also with a reference photo" * any(each.event.with_photo for each in self._comparisons)
+        photo = ", including with a reference photo" * any(
+            each.event.with_photo for each in self._comparisons
+        )
         compared = f"A recognizer compared faces on {counted(uses, 'occasion')}{photo}."
         sentences = [
             compared if uses else "No recognizer was run on this case.",
@@ -83,7 +86,7 @@ class Disclosures:
             ENTRY_WIDTHS_MM, [entry_row(self._case, each) for each in self._comparisons], ENTRY_HEADER
         )
         for entry in self._case.entries(entries.PersonSought):
-            _add_candidates(pages, entry)
+            _add_candidates(pages, self._case, self._ranking, entry)
 
     def _add_gaps(self, pages: Pages) -> None:
         pages.heading("Gaps in coverage", 2)
@@ -181,30 +184,41 @@ def _gaps(case: Case) -> list[Row]:
     return rows
 
 
-def _add_candidates(pages: Pages, entry: entries.Entry[entries.PersonSought]) -> None:
+def _add_candidates(
+    pages: Pages, case: Case, ranking: RankedFaces, entry: entries.Entry[entries.PersonSought]
+) -> None:
     search = entry.event
     pages.heading(f"The search of entry {entry.seq}", 3)
-    too_poor = ", ".join(map(str, sorted(search.too_poor)[:_MOST_ROWS])) + ", …" * bool(
-        search.too_poor[_MOST_ROWS:]
-    )
+    too_poor = numbers_text(search.too_poor)
     pages.text(
         f"The threshold of {search.threshold:.3g} is that {search.threshold_origin}. A score is not a "
         "probability. "
         + (f"{search.rates} " if search.candidates else "No track reached the threshold. ")
-        + (f"These tracks were under it, but too poor to rule out: {too_poor}." if too_poor else ""),
+        + f"These tracks scored lower, but were too poor to rule out: {too_poor}." * bool(too_poor),
         sticky=bool(search.candidates),
     )
+    faces = ranking.rows_of([each.face for each in search.candidates[:_MOST_ROWS]])
+    now = {
+        face.Index: [place_in_time(face, case.source(face.source_id)), _decision(face)]
+        for face in faces.itertuples()
+    }
     rows = [
         [
             str(each.track),
+            *now.get(each.face, ["No longer in the ranking", ""]),
             f"{each.score:.3f}",
             *(NO_ESTIMATE if rate is None else rate_text(rate) for rate in (each.fnmr, each.fmr)),
         ]
         for each in search.candidates
     ]
-    _add_rows(
-        pages, (0, 0, 0, 0), rows, ("Candidate track", "Score", "Risk of a missed match", "False match rate")
-    )
+    header = "Track", "The candidate face", "The examiner's decision", "Score", "Missed match", "False match"
+    _add_rows(pages, (11, 0, 38, 13, 23, 21), rows, header)
+
+
+def _decision(face: Any) -> str:
+    if face.review == "dismissed":
+        return "Dismissed"
+    return f"Named {face.person}" if face.person else "None"
 
 
 def _add_dismissed(pages: Pages, case: Case, ranking: RankedFaces) -> None:
@@ -222,8 +236,8 @@ def _add_dismissed(pages: Pages, case: Case, ranking: RankedFaces) -> None:
     grades = Counter(dismissed["grade"])
     pages.heading("Tracks that the examiner dismissed", 2)
     pages.text(
-        f"The findings leave out {counted(len(bests), 'track')}, {grades[Grade.SUBMIT] or 'none'} of them "
-        "with a frame fit to submit.",
+        f"The findings leave out {counted(len(bests), 'track')}. "
+        f"With a frame fit to submit: {grades[Grade.SUBMIT] or 'none'}.",
         sticky=True,
     )
     rows: list[Row] = [

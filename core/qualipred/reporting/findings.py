@@ -10,7 +10,7 @@ from qualipred.case.chosen_faces import choose_faces
 from qualipred.case.face_labels import face_labels
 from qualipred.case.store import Case
 from qualipred.errors import InputError
-from qualipred.people.best_frames import best_frames
+from qualipred.people.best_frames import UNSUITABLE, best_frames
 from qualipred.people.persons import Person, person_numbers, persons
 from qualipred.people.visits import VISIT_COLUMNS, Visit, visits
 from qualipred.performance.wording import counted
@@ -20,6 +20,8 @@ from qualipred.screening.grades import Grade
 MAX_FACES = 1000
 MOST_UNASKED_PERSONS = 24
 """So many fit on the first page. Everyone with a name is shown, however many."""
+_FEWEST_PERSONS = 8
+"""Unsuitable tracks with no name are pictured only to make up this number."""
 _PICTURES_OF_THE_NAMED = 3
 
 
@@ -69,7 +71,7 @@ def gather_findings(
     )
     basis = choice.basis
     if choice.automatic and best is None and not person:
-        shown = shown[: max(MOST_UNASKED_PERSONS, sum(bool(each.name) for each in shown))]
+        shown = _unasked(ranking, shown)
         chosen = {
             each.number: best_frames(ranking, each.positions, _PICTURES_OF_THE_NAMED)
             for each in shown
@@ -89,6 +91,14 @@ def gather_findings(
     return Findings(
         findings, [each for each in everyone if each.number not in numbers], pictures, basis, problems
     )
+
+
+def _unasked(ranking: RankedFaces, people: list[Person]) -> list[Person]:
+    """Those worth a picture, of ``people`` who come with the named first and then the best first."""
+    named = sum(bool(each.name) for each in people)
+    bests = np.array([each.positions[0] for each in people[named:MOST_UNASKED_PERSONS]], np.intp)
+    usable = int((ranking.column("grade", bests).codes < UNSUITABLE).sum())
+    return people[: max(named + usable, _FEWEST_PERSONS)]
 
 
 def _pictures(

@@ -21,6 +21,8 @@ _CELLS = 70
 _SLOTS = (17, 10)
 """Places for numbers across and up the chart, each with room for one."""
 _MARKERS = {"submit": "o", "marginal": "^", "unsuitable": "X"}
+_SCALES = {"fnmr": (0.003, 1.0), "fmr": (0.00001, 0.1)}
+"""Fixed, so that the least bad of hopeless pictures does not get the colour of a good one."""
 _TITLES = {"fnmr": "Predicted risk of a missed match", "fmr": "Predicted false match rate"}
 
 
@@ -31,20 +33,20 @@ def pictures_heatmap(ranking: RankedFaces, pictures: pd.DataFrame, rate: Rate) -
     names = limiting_pair(profile, quality, ranking.fmr)
     columns = [profile.feature_names.index(name) for name in names]
     across, up = (
-        _span(quality[:, column], calibrated_range(profile, name))
+        _span(quality[:, column], profile.features[column].ideal, calibrated_range(profile, name))
         for column, name in zip(columns, names, strict=True)
     )
     points = quality[:, columns].clip(*np.array([across, up]).T)
     blended = nearness(points.T, pictures["fnmr"].to_numpy(), _CELLS, across, up) @ quality
     grid = surface(profile, *names, ranking.fmr, blended, _CELLS, across, up)
-    values, outside = getattr(grid.prediction, rate).clip(1e-5, 1), grid.prediction.outside_range
+    values, outside = getattr(grid.prediction, rate).clip(*_SCALES[rate]), grid.prediction.outside_range
 
     figure = Figure(figsize=(7, 4.2), layout="constrained")
     axes = figure.add_subplot()
-    scale = LogNorm(values.min(), max(values.max(), 3 * values.min()))
+    scale = LogNorm(*_SCALES[rate])
     mesh = axes.pcolormesh(grid.x, grid.y, np.ma.masked_where(outside, values), norm=scale, cmap="viridis_r")
     axes.patch.set(hatch="//", edgecolor="0.7")
-    bar = figure.colorbar(mesh, ticks=LogLocator(subs=(1, 2, 5)), format=percentages(), label=_TITLES[rate])
+    bar = figure.colorbar(mesh, ticks=LogLocator(subs=(1, 3)), format=percentages(), label=_TITLES[rate])
     bar.minorticks_off()
     x_label, y_label = (axis_label(profile.features[column]) for column in columns)
     axes.set(xlabel=x_label, ylabel=y_label, xlim=across, ylim=up)
@@ -52,9 +54,10 @@ def pictures_heatmap(ranking: RankedFaces, pictures: pd.DataFrame, rate: Rate) -
     return figure
 
 
-def _span(values: NDArray, calibrated: tuple[float, float]) -> tuple[float, float]:
-    """The part of the calibrated range that holds the values, with room around them."""
-    room, values = 0.2 * (calibrated[1] - calibrated[0]), values.clip(*calibrated)
+def _span(values: NDArray, ideal: float | None, calibrated: tuple[float, float]) -> tuple[float, float]:
+    """The part of the calibrated range that holds the values and the ideal, with room around them."""
+    room = 0.1 * (calibrated[1] - calibrated[0])
+    values = np.append(values, [] if ideal is None else [ideal]).clip(*calibrated)
     return max(values.min() - room, calibrated[0]), min(values.max() + room, calibrated[1])
 
 

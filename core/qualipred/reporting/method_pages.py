@@ -87,7 +87,7 @@ def add_heatmap(pages: Pages, ranking: RankedFaces, pictures: pd.DataFrame, show
 
 def add_method(pages: Pages, case: Case, ranking: RankedFaces) -> None:
     profile, chosen = ranking.profile, case.latest(entries.ProfileChosen)
-    labels = ", ".join((feature.label or feature.name).lower() for feature in profile.features)
+    labels = "; ".join((feature.label or feature.name).lower() for feature in profile.features)
     pages.heading("Method")
     pages.text(
         "The software read the sources without changing them, found faces, and in video followed each as a "

@@ -1,6 +1,6 @@
 """Each person of a report in turn: when they were in view, and their pictures, graded and traced."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -73,13 +73,40 @@ def standing_of(person: Person) -> str:
         return f"{tracks}, named by the examiner."
     if not person.suggested:
         return "One track, with no name."
-    like = f" It resembles {person.resembles}." if person.resembles else ""
-    return f"{tracks} in a group that a recognizer suggested.{like} The examiner has not confirmed this."
+    claim = f"to be {person.resembles}" if person.resembles else "to be one person"
+    return f"{tracks} that a recognizer suggested {claim}. The examiner has not confirmed this."
+
+
+def _confirmations(case: Case, ranking: RankedFaces) -> list[tuple[str, int, set[int]]]:
+    """Each confirmed suggestion with its audit entry and its tracks, whatever their name is by now."""
+    track_of = ranking.faces.rows["track"]
+    return [
+        (entry.event.basis, entry.seq, set(track_of.reindex(entry.event.face_ids).dropna()))
+        for entry in case.standing(PersonNamed)
+        if entry.event.basis
+    ]
+
+
+def _confirmed(person: Person, confirmations: list[tuple[str, int, set[int]]]) -> list[str]:
+    by_basis: dict[str, list[str]] = {}
+    for basis, seq, tracks in confirmations if person.name else ():
+        if own := sorted(tracks.intersection(person.tracks)):
+            listed = f"track{'s' * (len(own) > 1)} {numbers_text(own)}"
+            by_basis.setdefault(basis, []).append(f"audit entry {seq}, for {listed}")
+    return [f"The examiner {basis} ({'; '.join(entries)})." for basis, entries in by_basis.items()]
+
+
+def numbers_text(numbers: Iterable[int]) -> str:
+    """In order, with runs shortened, as in '1–4, 7, 8'. A list too long to read is cut off."""
+    ordered = np.unique(list(numbers))
+    runs = np.split(ordered, np.flatnonzero(np.diff(ordered) > 1) + 1)
+    words = [f"{run[0]}–{run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs]
+    return ", ".join(words[:_MOST_OTHERS]) + ", …" * bool(words[_MOST_OTHERS:])
 
 
 def place_in_time(row: Any, source: CaseSource) -> str:
     name = f"Source {source.id + 1}" + (f" ({row.camera})" if row.camera else "")
-    return ", ".join(filter(None, [name, _moment(source, row.frame, row.time_s)]))
+    return ", ".join([name, *_moment(source, row.frame, row.time_s)])
 
 
 def add_people(
@@ -90,23 +117,18 @@ def add_people(
         pages.heading("Each person in turn")
         pages.text(
             "A name is the examiner's label, and not a finding of the software. Two headings may be one "
-            "person. The times are those at which the software found the face; the person may have been "
-            "there at others. Each picture shows the head, with no enhancement, and the whole frame, "
-            "reduced, with the head marked. The grades and rates are predictions: see “How to read the "
-            "grades and rates”."
+            "person, and a track may pass from one person to another. The times are those at which the "
+            "software found the face; the person may have been there at others. Each picture shows the head, "
+            "with no enhancement, and the whole frame, reduced, with the head marked. The grades and rates "
+            "are predictions: see “How to read the grades and rates”."
         )
-    confirmations = [entry for entry in case.standing(PersonNamed) if entry.event.basis]
+    confirmations = _confirmations(case, ranking)
     for finding in findings.shown:
         person, rows = finding.person, list(finding.pictures.itertuples())
-        confirmed = [
-            f"The examiner {entry.event.basis} (audit entry {entry.seq})."
-            for entry in confirmations
-            if entry.event.name == person.name
-        ]
         with pages.together():
             pages.heading(person.label, 2)
             if person.name or person.suggested:
-                pages.text(" ".join([standing_of(person), *confirmed]))
+                pages.text(" ".join([standing_of(person), *_confirmed(person, confirmations)]))
             _add_visits(pages, case, finding)
             _add_picture(pages, case, ranking, rows[0], pictures.get(rows[0].Index), best=True)
         for row in rows[1:]:
@@ -120,14 +142,14 @@ def _add_visits(pages: Pages, case: Case, finding: PersonFinding) -> None:
         source = case.source(seen.source_id)
         return [
             [source.camera, f"Source {source.id + 1}: {source.footage.name}"],
-            _moment(source, seen.first_frame, seen.in_s),
-            _moment(source, seen.last_frame, seen.out_s),
+            [*_moment(source, seen.first_frame, seen.in_s)],
+            [*_moment(source, seen.last_frame, seen.out_s)],
             ", ".join(map(str, seen.tracks)),
         ]
 
     by_camera = sorted(finding.visits, key=lambda seen: case.source(seen.source_id).camera)
     header = ("Camera and source", "First found", "Last found", "Tracks")
-    pages.table((0, 54, 54, 16), map(cells, by_camera[:_MOST_VISITS]), header)
+    pages.table((0, 46, 46, 18), map(cells, by_camera[:_MOST_VISITS]), header)
     if rest := by_camera[_MOST_VISITS:]:
         pages.text(f"And {len(rest):,} more, which the ranking's table gives.", "caption")
 
@@ -167,9 +189,9 @@ def _geometry(face: pd.Series) -> list[str]:
     lines = [f"Eye distance {face['eye_distance_px']:.0f} px"] if "eye_distance_px" in face else []
     if {"yaw", "pitch", "roll"} <= set(face.index):
         lines.append(
-            f"Estimated pose, as seen: turned {_angle(face['yaw'], 'left', 'right')} and "
-            f"{_angle(face['pitch'], 'down', 'up')}, "
-            f"tilted {_angle(face['roll'], 'anticlockwise', 'clockwise')}"
+            f"Estimated pose, as seen: turn {_angle(face['yaw'], 'left', 'right')}, "
+            f"nod {_angle(face['pitch'], 'down', 'up')}, "
+            f"tilt {_angle(face['roll'], 'anticlockwise', 'clockwise')}"
         )
     return lines
 
@@ -233,13 +255,13 @@ def _add_others(pages: Pages, case: Case, ranking: RankedFaces, others: list[Per
         pages.text(f"And {len(rest):,} more with no better grade, which the ranking's table gives.")
 
 
-def _moment(source: CaseSource, frame: int, time_s: float) -> str:
+def _moment(source: CaseSource, frame: int, time_s: float) -> list[str]:
     """The frame and its time in the file, after the clock's time if that is known."""
     clock = clock_text(source.clock.at(frame, time_s))
     if source.footage.kind == "image" and source.description and source.description.frames == 1:
-        return clock or "a still picture"
+        return [clock or "a still picture"]
     in_file = f"frame {frame}" + ("" if pd.isna(time_s) else f" at {time_s:.3f} s")
-    return f"{clock} ({in_file})" if clock else in_file
+    return [clock, in_file] if clock else [in_file]
 
 
 def _reduced(pixels: Pixels) -> Pixels:
@@ -252,7 +274,7 @@ def _interval(*rates: float) -> str:
 
 
 def _angle(degrees: float, below: str, above: str) -> str:
-    return f"{abs(degrees):.0f}° {above if degrees > 0 else below}"
+    return f"{abs(degrees):.0f}° {above if degrees > 0 else below}" if round(degrees) else "0°"
 
 
 def _amount(value: float, unit: str) -> str:

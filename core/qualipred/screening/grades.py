@@ -172,10 +172,13 @@ def case_sentence(ranking: pd.DataFrame) -> str:
                 kind = "named " if column == "person" and not known.all() else kind
                 counts.append((owner.max() + 1, len(set(owner[known & fit])), kind + one, kind + many))
             fit, tracks = fit[~known], tracks[~known]
-    if len(counts) > 1 and not any(count[1] for count in counts):
+    if len(counts) == 1:
+        return _fit_of(*counts[0])
+    if not any(count[1] for count in counts):
         *first, last = (counted(total, one, many) for total, _, one, many in counts)
         return f"{', '.join(first)} and {last}; none has a frame fit to submit."
-    return " ".join(_fit_of(*count) for count in counts)
+    *first, last = (f"{fit:,} of {counted(total, one, many)}" for total, fit, one, many in counts)
+    return f"{', '.join(first)} and {last} have a frame fit to submit."
 
 
 def _fit_of(total: int, fit: int, one: str, many: str) -> str:

@@ -40,7 +40,8 @@ class ReferenceAdded(Decision):
 
     def describe(self, history: "History") -> str:
         photo = self.reference
-        return f"Measured {PureWindowsPath(photo.path).name} as reference photo {photo.id}, of {photo.name}."
+        file = PureWindowsPath(photo.path).name
+        return f"Recorded {file} as reference photo {photo.id}, with the label {photo.name}."
 
 
 class ReferenceChosen(Decision):

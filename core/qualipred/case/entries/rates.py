@@ -25,7 +25,7 @@ class PolicyChosen(Event):
     """All of it, so that a later default changes no grade."""
 
     def describe(self, history: "History") -> str:
-        return f"Graded by the policy {self.policy['name']}."
+        return f"Graded by the policy “{self.policy['name']}”."
 
 
 class PredictionsStored(Event):
