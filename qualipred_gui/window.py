@@ -145,29 +145,29 @@ class Window(QMainWindow):
         theme.choose(choice)
 
     def _show_keys(self) -> None:
-        lines = [
-            (
-                action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-                action.text().replace("&", ""),
-            )
-            for menu in self._menus.values()
-            for action in menu.actions()
-            if not action.shortcut().isEmpty()
+        actions = [action for menu in self._menus.values() for action in menu.actions()]
+        actions += [
+            each for action in actions if isinstance(menu := action.menu(), QMenu) for each in menu.actions()
         ]
-        half = (len(lines) + 1) // 2
+        lines = [
+            (keys, action.text().replace("&", "").partition(":")[0])
+            for action in dict.fromkeys(actions)
+            if (keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+        ]
+        third = (len(lines) + 2) // 3
         sides = [
             column(
                 *(
                     label(line[part].rstrip("…"), "" if part else "heading")
-                    for line in lines[start : start + half]
+                    for line in lines[start : start + third]
                 ),
                 None,
             )
-            for start in (0, half)
+            for start in (0, third, 2 * third)
             for part in (0, 1)
         ]
         advice = "Tab moves between panels. The arrow keys move in a list, a picture or the heatmap."
-        Form(self, "Keyboard shortcuts", advice, [("", row(*sides, spacing=18))], width=680)
+        Form(self, "Keyboard shortcuts", advice, [("", row(*sides, spacing=18))], width=960)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -80,7 +80,7 @@ class FaceMap(SurfacePlot):
         """Thumbnails and the regions' names go where they hide the fewest of the person's frames."""
         assert self.grades is not None
         self._laid_out = area.getRect()
-        room = map_marks.Room(area, self.pixels(faces.own.points))
+        room = map_marks.Room(area, self.pixels(faces.own.points), map_marks.weights(faces.own.grades))
         height, self._badges = QFontMetrics(self._small_font).height() + 1, {}
         for code, grade in enumerate(GRADES):
             if spot := room.within(self.grades[::-1] == code, badge_width(self._small_font, grade), height):
@@ -102,19 +102,21 @@ class FaceMap(SurfacePlot):
         map_marks.paint_faint(painter, self.pixels(faces.others.points))
         for dashed, lines in enumerate(self.limits):
             map_marks.paint_limit(painter, [self.pixels(line.T) for line in lines], bool(dashed))
+        for spot, point in zip(self.thumbnails.values(), self.pixels(faces.best.points).T, strict=True):
+            map_marks.paint_leader(painter, spot, point)
         for grade, spot in self._badges.items():
             paint_badge(painter, self._small_font, grade, spot.toRect())
         map_marks.paint_frames(painter, self.pixels(faces.own.points), faces.own.grades)
-        best = zip(self.thumbnails.items(), self.pixels(faces.best.points).T, strict=True)
-        for number, ((position, spot), point) in enumerate(best, 1):
-            map_marks.paint_thumbnail(painter, self._picture_of(position), spot, point, str(number))
+        for number, (position, spot) in enumerate(self.thumbnails.items(), 1):
+            map_marks.paint_thumbnail(painter, self._picture_of(position), spot, str(number))
         if self.here is not None:
             better = None if self.better is None else self.pixels(self.better)
             map_marks.paint_selection(painter, self.pixels(self.here), better)
         if self.hovered is not None:
             point = self.pixels(faces.point_of(self.hovered))
             spot = map_marks.popup_place(QRectF(self.viewport().rect()), point, 96)
-            map_marks.paint_thumbnail(painter, self._picture_of(self.hovered), spot, point)
+            map_marks.paint_leader(painter, spot, point)
+            map_marks.paint_thumbnail(painter, self._picture_of(self.hovered), spot)
         map_marks.paint_loop(painter, self._loop)
         painter.restore()
 

@@ -25,7 +25,7 @@ class FramePane(QWidget):
         self.shot: Shot | None = None
         self.position, self.origin, self._zoom = Line("heading"), Line("small"), label(role="small")
         self.position.cut = Qt.TextElideMode.ElideRight
-        head = column(self.position, row(self.origin, self._zoom, grow=self.origin), spacing=0)
+        head = column(row(self.position, self._zoom, grow=self.position), self.origin, spacing=0)
         head.setContentsMargins(3, 0, 3, 0)
         self.setLayout(column(head, self.picture, grow=self.picture, spacing=3))
         self.picture.zoomed.connect(self._zoomed)
@@ -37,8 +37,8 @@ class FramePane(QWidget):
         position = f"Frame {frame:,}" * (not still), time
         self.position.setText(" · ".join(filter(None, position)) or source.footage.name)
         origin = (
-            source.camera,
             source.footage.name,
+            source.camera,
             day,
             shot.picture_type and f"{shot.picture_type}-frame",
             "interlaced" * source.interlaced,

@@ -156,7 +156,7 @@ class Heatmap(Panel):
         if not (faces and face and face.position in faces.frames):
             return "", ""
         who = self._model.person_name(face)
-        heading = f"What most holds back {who}" if self.automatic.isChecked() else f"The frames of {who}"
+        heading = f"These two most hold back {who}" if self.automatic.isChecked() else f"The frames of {who}"
         if self._better is not None:
             return heading, f"Better: {self._brief(self._row(self._better))}"
         return heading, "No frame of this person is better." if len(

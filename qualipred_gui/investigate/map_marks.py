@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
+from qualipred.people.best_frames import UNSUITABLE
 from qualipred.screening.grades import GRADES
 from qualipred_gui.theme import MARK
 from qualipred_gui.widgets.grades import grade_shape
@@ -13,16 +14,18 @@ from qualipred_gui.widgets.grades import grade_shape
 _INK, _PAPER = QColor(16, 18, 22), QColor("white")
 _STEP_PX = 4
 _CLEAR_PX = 9
+_MINOR = 0.02
 
 
 class Room:
     """Hands out places in an area that cover as few as can be of the given points, and not each other."""
 
-    def __init__(self, area: QRectF, points: NDArray) -> None:
+    def __init__(self, area: QRectF, points: NDArray, weights: NDArray) -> None:
         self._area = area
         self._cost = np.zeros((max(int(area.height()) // _STEP_PX, 1), max(int(area.width()) // _STEP_PX, 1)))
-        for x, y in points.T.tolist():
-            self._cost[self._cells(QRectF(x - _CLEAR_PX, y - _CLEAR_PX, 2 * _CLEAR_PX, 2 * _CLEAR_PX))] = 1
+        for (x, y), weight in zip(points.T.tolist(), weights, strict=True):
+            near = self._cost[self._cells(QRectF(x - _CLEAR_PX, y - _CLEAR_PX, 2 * _CLEAR_PX, 2 * _CLEAR_PX))]
+            np.maximum(near, weight, out=near)
 
     def _cells(self, box: QRectF) -> tuple[slice, slice]:
         corners = np.array(box.translated(-self._area.topLeft()).getCoords()) / _STEP_PX
@@ -59,6 +62,11 @@ class Room:
         return box
 
 
+def weights(grades: NDArray) -> NDArray:
+    """How much each frame matters. Beside better ones, the unsuitable are faint and may be covered."""
+    return np.where((grades == UNSUITABLE) & (grades < UNSUITABLE).any(), _MINOR, 1)
+
+
 def popup_place(area: QRectF, point: NDArray, side: float) -> QRectF:
     """Diagonally beside a point, towards the middle of the area."""
     x, y = point
@@ -93,19 +101,25 @@ def paint_limit(painter: QPainter, lines: list[NDArray], dashed: bool) -> None:
 
 def paint_frames(painter: QPainter, points: NDArray, grades: NDArray) -> None:
     """Each in the shape of its grade. The best, which come first, are drawn last."""
-    size = 9 if len(grades) < 40 else 8 if len(grades) < 150 else 6.5
+    minor = weights(grades) < 1
+    usual = 9 if (count := (~minor).sum()) < 40 else 8 if count < 150 else 6.5
     painter.setPen(QPen(_INK, 0.9))
     painter.setBrush(_PAPER)
-    for (x, y), grade in zip(points.T.tolist()[::-1], grades.tolist()[::-1], strict=True):
-        painter.drawPath(QTransform(size, 0, 0, size, x, y).map(grade_shape(GRADES[grade])))
+    for number in np.argsort(grades, kind="stable")[::-1]:
+        size = 6 if minor[number] else usual
+        painter.setOpacity(0.55 if minor[number] else 1)
+        place = QTransform(size, 0, 0, size, *points[:, number])
+        painter.drawPath(place.map(grade_shape(GRADES[grades[number]])))
+    painter.setOpacity(1)
 
 
-def paint_thumbnail(
-    painter: QPainter, picture: QImage | None, box: QRectF, point: NDArray, number: str = ""
-) -> None:
+def paint_leader(painter: QPainter, box: QRectF, point: NDArray) -> None:
     for pen in (_pen(QColor(0, 0, 0, 110), 2.5), _pen(_PAPER, 1)):
         painter.setPen(pen)
         painter.drawLine(box.center(), QPointF(*point))
+
+
+def paint_thumbnail(painter: QPainter, picture: QImage | None, box: QRectF, number: str = "") -> None:
     painter.fillRect(box, _INK)
     if picture:
         painter.drawImage(box, picture)

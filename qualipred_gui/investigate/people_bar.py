@@ -90,7 +90,7 @@ class PeopleBar(QWidget):
                 "Custody or passport photos, kept apart from the footage.",
             ),
             ("Confirm", self.confirm, "These tracks are one person. Press N to change the name."),
-            ("Split", self.split, "Take the highlighted tracks out, or with none break up the group."),
+            ("Split", self.split, "Take the highlighted tracks out. With none, break up a suggested group."),
             ("Dismiss", self.dismiss, "Leave this person out of groups, searches, exports and reports."),
             ("Find…", self.seek, "Where else does this person appear?"),
             ("Best three…", self.best, "See this person's three best different pictures, and export them."),
@@ -119,16 +119,20 @@ class PeopleBar(QWidget):
             action.setEnabled(ranking is not None)
         for action in (self.dismiss, self.seek, self.best):
             action.setEnabled(person is not None)
-        for action in (self.confirm, self.split):
-            action.setEnabled(bool(person and person.suggested))
         several = bool(person and (person.suggested or len(person.tracks) > 1))
+        self.confirm.setEnabled(bool(person and person.suggested))
+        self.split.setEnabled(several)
         self.tracks.setVisible(several)
         self.heading.setVisible(several)
         if person is not self._person:
             self._person, self._faces = person, []
             self.tracks.clear()
             if ranking and person and several:
-                self._faces = [ranking.row(each) for each in person.track_positions[:_MOST_TRACKS_SHOWN]]
+                # The question "Is this Courier?" needs Courier's face beside it.
+                like = [
+                    each.positions[0] for each in ranking.persons if each.name == (person.resembles or None)
+                ]
+                self._faces = list(map(ranking.row, [*like, *person.track_positions[:_MOST_TRACKS_SHOWN]]))
                 self._list_tracks(person)
 
     def _list_tracks(self, person: Person) -> None:
@@ -138,6 +142,9 @@ class PeopleBar(QWidget):
         self.heading.setText(f"{person.label}: {tracks}. {question * person.suggested}")
         for face in self._faces:
             item = QListWidgetItem(str(face["track"]), self.tracks)
+            if face["track"] not in person.tracks:
+                item.setText(person.resembles)
+                item.setFlags(Qt.ItemFlag.ItemIsEnabled)
             item.setSizeHint(QSize(_TILE_PX + 6, _TILE_PX + self.fontMetrics().height() + 8))
             item.setToolTip(tip(f"Track {face['track']}\n{whereabouts(self._model.ranking, face)}"))
         self._show_pictures()
@@ -169,7 +176,8 @@ class PeopleBar(QWidget):
                 model.refresh()
                 model.list_by("people")
                 model.session.tell(
-                    found.summary + " Each is only a suggestion until you confirm it." * bool(found.groups),
+                    found.summary
+                    + " A group is only a suggestion until you confirm it." * bool(found.groups),
                     found.problems,
                 )
 
@@ -199,6 +207,9 @@ class PeopleBar(QWidget):
         assert self._model.ranking and self._person
         faces, person = self._model.ranking.faces, self._person
         tracks = [self._faces[self.tracks.row(item)]["track"] for item in self.tracks.selectedItems()]
+        if person.name and not tracks:
+            self._model.session.tell(f"First click the tracks that are not {person.name}, under the list.")
+            return
         outcome = (
             f"Took {counted(len(tracks), 'track')} out of {person.label}."
             if tracks

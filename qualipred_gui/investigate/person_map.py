@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from qualipred.people.best_frames import Positions, best_frames
 from qualipred.performance.limits import limiting_pair
 from qualipred.performance.surface import Surface, calibrated_range, mapped_range, nearness, surface
+from qualipred.screening.grades import shortfalls
 from qualipred.screening.tolerances import surface_grades
 from qualipred_gui.investigate.listing import Listing
 from qualipred_gui.investigate.ranking import Ranking, Row
@@ -115,16 +116,11 @@ def _some(positions: Positions, most: int) -> Positions:
 
 
 def _limiting(ranking: Ranking, frames: Positions) -> tuple[str, str]:
-    """By the predicted rates, but size comes first where even the best frame is too small for the policy."""
+    """By the predicted rates, but size comes first where the best frame fails the policy by size alone."""
     names = limiting_pair(ranking.profile, ranking.quality(frames), ranking.fmr)
-    limit = ranking.policy.limits.get("eye_distance_px")
-    sized = "face_size_px" in ranking.profile.feature_names and "eye_distance_px" in ranking.faces.columns
-    if (
-        sized
-        and limit
-        and limit.applies
-        and not limit.allows(ranking.column("eye_distance_px", frames[:1])).all()
-    ):
+    failed = shortfalls(ranking.faces.row(frames[0]), ranking.policy.limits) if len(frames) else []
+    too_small = [each.check.name for each in failed] == ["eye_distance_px"]
+    if too_small and "face_size_px" in ranking.profile.feature_names:
         others = sorted(
             (name for name in names if name != "face_size_px"), key=lambda name: name.endswith("_px")
         )

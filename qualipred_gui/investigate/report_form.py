@@ -120,7 +120,7 @@ def _scopes(model: Investigation) -> list[tuple[str, dict[str, Any]]]:
 
 def make_report(parent: QWidget, model: Investigation) -> None:
     assert model.listing
-    details, scope = _Details(model), Choice("Pictures", _scopes(model), 26)
+    details, scope = _Details(model), Choice("Pictures", _scopes(model), 30)
     names = sorted(model.listing.ranking.people)
     person = Choice("Of", [("Everyone", None), *((name, name) for name in names)], 20)
     show_fmr = QCheckBox("Add a heatmap of false match rates")
@@ -149,7 +149,7 @@ def make_report(parent: QWidget, model: Investigation) -> None:
     left = dialogs.form_layout([*details.lines, *choices])
     advice = "What you write here is kept in the case. You see every page before the report is saved."
     body = row(left, details.texts, grow=details.texts, spacing=18)
-    form = dialogs.Form(parent, "Report", advice, [("", body)], "Preview", preview, 900)
+    form = dialogs.Form(parent, "Report", advice, [("", body)], "Preview", preview, 960)
     _rename_cancel(form, "Close")
     # A conclusion is too much work to lose to the Escape key.
     form.rejected.connect(details.keep)

@@ -131,16 +131,16 @@ class ReviewGrid(Panel):
             button("Done (Esc)", leave), grow=self.progress,
         )  # fmt: skip
         keys = {"Reviewed": marks.reviewed, "Dismiss": marks.dismiss, "Unmark": marks.unmark, **besides}
-        foot = row(
+        commands = row(
             *(button(f"{words} ({action.shortcut().toString()})", action) for words, action in keys.items()),
             None,
             button("Reviewed up to here (Shift+R)", so_far),
             *map(button, "−+", sizes),
         )
-        foot.insertWidget(2, button("Dismiss as (1–4)", fill_menu(QMenu(self), marks.reasons)))
-        self.setLayout(column(head, self.grid, foot, grow=self.grid, margin=6))
-        for number in range(foot.count()):
-            if (item := foot.itemAt(number)) and (widget := item.widget()):
+        commands.insertWidget(2, button("Dismiss as (1–4)", fill_menu(QMenu(self), marks.reasons)))
+        self.setLayout(column(head, commands, self.grid, grow=self.grid, margin=6))
+        for number in range(commands.count()):
+            if (item := commands.itemAt(number)) and (widget := item.widget()):
                 # A click must leave the arrow keys with the grid.
                 widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QHelpEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QScrollBar, QToolTip
 
+from qualipred.performance.wording import counted
 from qualipred.screening.grades import GRADES
 from qualipred_gui.investigate.describing import frame_and_time
 from qualipred_gui.investigate.investigation import Investigation
@@ -31,7 +32,7 @@ from qualipred_gui.words import elapsed
 _STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
 _HEIGHTS = {2: 0.22, 1: 0.5, 0: 0.8, FOOTAGE: 0.15, UNEXAMINED: 0.7, DAMAGED: 0.7}
 """Of a strip, in the order of painting."""
-_LABELS_PX = 96
+_LABELS_PX = 112
 _KEY = "Thick green: fit to submit · amber: marginal · thin grey: unsuitable"
 
 
@@ -92,7 +93,7 @@ class Timeline(Plot):
             "Thicker is better": True,
             "hatched: not examined": UNEXAMINED in kinds,
             "red: damaged": DAMAGED in kinds,
-            f"{strips.elsewhere:,} more on another clock": strips.elsewhere,
+            f"{counted(strips.elsewhere, 'file')} not shown": strips.elsewhere,
         }
         self.legend.setText(" · ".join(words for words, applies in notes.items() if applies))
         self.legend.explanation = (
@@ -123,7 +124,7 @@ class Timeline(Plot):
         for number, strip in enumerate(self.strips.strips):
             if strip.tracks is not None and face["track"] in strip.tracks:
                 bar, self._followed = self.scroll_bar, face["track"]
-                bar.setValue(min(max(bar.value(), number + 1 - bar.pageStep()), number))
+                bar.setValue(min(max(bar.value(), number + 1 - bar.pageStep()), number - 1))
                 return
 
     def _label_axis(self) -> None:
@@ -166,13 +167,21 @@ class Timeline(Plot):
         top = area.top() + (number - self.scroll_bar.value()) * self._strip_px
         return QRectF(area.left(), top, area.width(), self._strip_px)
 
+    def _on_show(self) -> dict[int, Strip]:
+        """By place. The top one is always a camera's, so that scrolling never hides whose bars these are."""
+        assert self.strips
+        strips, first = self.strips.strips, self.scroll_bar.value()
+        shown = dict(enumerate(strips[first : first + self.scroll_bar.pageStep()], first))
+        cameras = [strip for strip in strips[: first + 1] if strip.tracks is None]
+        return shown | {first: cameras[-1]} if cameras else shown
+
     def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:  # type: ignore[override]
         if (strips := self.strips) is None:
             return
-        area, first = self.view.sceneBoundingRect(), self.scroll_bar.value()
+        area = self.view.sceneBoundingRect()
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        for number, strip in enumerate(strips.strips[first : first + self.scroll_bar.pageStep()], first):
+        for number, strip in self._on_show().items():
             self._paint_strip(painter, strip, self.strip_area(number))
         source, place = self._viewer.source, self._viewer.place
         if source and place and (times := strips.times.get(source.id)):
@@ -235,11 +244,7 @@ class Timeline(Plot):
             return None
         value = self.view.mapSceneToView(point).x() + strips.extent[0]
         number = self.scroll_bar.value() + int((point.y() - area.top()) // self._strip_px)
-        if (
-            area.contains(point)
-            and number < len(strips.strips)
-            and (strip := strips.strips[number]).tracks is not None
-        ):
+        if area.contains(point) and (strip := self._on_show().get(number)) and strip.tracks is not None:
             left, right = self.pixels(strip.bars).T
             away = np.maximum(left - point.x(), point.x() - right)
             if away.min() < 6:

@@ -270,6 +270,7 @@ class Viewer(Panel):
 
     def _start_afresh(self) -> None:
         self.compare.setChecked(False)
+        self.close_up.setChecked(False)
         self.kept.hide()
         self._kept_source = None
         self.display.show_as_recorded()

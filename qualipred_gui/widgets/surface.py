@@ -50,7 +50,7 @@ def rate_words(cell: Prediction, rate: Rate) -> str:
 
 def rate_choice() -> Choice:
     return Choice(
-        "What the colours show", [("Missed match (FNMR)", "fnmr"), ("False match (FMR)", "fmr")], 10
+        "What the colours show", [("Missed match (FNMR)", "fnmr"), ("False match (FMR)", "fmr")], 13
     )
 
 

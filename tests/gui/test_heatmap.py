@@ -10,7 +10,8 @@ from PySide6.QtTest import QTest
 from qualipred.performance.limits import limiting_pair
 from qualipred.performance.profile import load_profile
 from qualipred.performance.surface import surface
-from qualipred.screening.grades import GRADES
+from qualipred.screening.grades import GRADES, default_policy
+from qualipred.screening.policy import Limit
 from qualipred_gui.investigate import person_map
 from tests.gui.user import on_plot
 
@@ -27,7 +28,7 @@ def test_it_opens_on_what_holds_the_person_back_until_the_user_chooses(user, des
         frames = own_frames(desk)
         names = heatmap.across.value, heatmap.up.value
         assert names[0] == limiting_pair(profile, frames[profile.feature_names][: len(frames) * 3 // 4])[0]
-        assert f"What most holds back Track {frames['track'].iloc[0]}" in user.reads()
+        assert f"These two most hold back Track {frames['track'].iloc[0]}" in user.reads()
         assert sorted(heatmap.plot.faces.own.positions) == (frames["rank"] - 1).tolist()
         assert not set(heatmap.plot.faces.others.positions) & set(frames["rank"] - 1)
     user.choose("Quality across", "Head turn")
@@ -57,12 +58,17 @@ def test_in_a_slice_the_colour_under_the_face_is_its_own_rate(user, desk):
 
 
 def test_the_contours_lie_where_the_rates_meet_the_policys_limits(user, desk):
-    plot, policy = desk.heatmap.plot, desk.model.ranking.policy
+    plot = desk.heatmap.plot
     user.choose("The other qualities", "for a typical face")
     user.choose("Quality across", "Effective resolution")
     user.choose("Quality up", "Head turn")
+    # Limits that lie on this map, whatever the profile makes of a typical face.
+    highs = np.quantile(plot.surface.prediction.fnmr_high, [0.15, 0.4])
+    submit, marginal = ({"fnmr_high": Limit(high=high), "fmr": Limit(high=0.5)} for high in highs)
+    desk.model.set_policy(default_policy().model_copy(update={"limits": submit, "marginal": marginal}))
+    user.wait()
     grid = plot.surface
-    for lines, limits in zip(plot.limits, (policy.limits, policy.marginal), strict=True):
+    for lines, limits in zip(plot.limits, (submit, marginal), strict=True):
         across, up = (
             np.abs(axis - at[:, None]).argmin(axis=1)
             for axis, at in zip((grid.x, grid.y), np.vstack(lines).T, strict=True)

@@ -148,3 +148,17 @@ def test_the_export_shows_only_what_was_flagged(user, walks):
     assert form.preview.count == 0 and "No face of Track 2 is flagged" in form.preview.advice
     assert not form.confirm.isEnabled()
     user.click("Cancel")
+
+
+def test_a_track_taken_out_of_a_person_is_offered_beside_that_persons_face(user, walks, made):
+    user.click("Group tracks")
+    user.click("Use a file", made / "tints.onnx")
+    pick(user, walks, "Group 2")
+    user.click("Confirm")
+    tiles = walks.people.tracks
+    leaving = tiles.item(1).text()
+    user.click_at(tiles, tiles.visualItemRect(tiles.item(1)).center())
+    user.click("Split")
+    pick(user, walks, "like Person 1")
+    assert [tiles.item(n).text() for n in range(tiles.count())] == ["Person 1", leaving]
+    assert "Is this Person 1?" in user.reads()

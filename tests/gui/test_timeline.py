@@ -71,6 +71,10 @@ def test_each_person_has_a_bar_for_each_camera_in_clock_time_and_filters_follow_
     user.click_at(timeline, on_bar(timeline, till.tracks[0], till.bars.mean()))
     assert desk.viewer.source.camera == "Till" and desk.model.selected["person"] == "Courier"
 
+    timeline.scroll_bar.setMaximum(9)
+    timeline.scroll_bar.setValue(1)
+    assert next(iter(timeline._on_show().values())).label == "Door"
+
     user.tab("All faces")
     user.click("Filter")
     user.choose("Person", "Courier")

@@ -26,8 +26,8 @@ def test_the_viewer_steps_zooms_compares_and_plays(user, desk, clip):
     for view, number in ((viewer.kept.picture, frame), (picture, frame - 1)):
         recorded = read_frame(Source(clip, "video"), number)
         assert view.isVisible() and (pixels_of(view.image) == recorded.bgr()).all()
-        heading = f"Frame {number} · 0:{recorded.time_s:06.3f}\n{clip.name} · {recorded.picture_type}-frame"
-        assert heading in user.reads()
+        assert view.parent().position.text() == f"Frame {number} · 0:{recorded.time_s:06.3f}"
+        assert view.parent().origin.text() == f"{clip.name} · {recorded.picture_type}-frame"
     user.click("Compare")
 
     user.press("Ctrl+9")

@@ -9,8 +9,8 @@ from qualipred.faces.alignment import align
 from tests.recognizers.people import LANDMARKS, picture, portrait, write_model
 
 FRAMES_EACH, PAUSE = 16, 34
-CAMERAS = {"Gate.mp4": [(0,), (1,)], "Hall.mp4": [(2, 0), (1,)]}
-"""For each file, who is in view in turn, from the left."""
+CAMERAS = {"Gate.mp4": [(0,), (1,)], "Hall.mp4": [(2, 0), (None, 1)]}
+"""For each file, who is in view in turn, from the left. One place in both files would be one picture."""
 
 
 def _head(subject, index):
@@ -27,7 +27,8 @@ def write_cameras(folder):
             frames += [np.full((208, 448, 3), 110, np.uint8) for _ in range(FRAMES_EACH + PAUSE)]
             for step, frame in enumerate(frames[-FRAMES_EACH - PAUSE : -PAUSE]):
                 for place, subject in enumerate(subjects):
-                    frame[8:200, 200 * place + 3 * step :][:, :192] = _head(subject, step)
+                    if subject is not None:
+                        frame[8:200, 200 * place + 3 * step :][:, :192] = _head(subject, step)
         frames = frames[:-PAUSE]
         stamps_ms = list(range(0, 100 * len(frames), 100))
         write_video(folder / name, "mp4", options=X264 | {"crf": "14"}, pictures=frames, stamps_ms=stamps_ms)

@@ -97,6 +97,9 @@ def test_a_group_is_confirmed_split_or_dismissed_in_one_step(case, model, cli):
     assert cli("case", "dismiss", case, "courier", "--reason", "staff").status == 0
     assert "Courier" not in people_of(case) and "Courier" not in cli("case", "people", case).out
     assert cli("case", "restore", case, *before["Group 1"]).status == 0 and people_of(case) == after
+    assert "Say which tracks" in cli("case", "split", case, "Courier").err
+    assert cli("case", "split", case, "Courier", "--track", after["Courier"][1]).status == 0
+    assert people_of(case)["Courier"] == [1]
 
 
 def test_several_people_are_exported_at_once_under_their_names(case, cli, tmp_path):

@@ -61,14 +61,19 @@ def confirmation_basis(case: Case, groups: Sequence[Person]) -> str:
 
 
 def split_group(case: Case, ranking: RankedFaces, person: Person, tracks: Iterable[int] = ()) -> None:
-    """Take some tracks out of a suggested group, together, or else leave each of its tracks alone."""
-    if not person.suggested:
-        raise InputError(f"{person.label} is not a suggested group, so there is nothing to split.")
-    leaving = set(tracks) or set(person.tracks)
+    """Take some tracks out of a suggested group, together, or else leave each of its tracks alone.
+
+    Tracks that are taken out of a named person lose the name.
+    """
+    if not (leaving := set(tracks) or set(person.tracks if person.suggested else ())):
+        raise InputError(f"{person.label} is not a suggested group. Say which tracks to take out.")
     if others := leaving - set(person.tracks):
         raise InputError(
             f"{person.label} has no track {min(others)}. It has {', '.join(map(str, person.tracks))}."
         )
+    if person.name:
+        faces = zip(person.tracks, ranking.ids[person.track_positions].tolist(), strict=True)
+        return case.name_person([face for track, face in faces if track in leaving], "")
     members = ranking.table(ranking.track_bests, ["track", "group"]).query("group == @person.group")
     going, staying = (members.index[members["track"].isin(leaving) == way].tolist() for way in (True, False))
     parts = [[face] for face in going] if leaving == set(person.tracks) else [going]
@@ -89,7 +94,7 @@ def seek_person(
     if isinstance(sought, Reference):
         crop = recognizer.crop(head_pixels(case.reference_picture(sought)), sought.points)
         template, features, known = recognizer.embed(crop[None])[0], sought.features, ()
-        words = f"reference photo {sought.id} (of {sought.name})"
+        words = f"reference photo {sought.id} (labelled {sought.name})"
     else:
         found, problems = templates.of(ranking, sought.positions[:1])
         if not found:
@@ -137,6 +142,8 @@ def confirm_candidates(case: Case, face_ids: Sequence[int], name: str = "", own:
             "the tracks one name first."
         )
     name = wanted.pop() if wanted else unused_name(case.names())
-    basis = f"confirmed this after the search of entry {search.seq}, by {search.event.recognizer_name}"
+    basis = (
+        f"confirmed this person after {search.event.recognizer_name} made the search of entry {search.seq}"
+    )
     case.name_person([*own, *face_ids], name, basis)
     return name
