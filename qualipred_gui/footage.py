@@ -62,7 +62,7 @@ class Decoder:
         self.close()
 
     def shot(self, place: Place, field: int | None = None) -> Shot:
-        """With a ``field``, only the even or the odd lines of the picture."""
+        """Decode a picture. With a ``field``, take only its even or its odd lines."""
         try:
             if self._reader is None or self._content != place.content:
                 self.close()
@@ -99,7 +99,7 @@ class Thumbnails(QObject):
         self._decoder = Decoder()
         self._ready: OrderedDict[Wish, QImage] = OrderedDict()
         self._wanted: dict[Wish, tuple[Stored, float]] = {}
-        """With the time at which each was last asked for."""
+        """Each wish, with the time at which it was last asked for."""
         self._last: Place | None = None
         self.tone = Tone()
 

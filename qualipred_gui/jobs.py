@@ -99,7 +99,7 @@ class Jobs(QObject):
         return job
 
     def lane(self, owner: QObject) -> "Lane":
-        """It ends with its owner, which then gets no more results."""
+        """A new lane of jobs. It ends with its owner, which then gets no more results."""
         lane = Lane(self)
         self._lanes.append(lane)
         owner.destroyed.connect(lambda: lane.close(wait=False))

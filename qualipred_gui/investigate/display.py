@@ -15,7 +15,7 @@ _STEPS = 8
 
 
 def _slider(name: str, least: int, most: int) -> QSlider:
-    """From ``least`` to ``most`` doublings."""
+    """A slider from ``least`` to ``most`` doublings."""
     slider = QSlider(Qt.Orientation.Horizontal)
     slider.setRange(least * _STEPS, most * _STEPS)
     slider.setPageStep(2)

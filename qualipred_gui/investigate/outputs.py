@@ -25,7 +25,7 @@ _ENTRIES_LISTED = 500
 def start_on_case(
     model: Investigation, title: str, work: Callable[[Case, Job], Any], done: Callable[[Any], object]
 ) -> None:
-    """Only once every decision made so far is in the case."""
+    """Start a job once every decision made so far is in the case."""
     model.decide(
         lambda case: case,
         lambda case: model.session.jobs.start(title, lambda job: work(case, job), done),

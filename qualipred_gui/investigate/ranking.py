@@ -140,7 +140,7 @@ class Ranking:
         return Row(int(self.ids[position]), int(position), self.faces.row(position))
 
     def rows(self, positions: Positions) -> list[Row]:
-        """As ``row``, in about the time that one takes."""
+        """Many rows, in about the time that one takes."""
         table = self.faces.table(positions)
         columns = {name: column.tolist() for name, column in table.items()}
         return [
@@ -153,7 +153,7 @@ class Ranking:
         return self.row(found[0]) if len(found) else None
 
     def of_track(self, track: int) -> Positions:
-        """In order of time."""
+        """A track's faces, in order of time."""
         return self.by_track[self._track_ends[track] : self._track_ends[track + 1]].astype(np.intp)
 
     def person_at(self, position: int) -> Person | None:

@@ -181,7 +181,7 @@ class Investigate(Workspace):
             self.ranked.cards.setFocus()
 
     def _enlarge_heatmap(self, large: bool) -> None:
-        """It takes the footage's place, with the face's details beside it."""
+        """The heatmap takes the footage's place, with the face's details beside it."""
         if large:
             self._sizes = self._whole.sizes(), self._right.sizes()
         self._middle.setVisible(not large)

@@ -137,7 +137,7 @@ class Batch(QObject):
         self.judge_again()
 
     def judge_again(self) -> None:
-        """After a change of policy or of waivers. No photo is read."""
+        """Judge the batch after a change of policy or of waivers. No photo is read."""
         self._verdicts = {}
         self._judge()
 

@@ -48,7 +48,7 @@ class Notices(QWidget):
         parent.installEventFilter(self)
 
     def announce(self, message: Message) -> None:
-        """It replaces earlier good news, but never hides a different problem."""
+        """Show a notice. It replaces earlier good news, but never hides a different problem."""
         for each in list(self.shown):
             if not each.message.problem or each.message.text == message.text:
                 self._dismiss(each)

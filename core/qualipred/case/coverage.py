@@ -12,7 +12,7 @@ from qualipred.media.spans import Loss, Span
 @dataclass(frozen=True)
 class Coverage:
     examined: tuple[Span, ...]
-    """In the whole picture."""
+    """The frames whose whole picture was examined."""
     in_regions: tuple[tuple[tuple[int, int, int, int], Span], ...]
     """Examined only within a region (x, y, w, h)."""
     exhaustive: tuple[Span, ...]

@@ -22,7 +22,7 @@ class Footage:
     path: str
     """Absolute, where it was last seen."""
     given: str
-    """As the user spelled it."""
+    """The path as the user spelled it."""
     beside: str
     """Relative to the case's folder, for when the two move together."""
     kind: Literal["image", "video", "sequence"]

@@ -132,7 +132,7 @@ class History:
         ]
 
     def scan_settings(self, source_id: int) -> ScanSettings:
-        """Those of the source's latest scan."""
+        """The settings of the source's latest scan."""
         return self.last_scan[source_id][1]
 
     def correction(self, source_id: int) -> Correction:

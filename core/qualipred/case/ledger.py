@@ -179,7 +179,7 @@ class Ledger(ABC):
             return decisions[-1] if reachable else None
 
     def _append(self, event: Event) -> None:
-        """Only inside ``_writing``."""
+        """Add an event to the trail. Call it only inside ``_writing``."""
         self._trail.append(event.action, event.stored_text())
 
     @contextmanager

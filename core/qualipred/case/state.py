@@ -44,7 +44,7 @@ class Decisions:
     group_splits: dict[int, list[list[int]]] = field(default_factory=dict)
     """By entry: the parts, each with one face of each of its tracks."""
     references: dict[int, tuple[Reference, str]] = field(default_factory=dict)
-    """By number, each with the hash of its picture."""
+    """The reference photos by number, each with the hash of its picture."""
     chosen_reference: int | None = None
     cameras: dict[int, str] = field(default_factory=dict)
     clocks: dict[int, list[ClockSetting]] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Decisions:
 
     @property
     def faces(self) -> set[int]:
-        """Those that a decision rests on. No later scan takes them away."""
+        """The faces that a decision rests on. No later scan takes them away."""
         edited = {face for _, faces in self.track_edits for face in faces}
         split = {face for parts in self.group_splits.values() for part in parts for face in part}
         return {*self.marks, *self.manual, *self.persons, *self.reviews, *edited, *split}

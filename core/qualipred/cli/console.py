@@ -74,7 +74,7 @@ def show_summary(summary: Iterable[str], notes: Iterable[str]) -> None:
 
 
 def _progress_lines() -> Progress:
-    """For a log: a line now and then, and none from a short job."""
+    """Progress for a log: a line now and then, and none from a short job."""
     last = time.monotonic()
 
     def report(stage: str, done: float, total: float) -> None:

@@ -12,10 +12,7 @@ from qualipred.evaluation.lab_tables import Dataset
 from qualipred.evaluation.pools import LEAST_POOL_SUBJECTS, agrees, range_pools
 from qualipred.evaluation.tables import adaptive_table
 from qualipred.evaluation.validation import describe_validation, validate
-from qualipred.performance.counts import (
-    RATES,
-    percent,
-)
+from qualipred.performance.counts import RATES, percent
 from qualipred.performance.evidence import Pool, Validation
 from qualipred.performance.profile import Prediction, Profile
 from qualipred.tables.reading import listed

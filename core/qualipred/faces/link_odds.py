@@ -61,7 +61,7 @@ class Ends:
 
 
 def movement(before: NDArray, after: NDArray) -> NDArray[np.float64]:
-    """From places (n, 3) to steps in face widths and growth."""
+    """The steps between places (n, 3), in face widths and growth."""
     step = after - before
     step[:, :2] /= np.exp((before[:, 2:] + after[:, 2:]) / 2)
     return step

@@ -195,7 +195,7 @@ class UnitStore(Protocol):
         """Called once, before any other."""
 
     def finished(self, units: Sequence[Unit]) -> dict[Unit, UnitResult]:
-        """Those of the units that need not be scanned again."""
+        """The units that need not be scanned again."""
 
     def found_correction(self, source: Source) -> Correction | None:
         """What an earlier scan found the source to need."""

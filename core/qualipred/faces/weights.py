@@ -35,7 +35,7 @@ def installed_library() -> Path | None:
 
 
 def published_weights(path: Path) -> Weights:
-    """From the ONNX file, whose hash has been checked."""
+    """The weights in the ONNX file, whose hash has been checked."""
     content = path.read_bytes()
     return {
         tensor.name: np.frombuffer(content, "<f4", math.prod(tensor.shape), tensor.onnx_offset)

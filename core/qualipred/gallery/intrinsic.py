@@ -23,7 +23,7 @@ class Intrinsic:
     duplicates: NDArray[np.int64]
     """(pairs, 2) entries too alike to be two people, the likeliest first."""
     margins: NDArray[np.float64]
-    """Of each such pair."""
+    """The margin of each such pair."""
 
     @property
     def mean_log_f(self) -> float:

@@ -31,7 +31,7 @@ def first_matches(identification: Identification) -> pd.DataFrame:
 @dataclass(frozen=True)
 class SuccessPrediction:
     trial: Trial
-    """Of the queries whose subject is in the gallery."""
+    """The trial on the queries whose subject is in the gallery."""
     queries: pd.DataFrame
     """``first_matches``, with each query's part (training or test), confidence, and whether it is kept."""
 

@@ -19,7 +19,7 @@ class PredictorSettings:
     preserved: float = 0.9
     """P: the share of the right matches to keep."""
     train_share: float = 0.4
-    """Of the subjects."""
+    """The share of the subjects that train the predictor."""
     k: int = 20
     m: int = 3
     seed: int = 0
@@ -56,7 +56,7 @@ def with_quality(differences: NDArray, fnmr: NDArray) -> NDArray[np.float64]:
 class Predictor:
     svm: SVC
     success_confidence: NDArray[np.float64]
-    """Of the training queries that were recognized, each from an SVM that had not seen its subject."""
+    """Each recognized training query's confidence, from an SVM that had not seen its subject."""
 
     def confidence(self, features: NDArray) -> NDArray[np.float64]:
         """Above 0, success is likelier than failure."""

@@ -70,7 +70,7 @@ def _mixed(picture: av.VideoFrame, planes: list[np.ndarray]) -> Pixels:
 
 @cache
 def colour_matrix(colour_space: int, full_range: bool) -> NDArray[np.float64]:
-    """From Y, U, V and 1 to B, G and R: (3, 4).
+    """The matrix (3, 4) that turns Y, U, V and 1 into B, G and R.
 
     The entries are 512ths, and the offset an odd number of 1024ths. Every sum is then exact and never half
     way between two levels, so fixed point, floating point and every way of rounding agree.

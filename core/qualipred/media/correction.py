@@ -28,7 +28,7 @@ class Correction:
 
     @classmethod
     def of_columns(cls, rotation: float, pixel_aspect: float, one_field: bool) -> "Correction":
-        """From a row of a table of faces, where NaN is the file's own pixel aspect."""
+        """The correction of a row of faces, where NaN is the file's own pixel aspect."""
         return cls(
             int(rotation), round(float(pixel_aspect), 6) if pixel_aspect > 0 else None, bool(one_field)
         )

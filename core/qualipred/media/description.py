@@ -43,7 +43,7 @@ class Description:
     format: str
     width: int
     height: int
-    """As stored, in the first frame."""
+    """The size is the first frame's, as stored."""
     frames: int
     duration_s: float | None = None
     """How long it plays. Where the clock restarts, that is more than the last frame's time."""

@@ -33,7 +33,7 @@ def read_image(path: Path | str) -> Pixels:
 
 
 def count_pages(image: Image.Image, path: Path) -> int:
-    """Of an image that ``opened_image`` gave."""
+    """The number of pages in an image that ``opened_image`` gave."""
     pixels = image.width * image.height
     if image.format == "TIFF":
         pages = _tiff_pages(image)

@@ -14,7 +14,7 @@ from qualipred.performance.profile import Prediction, Profile
 @dataclass(frozen=True)
 class AdaptiveThresholds:
     threshold: Array
-    """In the recognizer's own units."""
+    """Each face's threshold, in the recognizer's own units."""
     fnmr: Array
     """Predicted at that threshold."""
     held: NDArray[np.bool_]

@@ -32,7 +32,7 @@ class Conditional:
         return (self.weights * rates).sum(axis=0) / _NODE_WEIGHTS.sum()
 
     def density(self, values: Array, axis: int = 0) -> Array:
-        """Of one element of r, at ``values`` (..., n)."""
+        """The density of one element of r, at ``values`` (..., n)."""
         means, spread = self._along(axis)
         standard = (values[..., None, :] - means) / spread
         return (self.weights * np.exp(-0.5 * standard**2) / spread).sum(axis=-2) / np.sqrt(2 * np.pi)

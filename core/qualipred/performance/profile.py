@@ -200,7 +200,7 @@ class Profile:
 
     @property
     def reference_is_outside(self) -> bool:
-        """Then no rate against it is validated."""
+        """Whether the reference is outside the range, so that no rate against it is validated."""
         return self.reference is not None and bool(self._unfamiliar(self.prepare(self.reference)[0])[0])
 
     def _rates(self, values: Array, rate: Rate, points: Sequence[int], bounds: bool) -> Array:

@@ -28,7 +28,7 @@ class Basis:
         return Basis(rounded(np.quantile(inputs, (np.arange(count) + 0.5) / count * 0.96 + 0.02, axis=0).T))
 
     def expand(self, inputs: Array) -> Array:
-        """From (n, inputs) to (terms, n)."""
+        """The terms (terms, n) of the inputs (n, inputs)."""
         width, count = self.knots.shape
         terms = np.empty((1 + width * (1 + count), len(inputs)))
         terms[0], terms[1 : 1 + width] = 1, inputs.T
@@ -61,7 +61,7 @@ class Interactions:
         )
 
     def expand(self, values: Array) -> Array:
-        """From (n, all inputs) to (terms, n)."""
+        """This group's terms (terms, n), from all of the inputs (n, inputs)."""
         chosen = values.T[list(self.inputs)]
         first, second = np.triu_indices(len(chosen))
         if not self.centres.size:

@@ -48,7 +48,7 @@ class TrainSettings:
     """The profile's own operating point."""
     seed: int = 0
     measures: tuple[str, ...] = ()
-    """Of eer, auc and cllr."""
+    """Which of eer, auc and cllr to model too."""
     # The rest are the paper's θ, N_qs and N_rand, which the default method does not use.
     forms: tuple[str, ...] = FORMS
     components: tuple[int, ...] = tuple(range(1, 16))
@@ -85,9 +85,9 @@ class TrainingData:
     features: tuple[Feature, ...]
     points: OperatingPoints
     labels: NDArray[Any] | None = None
-    """For the paper's regions by label, in place of its grid."""
+    """Each probe's label, if the paper's regions go by label and not by its grid."""
     histograms: Histograms | None = None
-    """For measures other than FNMR and FMR."""
+    """Each probe's scores, which measures other than FNMR and FMR need."""
 
     def __getitem__(self, rows: Any) -> "TrainingData":
         return replace(
@@ -127,7 +127,7 @@ class TrainingData:
 class HeldOut:
     rows: NDArray[np.bool_]
     prediction: Prediction
-    """For the probes in ``rows``."""
+    """The prediction for the probes in ``rows``."""
 
 
 @dataclass(frozen=True)

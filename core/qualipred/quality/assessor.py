@@ -32,7 +32,7 @@ class Assessor(Protocol):
 
 
 def load_assessor(name: str = "builtin") -> Assessor:
-    """By its name, or a release of the built-in one by its identity."""
+    """Load an assessor by its name, or a release of the built-in one by its identity."""
     if not name.startswith("builtin-"):
         return load_plugin("assessor", name)()
     for release in reversed(RELEASES):

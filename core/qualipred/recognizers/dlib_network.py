@@ -78,7 +78,7 @@ class _Graph:
 
 
 def network_as_onnx(path: Path) -> bytes:
-    """From ``chips`` (n, 3, 150, 150) to descriptors (n, 128)."""
+    """The graph that turns ``chips`` (n, 3, 150, 150) into descriptors (n, 128)."""
     graph = _Graph(_Layers(path))
     try:
         last = graph.add("Relu", graph.convolve("chips", 3, 32, 7, 2))

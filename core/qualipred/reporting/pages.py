@@ -45,7 +45,7 @@ class PictureFile:
 
     @staticmethod
     def of_file(file: bytes, width_mm: float, height_mm: float) -> "PictureFile":
-        """As large as fits the box."""
+        """The picture in a file, as large as fits the box."""
         return PictureFile(file, *Image.open(io.BytesIO(file)).size).within(width_mm, height_mm)
 
     def within(self, width_mm: float, height_mm: float) -> "PictureFile":

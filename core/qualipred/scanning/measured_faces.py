@@ -38,7 +38,7 @@ class MeasuredFaces:
         self._faces: list[Analysis] = []
         self._features: list[NDArray] = []
         self._latest: dict[int, NDArray] = {}
-        """By track."""
+        """The latest features of each track."""
 
     def add(self, seen: SeenFrame) -> None:
         """A repeated face takes the features of the one that it repeats."""

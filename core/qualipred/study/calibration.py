@@ -2,15 +2,11 @@
 
 from qualipred.errors import InputError
 from qualipred.evaluation.validation import train_profile
-from qualipred.performance.counts import (
-    OperatingPoints,
-)
+from qualipred.performance.counts import OperatingPoints
 from qualipred.performance.profile import Profile, Provenance
 from qualipred.performance.training import TrainSettings
 from qualipred.quality.features import Feature
-from qualipred.study.comparisons import (
-    Comparisons,
-)
+from qualipred.study.comparisons import Comparisons
 from qualipred.study.extraction import Extractor
 
 PAPER_FEATURES = ("yaw", "light_azimuth")

@@ -16,6 +16,8 @@ from qualipred.study.extraction import Extractor
 from qualipred.study.references import choose_references
 from qualipred.tables.writing import scores_table
 
+LEFT_OUT = "left_out"
+"""The status of an image that a study passes over, such as a second copy of a file."""
 GROUP_SIZE = 500
 """A probe meets at most this many references, so that work grows with the images and not their square."""
 MOST_PAIRS = 50_000_000
@@ -30,7 +32,7 @@ def enrol(
     samples = extractor.originals(labelled, recognizers)
 
     def leave_out(rows: pd.Series, why: str) -> None:
-        samples.loc[rows & (samples["status"] == Status.OK), ["status", "message"]] = "left_out", why
+        samples.loc[rows & (samples["status"] == Status.OK), ["status", "message"]] = LEFT_OUT, why
 
     leave_out(samples["subject"] == "", "It has no subject.")
     owners = samples[samples["subject"] != ""].groupby("digest")["subject"].nunique()
@@ -82,7 +84,7 @@ def notes(samples: pd.DataFrame) -> list[str]:
     """What a user must know of the images that did not count."""
     originals, copies = samples[samples["alteration"] == ""], samples[samples["alteration"] != ""]
     lines = list(originals.loc[originals["status"] == Status.UNREADABLE, "message"])
-    for message, rows in originals[originals["status"].isin([Status.NO_FACE, "left_out"])].groupby("message"):
+    for message, rows in originals[originals["status"].isin([Status.NO_FACE, LEFT_OUT])].groupby("message"):
         lines.append(f"{len(rows):,} of {len(originals):,} images not used ({_first(rows)}): {message}")
     if missed := (copies["status"] != Status.OK).sum():
         lines.append(

@@ -7,14 +7,10 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.evaluation.metrics import eer
 from qualipred.faces.status import Status
-from qualipred.performance.counts import (
-    percent,
-)
+from qualipred.performance.counts import percent
 from qualipred.recognizers.onnx_embedding import OnnxEmbedding, Preprocessing
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.study.comparisons import (
-    Comparisons,
-)
+from qualipred.study.comparisons import Comparisons
 from qualipred.study.extraction import Extractor
 from qualipred.study.references import landmarks_of, unlike_a_portrait
 

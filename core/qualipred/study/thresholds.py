@@ -11,10 +11,7 @@ from qualipred.performance.counts import (
     too_few_pairs,
 )
 from qualipred.recognizers.recognizer import Recognizer
-from qualipred.study.comparisons import (
-    Comparisons,
-    compare,
-)
+from qualipred.study.comparisons import Comparisons, compare
 from qualipred.study.extraction import Extractor
 
 _FALSE_MATCHES_WANTED = 30

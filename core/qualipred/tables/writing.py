@@ -80,7 +80,7 @@ def write_tables(tables: Mapping[Path | None, Callable[[], pd.DataFrame]]) -> No
 
 
 def _write_csv(parts: Iterable[pd.DataFrame], path: Path, delimiter: str, encoding: str) -> bool:
-    """Returns False as soon as it meets text that ``ascii`` cannot spell."""
+    """Write the table, or return False as soon as it meets text that ``ascii`` cannot spell."""
     errors = "strict" if encoding == "ascii" else "backslashreplace"
     with suppress(UnicodeEncodeError), path.open("w", encoding=encoding, errors=errors, newline="") as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator=os.linesep)

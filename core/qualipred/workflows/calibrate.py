@@ -27,9 +27,7 @@ from qualipred.study.labelled import read_labelled
 from qualipred.study.opening import open_study
 from qualipred.study.poor_references import with_reference_model
 from qualipred.study.separation import poor_separation
-from qualipred.study.thresholds import (
-    choose_thresholds,
-)
+from qualipred.study.thresholds import choose_thresholds
 from qualipred.windows import real_path
 
 DEGRADED_COPIES = 2

@@ -9,11 +9,7 @@ import platformdirs
 from numpy.typing import NDArray
 
 from qualipred.media.images import read_image
-from qualipred.media.sample import (
-    RATE,
-    SIZE,
-    sample_frames,
-)
+from qualipred.media.sample import RATE, SIZE, sample_frames
 from qualipred.output import atomic_output
 
 SAMPLE_NOTE = "The sample is synthetic: one public-domain portrait, moved, blurred and relit. It is not CCTV."

@@ -10,6 +10,7 @@ from qualipred.errors import InputError
 from qualipred.progress import Progress, silent
 from qualipred.study.comparisons import (
     GROUP_SIZE,
+    LEFT_OUT,
     MOST_PAIRS,
     Comparisons,
     add_copies,
@@ -58,14 +59,14 @@ def score(
         samples = enrol(extractor, labelled, [system])
         require_pairs(samples)
         samples = add_copies(extractor, samples, cctv_alterations(copies), [system])
-        counted = samples[(samples["status"] != "left_out") & (samples["subject"] != "")]
+        counted = samples[(samples["status"] != LEFT_OUT) & (samples["subject"] != "")]
         if all_pairs:
             probes, references = counted, counted[counted["alteration"] == ""]
         else:
             probes, references = counted[~counted["reference"]], references_of(counted)
         comparisons = compare(extractor, system, probes, references, group_size)
         problem = poor_separation(comparisons, extractor, system)
-        measured = samples[samples["status"] != "left_out"]
+        measured = samples[samples["status"] != LEFT_OUT]
         return Scoring(
             comparisons,
             samples,

@@ -4,11 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from qualipred.evaluation.lab_tables import LabTables
-from qualipred.evaluation.model_choices import (
-    ModelChoices,
-    prepare_training,
-    provenance,
-)
+from qualipred.evaluation.model_choices import ModelChoices, prepare_training, provenance
 from qualipred.evaluation.validation import validated_profile
 from qualipred.performance.profile import Profile
 from qualipred.progress import Progress, silent
