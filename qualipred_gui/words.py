@@ -5,14 +5,6 @@ from qualipred.performance.profile import Profile
 from qualipred.quality.features import Feature
 
 
-def elapsed(seconds: float, decimals: int = 2) -> str:
-    """'1:05.20', or with hours '2:01:05.20'."""
-    minutes, rest = divmod(round(abs(seconds), decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    head = f"{hours}:{minutes:02d}" if hours else str(minutes)
-    return f"{'−' if seconds < 0 else ''}{head}:{rest:0{2 + bool(decimals) + decimals}.{decimals}f}"
-
-
 def one_in(rate: float) -> str:
     """'1 in 1,000', to two figures."""
     if not rate > 1e-7:

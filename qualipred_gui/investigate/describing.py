@@ -2,8 +2,8 @@
 
 from qualipred.case.clock import clock_text
 from qualipred.case.store import CaseSource
+from qualipred.performance.wording import elapsed
 from qualipred_gui.investigate.ranking import Ranking, Row
-from qualipred_gui.words import elapsed
 
 
 def day_and_time(source: CaseSource, frame: int, time_s: float | None, decimals: int = 2) -> tuple[str, str]:

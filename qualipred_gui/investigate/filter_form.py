@@ -9,13 +9,14 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from qualipred.case.clock import clock_text, parse_time
 from qualipred.errors import InputError
+from qualipred.performance.wording import elapsed
 from qualipred_gui.investigate.investigation import Investigation
 from qualipred_gui.investigate.listing import Filters
 from qualipred_gui.investigate.ranking import Ranking
 from qualipred_gui.widgets.controls import Choice, button, column, holder, label, row, scrolling
 from qualipred_gui.widgets.dialogs import Form
 from qualipred_gui.widgets.numbers import NumberField, ordered
-from qualipred_gui.words import elapsed, feature_axis, feature_name
+from qualipred_gui.words import feature_axis, feature_name
 
 _MOST_LISTED = 2000
 _GRADES = [("Any", None), ("Fit to submit", 0), ("Fit to submit, or marginal", 1)]

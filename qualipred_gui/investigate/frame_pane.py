@@ -5,11 +5,11 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from qualipred.case.store import CaseSource
+from qualipred.performance.wording import elapsed
 from qualipred_gui.footage import Shot
 from qualipred_gui.investigate.describing import day_and_time
 from qualipred_gui.widgets.controls import Line, column, label, row
 from qualipred_gui.widgets.picture import PictureView
-from qualipred_gui.words import elapsed
 
 _PICTURE_TYPES = {
     "I": "An I-frame is coded whole, and is often the sharpest.",

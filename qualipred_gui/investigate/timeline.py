@@ -9,7 +9,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QHelpEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QScrollBar, QToolTip
 
-from qualipred.performance.wording import counted
+from qualipred.performance.wording import counted, elapsed
 from qualipred.screening.grades import GRADES
 from qualipred_gui.investigate.describing import frame_and_time
 from qualipred_gui.investigate.investigation import Investigation
@@ -27,7 +27,6 @@ from qualipred_gui.theme import MARK, theme
 from qualipred_gui.widgets.controls import Line, tip
 from qualipred_gui.widgets.grades import grade_colours
 from qualipred_gui.widgets.plot import Plot
-from qualipred_gui.words import elapsed
 
 _STEPS = (0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400)
 _HEIGHTS = {2: 0.22, 1: 0.5, 0: 0.8, FOOTAGE: 0.15, UNEXAMINED: 0.7, DAMAGED: 0.7}
@@ -222,7 +221,7 @@ class Timeline(Plot):
             self._paint_numbers(painter, strip.tracks, ends, area)
 
     def _paint_numbers(self, painter: QPainter, tracks: NDArray, ends: NDArray, area: QRectF) -> None:
-        """Before each track, where there is room."""
+        """Paint each track's number before it, where there is room."""
         seen = (ends[:, 1] > 0) & (ends[:, 0] < area.width())
         if len(numbers := np.unique(tracks[seen])) > MOST_NUMBERED:
             return

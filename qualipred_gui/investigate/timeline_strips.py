@@ -77,7 +77,7 @@ class Strip:
     """(n, 2): where each starts and ends on the axis."""
     kinds: NDArray[np.integer]
     tracks: NDArray[np.integer] | None = None
-    """Of each bar. A camera's strip has none."""
+    """Each bar's track. A camera's strip has none."""
     shared: bool = False
     """Whether it holds several tracks that are nobody's yet."""
 

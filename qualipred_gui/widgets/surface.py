@@ -184,7 +184,7 @@ class SurfacePlot(Plot):
             self.name_axis(side, feature_axis(feature))
 
     def place_of(self, position: QPointF) -> QPointF | None:
-        """From the widget's pixels to feature units."""
+        """The place in feature units of a point in the widget's pixels."""
         point = self.mapToScene(position.toPoint())
         return self.view.mapSceneToView(point) if self.view.sceneBoundingRect().contains(point) else None
 

@@ -9,7 +9,7 @@ from qualipred.cli.console import say, show_table
 from qualipred.faces.status import Status
 from qualipred.faces.table import FaceTable
 from qualipred.people.best_frames import best_positions_of_tracks
-from qualipred.performance.wording import caveat, counted, missed
+from qualipred.performance.wording import caveat, counted, elapsed, missed
 from qualipred.screening.grades import grade_caveat
 from qualipred.workflows.rank_job import Ranked
 
@@ -86,11 +86,3 @@ def _show_faceless(faces: FaceTable) -> None:
         say(f"{row.source}: {row.message}")
     if len(faceless) > _SHOWN:
         say(f"...and {len(faceless) - _SHOWN:,} more with no face.")
-
-
-def elapsed(time_s: float) -> str:
-    if pd.isna(time_s):
-        return ""
-    minutes, seconds = divmod(round(abs(time_s), 2), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    return f"{'-' if time_s < 0 else ''}{hours}:{minutes:02}:{seconds:05.2f}"

@@ -1,4 +1,4 @@
-"""Rates and counts in plain words, so that the window, the report and the command line say the same."""
+"""Rates, counts and times in plain words, the same in the window, the report and the command line."""
 
 from decimal import Decimal
 
@@ -10,6 +10,16 @@ NO_ESTIMATE = "No validated estimate"
 
 def counted(number: int, thing: str, plural: str = "") -> str:
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+
+
+def elapsed(seconds: float, decimals: int = 2) -> str:
+    """A time in a file, as '1:05.20' or '2:01:05.20'. It is empty for NaN."""
+    if seconds != seconds:
+        return ""
+    minutes, rest = divmod(round(abs(seconds), decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    head = f"{hours}:{minutes:02d}" if hours else str(minutes)
+    return f"{'−' if seconds < 0 else ''}{head}:{rest:0{2 + bool(decimals) + decimals}.{decimals}f}"
 
 
 def plain_percent(rate: float) -> str:

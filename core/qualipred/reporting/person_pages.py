@@ -67,7 +67,7 @@ def grade_mark(grade: Grade, short: bool = False) -> Styled:
 
 
 def standing_of(person: Person) -> str:
-    """On whose word the tracks are one person."""
+    """Say on whose word the tracks are one person."""
     tracks = counted(len(person.tracks), "track")
     if person.name:
         return f"{tracks}, named by the examiner."

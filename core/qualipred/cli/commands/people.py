@@ -192,8 +192,8 @@ def find(
 
 
 def _found(row: Any) -> tuple[object, ...]:
-    from qualipred.cli.ranking_summary import elapsed
     from qualipred.people.search import pair_rates, score_text
+    from qualipred.performance.wording import elapsed
 
     times = (
         clock or elapsed(time_s) or f"frame {frame}"
