@@ -1,7 +1,7 @@
 """Turned and squeezed sources are found, and everything that reads them gets the picture that was scored."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
@@ -11,12 +11,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.corrections import spoilt
+from benchmarks.inputs import doorway_frames
 from benchmarks.scenes import Visit, sample_head, staged, textured_wall, write_video
 from qualipred.case.store import Case
 from qualipred.faces.table import face_table
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.faces.votes import Vote
 from qualipred.media.correction import AS_DECLARED, CORRECTION_COLUMNS, Correction
+from qualipred.media.frame import resized
 from qualipred.media.images import read_image
 from qualipred.media.sources import Source
 from qualipred.media.spans import Span
@@ -45,6 +47,15 @@ def test_the_faces_are_those_of_the_upright_picture(needed, tmp_path):
     assert (faces["x"] + faces["w"] / 2).tolist() == pytest.approx(
         [VISIT.centre(n)[0] for n in range(20)], abs=8
     )
+
+
+def test_real_faces_at_half_height_are_stretched_and_narrow_ones_are_not(shared, tmp_path):
+    frames = list(islice(doorway_frames(), 150, 190, 2))
+    for size, aspect in (((704, 288), 0.5), ((704, 576), 0)):
+        faces = faces_in(
+            write_video(tmp_path / f"{aspect}.mp4", (resized(each, size) for each in frames), 15)
+        )
+        assert set(faces["pixel_aspect"].fillna(0)) == {aspect}
 
 
 def test_what_the_user_gives_is_not_second_guessed(tmp_path):

@@ -28,6 +28,7 @@ _SURE_SCORE = 0.9
 _LEAST_SCORE, _LEAST_IN_FOOTAGE = 0.8, 0.84
 _NOTICED_SCORE = 0.2
 _LEAST_LEAD, _LEAD_IN_SHAPE, _OUT_OF_THE_RUNNING = 0.04, 0.02, 0.3
+_ODD_SHAPE, _ODD_SHAPE_SCORE = 2.2, 0.03
 _FACE_SHAPE = 0.77
 """The width of a face's box over its height."""
 _PATCH_PX = 96
@@ -213,9 +214,11 @@ class Poll:
             max(look, looks[0], key=lambda each: each.score),
             max(looks[1:], key=lambda each: each.score),
         )
-        if abs(stretched.score - plain.score) < _LEAD_IN_SHAPE:
+        shape = frame.width / frame.height
+        lead = stretched.score - plain.score + _oddness(shape) - _oddness(shape * stretched.stretch)
+        if abs(lead) < _LEAD_IN_SHAPE:
             return replace(plain, knows_shape=False)
-        return max(plain, stretched, key=lambda each: each.score)
+        return stretched if lead > 0 else plain
 
     def _is_face(self, picture: Pixels, found: Detections) -> bool:
         box = found.boxes[found.scores.argmax()]
@@ -239,6 +242,11 @@ def upright_photo(frame: Frame, detector: Detector, analyser: Analyser) -> tuple
         return 0, frame, faces
     upright = frame.corrected(correction)
     return correction.rotation, upright, find_faces(upright, detector, analyser)
+
+
+def _oddness(shape: float) -> float:
+    """The detector hardly minds a squat face, but few cameras give a picture as long as 704 × 288."""
+    return _ODD_SHAPE_SCORE * (max(shape, 1 / shape) > _ODD_SHAPE)
 
 
 def _in_frame(found: Detections, picture: Pixels, rotation: int, area: Rectangle) -> NDArray:
