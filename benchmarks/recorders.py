@@ -68,6 +68,17 @@ def write_video(
     return path
 
 
+def wrap_again(clip: Path, path: Path, container: str = "mp4", first: int = 0) -> Path:
+    """The same stream, stamped from ``first`` in the order in which it is stored."""
+    with clip.open("rb") as file, av.open(file, "r") as old, av.open(path, "w", container) as new:
+        stream = new.add_stream_from_template(old.streams.video[0])
+        for number, packet in enumerate(packet for packet in old.demux() if packet.size):
+            packet.pts = packet.dts = first + number
+            packet.stream, packet.time_base, packet.duration = stream, Fraction(1, RATE), 1
+            new.mux(packet)
+    return path
+
+
 def _access_units(
     path: Path, codec: str = "libx264", options: dict[str, str] = LOW_DELAY
 ) -> list[tuple[bytes, bool]]:

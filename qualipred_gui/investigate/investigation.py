@@ -302,7 +302,7 @@ class Investigation(QObject):
     def place(self, source_id: int, frame: int, correction: Correction) -> Place:
         assert self.case
         return Place(
-            f"{self.case.path} {source_id} {correction}",
+            f"{self.case.path} {source_id} {correction} {self.case.trusts_stamps(source_id)}",
             frame,
             partial(self.case.locate, source_id),
             correction,

@@ -11,10 +11,17 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from benchmarks.recorders import wrap_again
+from benchmarks.scenes import Visit, staged, textured_wall, write_video
 from qualipred.case.store import Case
 from qualipred.faces.units import ScanSettings
+from qualipred.media.images import read_image
+from qualipred.media.sources import Source
 from qualipred.media.spans import Loss, Span
 from qualipred.performance.profile import load_profile
+from qualipred.progress import silent
+from qualipred.scanning.engine import Scan
+from qualipred.scanning.executors import open_executor
 from qualipred.workflows.casework import case_ranking, measure_again
 from qualipred.workflows.verify import verify_case
 
@@ -68,3 +75,24 @@ def test_a_loss_that_version_1_claimed_goes_when_a_new_scan_finds_none(case, cli
     assert case.coverage(0).losses
     examine(case, clip)
     assert case.coverage(0).complete
+
+
+def test_frames_that_version_1_numbered_by_wrong_stamps_are_still_those_that_it_scored(
+    cli, monkeypatch, tmp_path
+):
+    pictures = list(staged(textured_wall(256, 160), [Visit(0, 12, 50, 80, 44, 12)], 12))
+    sound = write_video(tmp_path / "a.mp4", pictures, bf="2", g="12", b_strategy="0")
+    clip, path = wrap_again(sound, tmp_path / "b.mp4"), tmp_path / "a.qcase"
+    sources, settings = [Source(clip, "video", trusts_stamps=True)], ScanSettings(workers=0)
+    with Case.open(path, create=True) as case, monkeypatch.context() as earlier:
+        earlier.setattr("qualipred.case.packing.SEARCH_VERSION", 1)
+        case.begin(sources, settings)
+        assert any(each.losses for each in list(Scan(sources, settings, open_executor(0), case).run(silent)))
+    assert cli("export", path, "--best", 12, "--out", tmp_path / "out").status == 0
+    frames = pd.read_csv(tmp_path / "out" / "manifest.csv").query("content == 'frame'")
+    shown = ((frames["x"] + frames["w"] / 2 - 50) / 12).round().astype(int)
+    assert (shown != frames["frame"]).any()
+    for name, number in zip(frames["file"], shown, strict=True):
+        assert abs(read_image(tmp_path / "out" / name).astype(int) - pictures[number]).mean() < 4
+    assert cli("verify", path).status == 0
+    assert cli("rank", clip, "--case", path, "--workers", 1).status == cli("verify", path).status == 0

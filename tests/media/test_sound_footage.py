@@ -1,9 +1,7 @@
 """Files that hold every frame must not be called damaged, however they were wrapped, ended or joined."""
 
 from datetime import timedelta
-from fractions import Fraction
 
-import av
 import numpy as np
 import pytest
 
@@ -48,16 +46,7 @@ def assert_whole(path):
     ],
 )
 def test_timestamps_in_decoding_order(kind, container, first, recording, tmp_path):
-    with (
-        recording(kind).open("rb") as file,
-        av.open(file) as old,
-        av.open(tmp_path / "a", "w", container) as new,
-    ):
-        stream = new.add_stream_from_template(old.streams.video[0])
-        for number, packet in enumerate(packet for packet in old.demux() if packet.size):
-            packet.pts = packet.dts = first + number
-            packet.stream, packet.time_base, packet.duration = stream, Fraction(1, RATE), 1
-            new.mux(packet)
+    recorders.wrap_again(recording(kind), tmp_path / "a", container, first)
     assert_whole(tmp_path / "a")
 
 

@@ -188,7 +188,8 @@ class SourceLedger(Ledger):
         """
         footage = self.source(source_id).footage
         places = likely_places(footage, self._folder)
-        for source in map(footage.at, places):
+        for place in places:
+            source = replace(footage.at(place), trusts_stamps=self.trusts_stamps(source_id))
             state = size_and_time(source)
             if not hasher and state == (footage.size, footage.modified_ns):
                 return source
@@ -199,6 +200,10 @@ class SourceLedger(Ledger):
         if places:
             raise InputError(f"{places[0]} has changed since it was added to the case. Relink the original.")
         raise InputError(f"{footage.path} is not there. Connect its drive, or relink the footage.")
+
+    def trusts_stamps(self, source_id: int) -> bool:
+        """Whether the source's stored faces lie in frames that version 0.1 may have numbered otherwise."""
+        return source_id in self._history.doubted
 
     def missing(self) -> list[CaseSource]:
         """The sources that are away or have changed."""

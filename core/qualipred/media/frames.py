@@ -38,7 +38,7 @@ def video_index(source: Source) -> "VideoIndex":
     # Imported here so that work on photos does not load FFmpeg.
     from qualipred.media.index import index_video
 
-    return index_video(source.path, source.stream)
+    return index_video(source.path, source.stream, source.trusts_stamps)
 
 
 def count_frames(source: Source) -> int:

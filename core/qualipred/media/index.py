@@ -84,16 +84,18 @@ class VideoIndex:
         return Span(start, stop, float(self.times[start]), float(self.times[stop - 1]))
 
 
-def index_video(path: Path, stream: int) -> VideoIndex:
+def index_video(path: Path, stream: int, trusts_stamps: bool = False) -> VideoIndex:
     open_evidence(path).close()
     status = path.stat()
     return _cached_index(
-        path, stream, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+        path, stream, trusts_stamps, (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
     )
 
 
 @lru_cache(maxsize=16)
-def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> VideoIndex:
+def _cached_index(
+    path: Path, stream_number: int, trusts_stamps: bool, version: tuple[int, ...]
+) -> VideoIndex:
     no_frames = InputError(f"Cannot read {path}: it holds no frames. Copy or export it again.")
     with open_container(path) as container:
         stream = select_stream(path, container, stream_number)
@@ -107,7 +109,7 @@ def _cached_index(path: Path, stream_number: int, version: tuple[int, ...]) -> V
             packets = replace(packets, pts=counted, dts=counted)
         packets = replace(packets, breaks=true_breaks(path, name, packets) + holes(path, name, packets))
         reorders = reorders or codec.has_b_frames
-        order, shown, key = presentation_order(path, stream_number, name, packets, reorders)
+        order, shown, key = presentation_order(path, stream_number, name, packets, reorders, trusts_stamps)
         number, entries, entry_frames = _number_frames(order, shown, key)
         if not entry_frames[-1]:
             raise no_frames

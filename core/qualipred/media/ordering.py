@@ -27,12 +27,12 @@ _MOST_HELD_BACK = 16
 
 
 def presentation_order(
-    path: Path, stream: int, container: str, packets: Packets, reorders: bool
+    path: Path, stream: int, container: str, packets: Packets, reorders: bool, trusts_stamps: bool
 ) -> tuple[Integers, Flags, Flags]:
     """The packets in the order of their frames, which of them hold a frame, and which a key frame."""
     key, shown, order = packets.key, ~packets.hidden, np.arange(len(packets.size))
     stamped = container in _ORDERED_FORMATS and (packets.pts != MISSING).all()
-    misstamped = reorders and stamped and _is_misstamped(path, stream, packets)
+    misstamped = reorders and stamped and not trusts_stamps and _is_misstamped(path, stream, packets)
     if misstamped:
         # The edit list was made from the same wrong timestamps.
         shown[:] = True

@@ -31,6 +31,8 @@ class Source:
     """Counts the file's video streams from 0."""
     members: tuple[str, ...] = field(default=(), repr=False, hash=False)
     """For a sequence, the file of each frame within the folder ``path``."""
+    trusts_stamps: bool = False
+    """Number frames by their timestamps even if those are in decoding order, as version 0.1's cases do."""
 
     @property
     def files(self) -> list[Path]:

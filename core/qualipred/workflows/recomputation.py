@@ -47,7 +47,11 @@ class Recomputation:
     ) -> None:
         self._models_dir = models_dir
         self._only_found = 0
-        self._case, self._sources, self._progress = case, sources, progress
+        self._case, self._progress = case, progress
+        self._sources = {
+            number: replace(source, trusts_stamps=case.trusts_stamps(number))
+            for number, source in sources.items()
+        }
         faces = case.faces()
         self._handed_out = [
             (entry.seq, face)
@@ -86,14 +90,20 @@ class Recomputation:
         done, total = count(), sum(map(len, digests.values()))
         for (source_id, correction), entries_of in digests.items():
             wanted = sorted(entries_of)
-            pictures = frames_in_turn(self._sources[source_id], [frame for frame, _ in wanted], correction)
-            for (frame, digest), decoded in zip(wanted, pictures, strict=True):
-                self._progress("Decoding frames again", next(done), total)
-                # Version 0.1 hashed the colours that its processor gave.
-                ways = () if decoded is None else (decoded.bgr, decoded.machine_bgr)
-                if not any(pixels_sha256(way()) == digest for way in ways):
-                    changes = self._changes(entries_of[frame, digest])
-                    yield self._difference(source_id, frame, "decodes to other pixels", changes)
+            # Version 0.1 numbered frames by their stamps, and hashed the colours that its processor gave.
+            for trusts_stamps in (False, True):
+                source = replace(self._sources[source_id], trusts_stamps=trusts_stamps)
+                pictures = frames_in_turn(source, [frame for frame, _ in wanted], correction)
+                others = []
+                for (frame, digest), decoded in zip(wanted, pictures, strict=True):
+                    self._progress("Decoding frames again", min(next(done), total), total)
+                    ways = () if decoded is None else (decoded.bgr, decoded.machine_bgr)
+                    if not any(pixels_sha256(way()) == digest for way in ways):
+                        others.append((frame, digest))
+                wanted = others
+            for frame, digest in wanted:
+                changes = self._changes(entries_of[frame, digest])
+                yield self._difference(source_id, frame, "decodes to other pixels", changes)
 
     def _measurements(self) -> Iterator[Finding]:
         """A face's values depend on how it was followed, so its whole unit of work is run again."""

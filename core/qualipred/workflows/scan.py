@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from qualipred.errors import InputError
@@ -65,6 +66,7 @@ def scan_sources(
     executor: Executor | None = None,
 ) -> Generator[UnitResult, None, None]:
     """As ``scan``. An executor that was opened ahead, to save time, is closed like one opened here."""
+    sources = [replace(source, trusts_stamps=False) if source.trusts_stamps else source for source in sources]
     with closing(executor or open_executor(settings.workers, settings.scheduler)) as workers:
         if store is not None:
             store.begin(sources, settings, progress)
