@@ -153,6 +153,7 @@ class Window(QMainWindow):
             (keys, action.text().replace("&", "").partition(":")[0])
             for action in dict.fromkeys(actions)
             if (keys := action.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+            and action.shortcutContext() != Qt.ShortcutContext.WidgetShortcut
         ]
         third = (len(lines) + 2) // 3
         sides = [

@@ -169,7 +169,7 @@ def _limits(ranking: Ranking, face: Row) -> tuple[list[tuple[str, ...]], str]:
         for limit in limiting_factors(ranking.profile, face.quality(ranking.profile), ranking.fmr)
     ]
     if not reasons:
-        return rows, "The grade is for a machine search, not for comparison by eye."
+        return rows, "For a machine search, not for comparison by eye."
     return rows, reasons + " Several things would have to improve together." * bool(
         not rows and face["fnmr"] > 0.2
     )

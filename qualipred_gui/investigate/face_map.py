@@ -47,7 +47,7 @@ class FaceMap(SurfacePlot):
         self.thumbnails: dict[int, QRectF] = {}
         self.hovered: int | None = None
         self._badges: dict[str, QRectF] = {}
-        self._laid_out: tuple = ()
+        self._laid_out: object = ()
         self._loop: list[QPointF] = []
         self._small_font = QFont(self.font())
         self._small_font.setPointSizeF(0.85 * self.font().pointSizeF())
@@ -91,7 +91,7 @@ class FaceMap(SurfacePlot):
             for position, point in zip(faces.best.positions, self.pixels(faces.best.points).T, strict=True)
         }
 
-    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:  # type: ignore[override]
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
         if (faces := self.faces) is None or not self.item.isVisible():
             return
         if (area := self.view.sceneBoundingRect()).getRect() != self._laid_out:
@@ -104,9 +104,9 @@ class FaceMap(SurfacePlot):
             map_marks.paint_limit(painter, [self.pixels(line.T) for line in lines], bool(dashed))
         for spot, point in zip(self.thumbnails.values(), self.pixels(faces.best.points).T, strict=True):
             map_marks.paint_leader(painter, spot, point)
+        map_marks.paint_frames(painter, self.pixels(faces.own.points), faces.own.grades)
         for grade, spot in self._badges.items():
             paint_badge(painter, self._small_font, grade, spot.toRect())
-        map_marks.paint_frames(painter, self.pixels(faces.own.points), faces.own.grades)
         for number, (position, spot) in enumerate(self.thumbnails.items(), 1):
             map_marks.paint_thumbnail(painter, self._picture_of(position), spot, str(number))
         if self.here is not None:

@@ -53,9 +53,10 @@ class FramePane(QWidget):
                 None,
                 (
                     source.footage.path,
-                    shot.place.correction == source.correction and source.correction_note,
-                    shot.time_s is not None
-                    and f"{elapsed(shot.time_s, 3)} into the file. Frames count from 0.",
+                    source.correction_note if shot.place.correction == source.correction else "",
+                    ""
+                    if shot.time_s is None
+                    else f"{elapsed(shot.time_s, 3)} into the file. Frames count from 0.",
                     source.clock.describe(),
                     _PICTURE_TYPES.get(shot.picture_type),
                 ),

@@ -48,7 +48,8 @@ class Heatmap(Panel):
         self.rate = rate_choice()
         self.rest = Choice("The other qualities", [(words, words) for words in _REST], 9)
         self.across, self.up = Choice("Quality across", letters=7), Choice("Quality up", letters=7)
-        self.automatic = QCheckBox("Auto", checked=True)
+        self.automatic = QCheckBox("Auto")
+        self.automatic.setChecked(True)
         self.automatic.setToolTip(tip("Show the two qualities that most hold back the selected person"))
         self.enlarge = Action(self, "Enlarge the &heatmap", None, "H", "enlarge", checkable=True)
         self.better = Action(self, "&Go to a better frame", self._go_to_better, "G", "better")
@@ -59,8 +60,8 @@ class Heatmap(Panel):
         axes.setStretch(1, 1)
         axes.setStretch(3, 1)
         head = row(self.rate, self.rest, tool(self.enlarge), self.plot.save_button(), spacing=4)
-        head.setStretch(0, 5)
-        head.setStretch(1, 4)
+        head.setStretch(0, 4)
+        head.setStretch(1, 3)
         words = column(
             self.lines[0],
             row(self.lines[1], tool(self.better, "Better frame"), grow=self.lines[1]),

@@ -43,7 +43,10 @@ class PersonMap:
         usable = _some(self.frames[: (3 * len(self.frames) + 3) // 4], 100)
         self.names = names or _limiting(ranking, usable)
         others = _some(np.flatnonzero(listing.passing & ranking.is_face), _MOST_OTHERS)
-        self.spans = [_span(ranking, name, self.frames) for name in self.names]
+        # The worst tenth would squeeze the frames that are worth choosing between into a corner.
+        spanned = self.frames[: len(self.frames) - len(self.frames) // 10]
+        spanned = np.append(spanned, face.position) if face and face.is_face else spanned
+        self.spans = [_span(ranking, name, spanned) for name in self.names]
         shown = self.frames[listing.passing[self.frames]]
         self.best = self._dots(best_frames(ranking.faces, shown, 3) if len(shown) else shown)
         self.own = self._dots(np.union1d(self.best.positions, self._thinned(shown)))

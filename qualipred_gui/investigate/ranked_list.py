@@ -92,7 +92,7 @@ class RankedList(Panel):
     def _list(self) -> None:
         model, listing, before = self._model, self._model.listing, self._cards and self._cards.listing
         if listing is not before:
-            self._cards = listing and FaceCards(model, listing)
+            self._cards = FaceCards(model, listing) if listing else None
             self.cards.set_count(len(listing.rows) if listing else 0)
         self.tabs.blockSignals(True)
         self.tabs.setCurrentIndex(list(MODES).index(model.mode))

@@ -195,7 +195,7 @@ class ReviewGrid(Panel):
         listing, before = self._model.listing, self._cards and self._cards.listing
         if self._before is None or listing is before:
             return
-        self._cards = listing and FaceCards(self._model, listing)
+        self._cards = FaceCards(self._model, listing) if listing else None
         self._clear.setVisible(self._model.filters.active)
         if listing is None:
             self.grid.set_count(0)

@@ -50,7 +50,8 @@ class Timeline(Plot):
         self.strips: Strips | None = None
         self.heading, self.legend = Line("heading"), Line("small")
         self.legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self.scroll_bar = QScrollBar(focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.scroll_bar = QScrollBar()
+        self.scroll_bar.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.axes["left"].setTicks([[]])
         self.axes["left"].setWidth(_LABELS_PX)
         self.item.layout.setContentsMargins(0, 1, 14, 0)
@@ -174,7 +175,7 @@ class Timeline(Plot):
         cameras = [strip for strip in strips[: first + 1] if strip.tracks is None]
         return shown | {first: cameras[-1]} if cameras else shown
 
-    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:  # type: ignore[override]
+    def drawForeground(self, painter: QPainter, exposed: QRectF) -> None:
         if (strips := self.strips) is None:
             return
         area = self.view.sceneBoundingRect()

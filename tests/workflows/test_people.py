@@ -17,6 +17,7 @@ from qualipred.recognizers.recognizer import load_recognizer
 from qualipred.workflows.casework import ranked_case
 from qualipred.workflows.people import case_templates, confirm_candidates, seek_person
 from tests.people.walks import write_cameras, write_photo, write_tint_model
+from tests.reporting.test_report import lacking, pages_of
 
 # Gate.mp4 has tracks 1 and 2. In Hall.mp4, tracks 3 and 4 pass together and track 5 follows.
 
@@ -137,7 +138,7 @@ def test_a_reference_photo_is_no_footage_and_finds_its_person(case, model, cli, 
     assert "reference photo" in (verified := cli("verify", case)).out and verified.status == 0
 
 
-def test_confirming_a_candidate_overwrites_no_name(case, model):
+def test_confirming_a_candidate_overwrites_no_name_and_is_reported(case, model, cli, tmp_path):
     with Case.open(case) as opened:
         rows = opened.faces().rows.drop_duplicates("track")
         face = dict(zip(rows["track"], rows.index, strict=True))
@@ -155,6 +156,11 @@ def test_confirming_a_candidate_overwrites_no_name(case, model):
             confirm_candidates(opened, [face[1]], own=[face[2]])
         assert confirm_candidates(opened, [face[3]]) == "Person 1"
     assert people_of(case)["Courier"] == [2, 5] and people_of(case)["Driver"] == [1]
+    cli("case", "reference", case, write_photo(tmp_path / "custody.png", 1))
+    assert cli("case", "find", case, model).status == 0
+    assert cli("report", case, "--out", tmp_path / "r.pdf").status == 0
+    text = " ".join(pages_of(tmp_path / "r.pdf"))
+    assert not lacking(text, "confirmed this person after tints", "for tracks 2, 5)", "Named Courier")
 
 
 def test_a_photo_that_cannot_be_a_reference_is_refused_by_its_cause(made, case, cli, tmp_path):

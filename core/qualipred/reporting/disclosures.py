@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from qualipred.case import entries
 from qualipred.case.coverage import spans_text
 from qualipred.case.store import Case, CaseSource
@@ -197,7 +199,7 @@ def _add_candidates(
         + f"These tracks scored lower, but were too poor to rule out: {too_poor}." * bool(too_poor),
         sticky=bool(search.candidates),
     )
-    faces = ranking.rows_of([each.face for each in search.candidates[:_MOST_ROWS]])
+    faces = ranking.table(np.isin(ranking.ids, [each.face for each in search.candidates[:_MOST_ROWS]]))
     now = {
         face.Index: [place_in_time(face, case.source(face.source_id)), _decision(face)]
         for face in faces.itertuples()
