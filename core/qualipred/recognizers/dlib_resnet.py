@@ -15,7 +15,7 @@ from qualipred.runtime import open_session
 
 NETWORK_FILE = "dlib_face_recognition_resnet_model_v1.dat"
 POINTS_FILE = "shape_predictor_5_face_landmarks.dat"
-_SOURCE = "github.com/davisking/dlib-models or the face_recognition_models package"
+_SOURCE = "github.com/davisking/dlib-models"
 
 # The head is first set upright with room around it, so that the box given to dlib is always the same.
 _HEAD_PX = 240
