@@ -54,7 +54,7 @@ def choose_faces(
         count = best or (_BEST_OF_A_PERSON if labels else 1)
         picks = best_frames_of_each(ranking, [each.positions for each in people], count)
         positions = np.concatenate([np.empty(0, np.intp), *picks])
-        what = "the best face" if count == 1 else f"up to {count} good and different pictures"
+        what = "the best face" if count == 1 else f"the best different pictures (up to {count})"
         basis = f"chosen by the software as {what}{of or ' of each ' + _kinds(people)}"
     else:
         wanted = flags if face_ids is None else list(face_ids)

@@ -188,11 +188,11 @@ def _geometry(face: pd.Series) -> list[str]:
     """From the measured values, since another tool's angles may have other signs."""
     lines = [f"Eye distance {face['eye_distance_px']:.0f} px"] if "eye_distance_px" in face else []
     if {"yaw", "pitch", "roll"} <= set(face.index):
-        lines.append(
-            f"Estimated pose, as seen: turn {_angle(face['yaw'], 'left', 'right')}, "
-            f"nod {_angle(face['pitch'], 'down', 'up')}, "
-            f"tilt {_angle(face['roll'], 'anticlockwise', 'clockwise')}"
-        )
+        lines += [
+            "Estimated pose, as seen:",
+            f"turn {_angle(face['yaw'], 'left', 'right')}, nod {_angle(face['pitch'], 'down', 'up')}, "
+            f"tilt {_angle(face['roll'], 'anticlockwise', 'clockwise')}",
+        ]
     return lines
 
 

@@ -77,8 +77,14 @@ def _add_findings(
         )
     if ranking.profile.reference_is_outside:
         meaning += " That photo is unlike the calibration data, so no rate has a validated estimate."
-    if any(not each.name for each in (*findings.others, *(each.person for each in shown))):
+    everyone = *findings.others, *(each.person for each in shown)
+    if any(not each.name for each in everyone):
         meaning += " A track is one face followed through frames, so one person may have several."
+    if any(each.suggested for each in everyone):
+        meaning += (
+            " A group, or suggested person, is a recognizer's suggestion that the examiner has not confirmed."
+            " One person may be counted more than once."
+        )
     pages.text(meaning, sticky=bool(shown))
 
     def face(finding: PersonFinding, size_mm: float) -> PictureFile | str:
