@@ -132,7 +132,7 @@ class SourceLedger(Ledger):
             return CaseSource(history.footage[source_id], description, camera, clock, *scanned)
 
     def source_ids(self, names: Iterable[str]) -> list[int]:
-        """From numbers that count from 1, file names or paths, as a user gives them."""
+        """The ids of the sources that a user names by number (from 1), file name or path."""
         present, ids = [source.footage for source in self.sources()], []
         for name in names:
             found = [each for each in present if name in (str(each.id + 1), Path(each.path).name)]

@@ -117,7 +117,7 @@ class SpanReader:
     def frames(
         self, source: Source, span: Span | None, correction: Correction, lost: list[Loss]
     ) -> Iterator[Frame]:
-        """As ``read_frames``."""
+        """The frames of a source, as ``read_frames`` gives them."""
         # A picture's pages are counted when it is opened, which is much of the work on a small one.
         count = MAX_PAGES if source.kind == "image" else count_frames(source)
         start, stop = (0, count) if span is None else (max(span.start, 0), min(span.stop, count))

@@ -48,7 +48,7 @@ class VideoIndex:
     entry_frames: Integers
     """The first frame that each entry gives, and at the end the number of frames."""
     times: NDArray[np.float64] | None
-    """By frame: seconds since the first."""
+    """Each frame's seconds since the first."""
     losses: tuple[Loss, ...]
     first_stamp_s: float | None
     metadata: dict[str, str]
@@ -143,7 +143,7 @@ def _cached_index(
 
 
 def _stamps(container: str, packets: Packets, order: Integers, shown: Flags, delay: int) -> Integers:
-    """By frame, in the stream's time base."""
+    """Each frame's timestamp, in the stream's time base."""
     if container not in ("avi", "asf"):
         return stamps_in_order(container, packets, order)[shown[order]]
     # These store only decoding times. A frame is shown when the decoder gives it out, a few packets later.

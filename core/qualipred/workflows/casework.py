@@ -10,13 +10,12 @@ from numpy.typing import ArrayLike
 from qualipred.case.entries import ScanBegan
 from qualipred.case.footage import file_sha256
 from qualipred.case.packing import Measurer
-from qualipred.case.state import Face
+from qualipred.case.recomputation import measure_in_place
 from qualipred.case.store import Case
 from qualipred.errors import InputError
-from qualipred.faces.units import FaceRows, ScanSettings
+from qualipred.faces.units import ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.media.frames import read_frame
-from qualipred.media.sources import Source
 from qualipred.people.references import head_pixels
 from qualipred.performance.profile import Profile, load_profile, shipped_profiles
 from qualipred.progress import Progress, silent
@@ -24,7 +23,7 @@ from qualipred.quality.imported import read_quality
 from qualipred.quality.joining import imported_values
 from qualipred.ranking import RankedFaces
 from qualipred.scanning.networks import load_networks
-from qualipred.workflows.assess import measure_face
+from qualipred.scanning.placed_faces import measure_face
 from qualipred.workflows.rank import plain_table
 from qualipred.workflows.scan import list_problems, scan_sources
 
@@ -102,13 +101,6 @@ def mark_face(
     return case.add_manual_face(
         source_id, measure_face(picture, None, points, settings), replaces, correction
     )
-
-
-def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> FaceRows:
-    """Measure a stored face again at its own landmarks."""
-    stored = face.rows
-    picture = read_frame(source, int(stored.frame[0]), face.unit.record.correction)
-    return replace(measure_face(picture, None, stored.landmarks[0], settings), boxes=stored.boxes)
 
 
 def measure_again(case: Case, settings: ScanSettings | None = None, progress: Progress = silent) -> list[str]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qualipred.case.integrity import Finding, check_outputs, check_references, check_sources, check_trail
+from qualipred.case.recomputation import Recomputation
 from qualipred.case.store import Case
 from qualipred.case.trail import DamagedCase
 from qualipred.progress import Progress, silent
-from qualipred.workflows.recomputation import Recomputation
 
 # Gravest first.
 _VERDICTS = {

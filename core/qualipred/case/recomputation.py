@@ -20,15 +20,15 @@ from qualipred.faces.boxes import overlaps
 from qualipred.faces.search import close_up
 from qualipred.faces.units import SEARCH_VERSION, FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.correction import Correction
-from qualipred.media.frames import frames_in_turn, key_frame_before
+from qualipred.media.frames import frames_in_turn, key_frame_before, read_frame
 from qualipred.media.sources import Source
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.progress import Progress
+from qualipred.ranking import RankedFaces
 from qualipred.scanning.executors import default_workers, in_order, open_executor
 from qualipred.scanning.networks import load_networks
+from qualipred.scanning.placed_faces import measure_face
 from qualipred.scanning.tasks import Crash, Task
-from qualipred.workflows.casework import measure_in_place
-from qualipred.workflows.rank import rank_faces
 
 _LANDMARK_TOLERANCE_PX = 0.05
 _FEATURE_TOLERANCE = 0.01
@@ -198,7 +198,7 @@ class Recomputation:
         later = [each for each in self._case.entries() if each.seq > entry.seq]
         if any(isinstance(each.event, _CHANGING_RATES) for each in later):
             return
-        now = rank_faces(self._chosen[self._chosen.rows.index.isin(stored.index)], *profile)
+        now = RankedFaces(self._chosen[self._chosen.rows.index.isin(stored.index)], *profile).table()
         for row in now.itertuples():
             before = stored.loc[row.Index]
             if not np.allclose([getattr(row, name) for name in RATE_COLUMNS], before, rtol=1e-4, atol=1e-9):
@@ -223,6 +223,13 @@ class Recomputation:
         finding = Finding("differs", f"Frame {frame} of {self._sources[source_id].path} {what}.")
         reason = f" The source is intact, and the software differs: {'; '.join(changes)}."
         return replace(finding, kind="software", text=finding.text + reason) if changes else finding
+
+
+def measure_in_place(source: Source, face: Face, settings: ScanSettings) -> FaceRows:
+    """Measure a stored face again at its own landmarks."""
+    stored = face.rows
+    picture = read_frame(source, int(stored.frame[0]), face.unit.record.correction)
+    return replace(measure_face(picture, None, stored.landmarks[0], settings), boxes=stored.boxes)
 
 
 def _compare(before: FaceRows, again: FaceRows, names: Sequence[str]) -> str:
