@@ -60,6 +60,13 @@ def _stretched(width: float) -> Fault:
     return lambda image, points: cv2.resize(image, None, fx=width, fy=1, interpolation=cv2.INTER_AREA)
 
 
+def darker_skin(image: NDArray, gain: float) -> NDArray:
+    """No fault: scale what has the warmth of skin, and leave the grey wall and the eyes' whites."""
+    blue, red = (image[..., channel].astype(float) for channel in (0, 2))
+    skin = np.clip(((red - blue) / (red + 10) - 0.1) / 0.08, 0, 1)
+    return image * (1 - (1 - gain) * cv2.GaussianBlur(skin, (0, 0), 0.7))[..., None]
+
+
 FAULTS: dict[str, tuple[str, Fault]] = {
     "two faces": ("faces", lambda image, points: np.hstack([image, image[:, ::-1]])),
     "no one": ("faces", lambda image, points: cv2.resize(image[int(0.85 * len(image)) :], (448, 448))),

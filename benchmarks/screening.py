@@ -1,6 +1,6 @@
 """Screening of London's portraits with and without faults, of real closed eyes, and of FairFace's groups.
 
-python -m benchmarks.screening [PART [london] [faults] [eyes] [groups]]
+python -m benchmarks.screening [PART [london] [faults] [eyes] [skin] [groups]]
 """
 
 import sys
@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from benchmarks.outcomes import show
-from benchmarks.portrait_faults import FAULTS
+from benchmarks.portrait_faults import FAULTS, darker_skin
 from qualipred.faces.stills import find_faces
 from qualipred.faces.units import ScanSettings
 from qualipred.media.frame import Frame
@@ -97,6 +97,14 @@ def eyes(part: str) -> None:
     show("Real closed eyes", pd.DataFrame([counts]))
 
 
+def skin(part: str) -> None:
+    photos = [read_image(path) for path in _neutral_portraits(part)["path"]]
+    for gain in (0.7, 0.5):
+        failed = failures(measured(darker_skin(photo, gain) for photo in photos))
+        accepted, checks = (failed.sum(axis=1) == 0).sum(), failed.sum().loc[lambda n: n > 0].to_dict()
+        print(f"With the skin at {gain:.0%} of its level, {accepted} of {len(photos)} accepted:", checks)
+
+
 def groups(part: str) -> None:
     photos = images(part, ["fairface"])
     values = measured(map(read_image, photos["path"]))
@@ -110,7 +118,7 @@ def groups(part: str) -> None:
 
 def main(part: str = "test", *wanted: str) -> None:
     cv2.setNumThreads(1)
-    for section in (london, faults, eyes, groups):
+    for section in (london, faults, eyes, skin, groups):
         if not wanted or section.__name__ in wanted:
             section(part)
 
