@@ -19,7 +19,7 @@ from qualipred_gui.widgets.numbers import NumberField
 
 Made = Callable[[Profile], None]
 _Train = Callable[[str, Job], tuple[Profile, Sequence[str], Sequence[str]]]
-"""From a name to the profile, what its data held, and what is doubtful."""
+"""A job that, given a name, returns the profile, what its data held, and what is doubtful."""
 
 
 class _Outcome:

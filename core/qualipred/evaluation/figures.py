@@ -1,6 +1,5 @@
 """The paper's figures, drawn from a profile and its validation."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from qualipred.evaluation.pools import agrees
 from qualipred.evaluation.reject import PARTIAL_LIMIT
 from qualipred.output_kinds import FIGURE, FIGURE_MARK
 from qualipred.performance.arrays import Array
-from qualipred.performance.counts import RATES, Rate, percent
+from qualipred.performance.counts import RATES, percent
 from qualipred.performance.em import Selection
 from qualipred.performance.evidence import Validation
 from qualipred.performance.limits import influence
@@ -156,15 +155,13 @@ def main_axes(profile: Profile) -> list[int]:
     return [chosen[0], chosen[-1]]
 
 
-def heatmap_figure(
-    profile: Profile, fmr: float | None = None, rates: Sequence[Rate] = RATES, through: Array | None = None
-) -> Figure:
+def heatmap_figure(profile: Profile, fmr: float | None = None) -> Figure:
     """Figure 10: the QR space, on a log scale, hatched where there were no calibration data."""
     across, up = (profile.features[axis] for axis in main_axes(profile))
-    grid = surface(profile, across.name, up.name, fmr, through, size=80)
+    grid = surface(profile, across.name, up.name, fmr, size=80)
     outside = grid.prediction.outside_range
-    figure, panels = _panels(len(rates), 2, (5.6, 4.4))
-    for axes, rate in zip(panels, rates, strict=True):
+    figure, panels = _panels(len(RATES), 2, (5.6, 4.4))
+    for axes, rate in zip(panels, RATES, strict=True):
         values = getattr(grid.prediction, rate).clip(1e-6, 1)
         if across is up:
             line = np.where(outside, np.nan, grid.prediction.of(rate))[:, range(80), range(80)]
@@ -183,8 +180,7 @@ def heatmap_figure(
         bar = figure.colorbar(mesh, ax=axes, ticks=LogLocator(subs=(1, 2, 5)), format=percentages())
         bar.minorticks_off()
         axes.set(xlabel=axis_label(across), ylabel=axis_label(up), title=f"Predicted {rate.upper()}")
-    others = "averaged over the other features" if through is None else "with the other features held"
-    averaged = f", {others}" if len(profile.features) > 2 else ""
+    averaged = ", averaged over the other features" if len(profile.features) > 2 else ""
     figure.suptitle(
         f"{_plain(profile.recognizer)} at FMR {percent(profile.points.fmrs[profile.point(fmr)])}{averaged}",
         wrap=True,

@@ -54,10 +54,10 @@ def _sweep(profile: Profile, column: int, values: Array, fmr: float | None) -> A
     return profile.expected(with_summaries_following(profile, typical[None], faces, held=[column]), fmr=fmr)
 
 
-def influence(profile: Profile, fmr: float | None = None) -> Array:
+def influence(profile: Profile) -> Array:
     """How far each feature moves a typical face's FNMR, over the values that most faces have."""
     usual = np.quantile(profile.support.sample(400), np.linspace(0.05, 0.95, _CANDIDATES), axis=0)
-    return np.array([np.ptp(_sweep(profile, column, values, fmr)) for column, values in enumerate(usual.T)])
+    return np.array([np.ptp(_sweep(profile, column, values, None)) for column, values in enumerate(usual.T)])
 
 
 def mended_values(profile: Profile, fmr: float | None = None) -> Array:

@@ -25,9 +25,9 @@ class Conditional:
         """E(r|q), equation 14: (R, n)."""
         return np.einsum("kn,krn->rn", self.weights, self.means)
 
-    def mean_rate(self, axis: int = 0) -> Array:
+    def mean_rate(self) -> Array:
         """The expected rate (n,) where r is its logit, by Gauss-Hermite quadrature."""
-        means, spread = self._along(axis)
+        means, spread = self._along(0)
         rates = sum(w * expit(means + x * spread) for x, w in zip(_NODES, _NODE_WEIGHTS, strict=True))
         return (self.weights * rates).sum(axis=0) / _NODE_WEIGHTS.sum()
 

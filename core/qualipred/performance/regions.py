@@ -115,9 +115,9 @@ def draw_rates(errors: Array, trials: Array, prior: float, draws: int, rng: np.r
     return rng.beta(np.repeat(errors + prior, draws), np.repeat(trials - errors + prior, draws))
 
 
-def credible_interval(errors: Array, trials: Array, prior: float = 1.0) -> tuple[Array, Array]:
+def credible_interval(errors: Array, trials: Array) -> tuple[Array, Array]:
     """The central 95% of that posterior (equation 8), reaching 0 or 1 when all trials went one way."""
     from scipy.special import betaincinv
 
-    low, high = (betaincinv(errors + prior, trials - errors + prior, level) for level in (0.025, 0.975))
+    low, high = (betaincinv(errors + 1, trials - errors + 1, level) for level in (0.025, 0.975))
     return np.where(errors <= 0, 0.0, low), np.where(errors >= trials, 1.0, high)

@@ -39,8 +39,8 @@ def preview_scores(path: Path) -> Preview:
     return Preview(table.columns, table.layout.first_row, guess_format(table, parts), parts)
 
 
-def preview_quality(path: Path, image_column: str | None = None) -> Preview:
-    table = read_quality(path, image_column)
+def preview_quality(path: Path) -> Preview:
+    table = read_quality(path)
     columns = ["image", *table.numeric_columns()]
     features = [feature.name for feature in table.choose_features()[0]]
     return Preview(columns, table.rows[columns].iloc[0].map(str).tolist(), features=features)

@@ -67,12 +67,12 @@ def confirm(
 @commands.command()
 def split(
     case: CaseFile,
-    group: Group,
+    group: Annotated[str, typer.Argument(help="A suggested group's number, or a person's name.")],
     track: Annotated[
         list[int] | None, typer.Option(help="Take only this track out. May be repeated.")
     ] = None,
 ) -> None:
-    """Reject a suggested group, or part of it. No later grouping joins the parts again."""
+    """Reject a suggested group, or take tracks out of a person. No later grouping joins the parts again."""
     from qualipred.workflows.people import split_group
 
     with deciding(case) as opened:

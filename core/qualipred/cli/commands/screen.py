@@ -1,3 +1,5 @@
+"""``qualipred screen``."""
+
 from collections import Counter
 from contextlib import nullcontext, suppress
 from pathlib import Path
