@@ -41,6 +41,15 @@ def test_a_crop_is_that_part_of_the_whole(layout):
     assert np.array_equal(frame.crop(11, 5, 200, 70), frame.bgr()[5:70, 11:])
 
 
+def test_a_reduced_crop_shows_that_part():
+    ramps = np.dstack([*np.mgrid[40:168:2, 30:222:2], np.full((64, 96), 90)]).astype(np.uint8)
+    frame = VideoFrame(
+        av.VideoFrame.from_ndarray(ramps, "bgr24").reformat(format="yuv420p"), Geometry(), 0, None
+    )
+    expected = ramps[10:50, 20:80].reshape(20, 2, 30, 2, 3).mean((1, 3))
+    assert frame.reduced_crop((20, 10, 80, 50), (30, 20)) == pytest.approx(expected, abs=4)
+
+
 def test_a_field_holds_every_other_stored_line_however_the_frame_is_turned():
     picture = noise("yuv420p", width=32, height=16)
     for number, levels in enumerate([(16, 235), (128, 128), (128, 128)]):

@@ -136,7 +136,7 @@ def _pixels(frame: Frame, area: Rectangle, scale: float) -> NDArray[np.uint8]:
     if area.width == frame.width and area.height == frame.height:
         return frame.bgr(scale)
     size = max(1, round(area.width * scale)), max(1, round(area.height * scale))
-    return resized(frame.crop(*area), size)
+    return frame.reduced_crop(area, size)
 
 
 def _tiles(width: int, height: int) -> Iterator[Rectangle]:

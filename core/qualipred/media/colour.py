@@ -8,7 +8,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Interpolation
 from numpy.typing import NDArray
 
-from qualipred.media.frame import Pixels, on_grids, resized
+from qualipred.media.frame import Edges, Pixels, on_grids, resized
 
 PLANAR_FORMATS = {f"yuv{j}{layout}p" for j in ("", "j") for layout in (420, 422, 444, 440, 411)}
 # The weights of red and blue in luma, by FFmpeg's number for the colour space. Any other is BT.601.
@@ -35,19 +35,31 @@ def to_bgr(picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
         return np.asarray(converted.to_ndarray(), np.uint8)
     if size == (picture.width, picture.height):
         return part_to_bgr(picture, 0, 0, *size)
-    return _mixed(picture, [resized(plane_pixels(picture, number), size) for number in range(3)])
+    return reduced_to_bgr(picture, (0, 0, picture.width, picture.height), size)
+
+
+def reduced_to_bgr(picture: av.VideoFrame, edges: Edges, size: tuple[int, int]) -> Pixels:
+    """A rectangle of a planar picture at a smaller size. The planes are reduced first, which costs less."""
+    return _mixed(picture, [resized(plane, size) for plane in _parts(picture, *edges)[0]])
 
 
 def part_to_bgr(picture: av.VideoFrame, left: int, top: int, right: int, bottom: int) -> Pixels:
     """A rectangle within a picture of a planar format. Each sample of colour covers all of its pixels."""
-    planes = [plane_pixels(picture, number) for number in range(3)]
-    down, across = _subsampling(planes)
-    planes[0] = planes[0][top:bottom, left:right]
+    planes, (down, across) = _parts(picture, left, top, right, bottom)
     for number in (1, 2):
-        samples = planes[number][top // down : -(-bottom // down), left // across : -(-right // across)]
-        spread = cv2.resize(samples, None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
+        spread = cv2.resize(planes[number], None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
         planes[number] = spread[top % down :, left % across :][: bottom - top, : right - left]
     return _mixed(picture, planes)
+
+
+def _parts(
+    picture: av.VideoFrame, left: int, top: int, right: int, bottom: int
+) -> tuple[list[np.ndarray], tuple[int, int]]:
+    """Each plane's samples for a rectangle, and the subsampling."""
+    planes = [plane_pixels(picture, number) for number in range(3)]
+    down, across = _subsampling(planes)
+    colour = np.s_[top // down : -(-bottom // down), left // across : -(-right // across)]
+    return [planes[0][top:bottom, left:right], planes[1][colour], planes[2][colour]], (down, across)
 
 
 def grids_to_bgr(picture: av.VideoFrame, x: NDArray, y: NDArray) -> Pixels:

@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from qualipred.media.correction import AS_DECLARED, Correction
 
 Pixels: TypeAlias = NDArray[np.uint8]
+Edges: TypeAlias = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
 
@@ -59,6 +61,10 @@ class Frame:
     def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
         """``bgr()[top:bottom, left:right]``, without converting the rest where that can be avoided."""
         return self.bgr()[top:bottom, left:right]
+
+    def reduced_crop(self, edges: Edges, size: tuple[int, int]) -> Pixels:
+        """The ``crop`` at these edges, at about the colours that it has when resized to (width, height)."""
+        return resized(self.crop(*edges), size)
 
     def colours_at(self, x: NDArray, y: NDArray) -> Pixels:
         """BGR on grids of the columns x (n, w) and the rows y (n, h): (n, h, w, 3). The edge is repeated."""

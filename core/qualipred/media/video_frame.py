@@ -14,10 +14,11 @@ from qualipred.media.colour import (
     has_full_range,
     part_to_bgr,
     plane_pixels,
+    reduced_to_bgr,
     to_bgr,
 )
 from qualipred.media.correction import AS_DECLARED, PIXEL_ASPECT_RANGE, Correction
-from qualipred.media.frame import Frame, Pixels, displayed_size, doubled_lines, resized, turned
+from qualipred.media.frame import Edges, Frame, Pixels, displayed_size, doubled_lines, resized, turned
 
 # FFmpeg's AVPictureType: switching pictures and sprites are named for how they are predicted.
 _PICTURE_TYPES = ("", "I", "P", "B", "P", "I", "P", "B")
@@ -81,6 +82,11 @@ class VideoFrame(Frame):
         if self._is_plain and 0 <= left < right and 0 <= top < bottom:
             return part_to_bgr(self.picture, left, top, right, bottom)
         return super().crop(left, top, right, bottom)
+
+    def reduced_crop(self, edges: Edges, size: tuple[int, int]) -> Pixels:
+        if self._is_plain and size[0] < edges[2] - edges[0]:
+            return reduced_to_bgr(self.picture, edges, size)
+        return super().reduced_crop(edges, size)
 
     def colours_at(self, x: NDArray, y: NDArray) -> Pixels:
         return grids_to_bgr(self.picture, x, y) if self._is_plain else super().colours_at(x, y)

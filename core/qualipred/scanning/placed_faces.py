@@ -1,6 +1,5 @@
 """Measure a face that a person has placed by hand."""
 
-
 import numpy as np
 from numpy.typing import ArrayLike
 
