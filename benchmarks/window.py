@@ -28,6 +28,7 @@ from qualipred.quality.assessor import load_assessor
 from qualipred_gui.application import return_freed_memory, share_the_interpreter
 from qualipred_gui.investigate.workspace import Investigate
 from qualipred_gui.session import Session
+from qualipred_gui.widgets.dialogs import Form
 from qualipred_gui.window import Window
 
 _WRITING = sys.executable, "-m", "benchmarks.large_case"
@@ -140,6 +141,15 @@ def _rankings(name: str, desk: Investigate, acts: list[Callable[[], object]]) ->
         yield _row("… and until every face is ranked", list(whole))
 
 
+def _previewed(desk: Investigate) -> float:
+    _wait(lambda: desk.session.jobs.idle)
+    desk.commands.report.trigger()
+    began = clock()
+    desk.findChildren(Form)[-1].confirm.click()
+    _wait(lambda: any(form.windowTitle().startswith("Preview") for form in desk.findChildren(Form)))
+    return clock() - began
+
+
 def large() -> Iterator[str]:
     rng = np.random.default_rng(0)
     with _large_copy() as path, _desk() as desk:
@@ -192,6 +202,8 @@ def large() -> Iterator[str]:
         yield _row("Mark a track as reviewed", _answers(lambda number: desk.marks.reviewed.trigger()))
         _wait(lambda: desk.session.jobs.idle)
         yield from _rankings("… until the counts have followed", desk, [desk.marks.dismiss.trigger])
+        desk.ranked.review.trigger()
+        yield _row("Preview the report", [_previewed(desk)])
         yield f"| Most memory | | {_PEAK[0] / 1e6:.0f} MB |"
 
 

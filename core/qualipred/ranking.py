@@ -62,9 +62,8 @@ class RankedFaces:
         if self.face_count:
             require_features(profile, faces.features, faces.imported_features, faces.assessor)
         self._columns = _columns_for(faces, profile)
-        self._predicted: _Predicted = (
-            earlier._predicted if earlier and self._same_as(earlier) else self._predict()
-        )
+        earlier = earlier if earlier and self._same_as(earlier) else None
+        self._predicted: _Predicted = earlier._predicted if earlier else self._predict()
         fnmr, status, self.order = self._predicted
         """For each position, its row of ``faces``."""
         self._ranks = np.arange(1, len(faces) + 1, dtype=np.int32)
@@ -72,10 +71,25 @@ class RankedFaces:
         others = [name for name in self._columns if name not in (*LEADING_COLUMNS, *_LAST_COLUMNS)]
         self.columns = [*LEADING_COLUMNS, *others, *_LAST_COLUMNS]
         # By row. Until a face has been graded, its code is the best that its FNMR and features allow.
-        self._grades = best_possible_codes(self._columns, status == Status.OK.code, self.policy)
-        release_pages()
-        self._grades[~faces.is_face] = -1
-        self._ungraded = (self._grades >= 0) & (self._grades < len(GRADE_TYPE.categories) - 1)
+        self._grades: NDArray[np.int8]
+        self._ungraded: NDArray[np.bool_]
+        if earlier and earlier.policy == self.policy:
+            # In this order, since another thread may be grading the earlier one.
+            self._ungraded, self._grades = earlier._ungraded.copy(), earlier._grades.copy()
+        else:
+            self._grades = self._best_possible_grades(status)
+            self._ungraded = (self._grades >= 0) & (self._grades < len(GRADE_TYPE.categories) - 1)
+
+    def _best_possible_grades(self, status: NDArray[np.int8]) -> NDArray[np.int8]:
+        grades = np.empty(len(status), np.int8)
+        limited = {"fnmr", *self.policy.limits, *self.policy.marginal} & self._columns.keys()
+        for start in range(0, len(status), _FACES_AT_ONCE):
+            rows = slice(start, start + _FACES_AT_ONCE)
+            values = {name: self._columns[name][rows] for name in limited}
+            grades[rows] = best_possible_codes(values, status[rows] == Status.OK.code, self.policy)
+            release_pages()
+        grades[~self.faces.is_face] = -1
+        return grades
 
     def _same_as(self, other: "RankedFaces") -> bool:
         """Whether both predict alike from the very same arrays."""

@@ -234,8 +234,9 @@ class Investigation(QObject):
         return f"Track {face['track']}" if self.is_numbered(face["track"]) else "New track"
 
     def is_numbered(self, track: int) -> bool:
-        """A track's number is shown only once a running scan can no longer change it."""
-        return not self.scans or track <= self._numbered
+        """A track's number is shown only once neither a running scan nor the full ranking can change it."""
+        settled = not self.scans and self.ranking is not None and self.ranking.complete
+        return settled or track <= self._numbered
 
     def person_name(self, face: Row) -> str:
         person = self.ranking.person_at(face.position) if self.ranking else None

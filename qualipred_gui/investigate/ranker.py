@@ -87,8 +87,7 @@ class Ranker:
         self._latest.clear()
 
         def work() -> Listing | None:
-            faces = case.faces() if table is None else table
-            if table is None and len(faces) < LARGE_CASE:
+            if (faces := case.glimpse(LARGE_CASE) if table is None else table) is None:
                 return None
             ranking = rank(likeliest_faces(faces, besides), False, None)
             return None if isinstance(ranking, Refusal) else listed(ranking)

@@ -129,6 +129,7 @@ def make_report(parent: QWidget, model: Investigation) -> None:
     def preview() -> None:
         details.keep()
         arguments = {**scope.value, "person": person.value, "show_fmr": show_fmr.isChecked()}
+        arguments["earlier"] = model.ranking.faces if model.ranking else None
         sharpness = _PREVIEW_DOTS_PER_INCH * parent.devicePixelRatioF()
 
         def work(case: Case, job: Job) -> tuple["Draft", list[bytes]]:

@@ -13,7 +13,7 @@ from qualipred.case.case_faces import scanned_faces, with_kept_faces, with_track
 from qualipred.case.clock import clock_text
 from qualipred.case.decision_ledger import DETAILS
 from qualipred.case.face_labels import face_at, face_labels
-from qualipred.case.packing import pack_arrays, unpack_arrays
+from qualipred.case.packing import StoredUnit, pack_arrays, unpack_arrays
 from qualipred.case.people_ledger import PeopleLedger
 from qualipred.case.source_record import CaseSource
 from qualipred.case.state import Mark
@@ -43,6 +43,27 @@ class Case(PeopleLedger):
 
     def faces(self) -> FaceTable:
         """The faces, each under a lasting id, with the examiner's decisions and imported values."""
+        return self._faces(None)
+
+    def glimpse(self, most: int) -> FaceTable | None:
+        """About so many faces, among them those whose stored rates are best, without reading the rest.
+
+        A track may lack its other parts, its number and its name. A case that is no larger gives None.
+        """
+        with self._lock:
+            history = self._history
+            units = [unit for each in history.present for unit in history.ranked_units(each.id)]
+        units = sorted((unit for unit in units if unit.record.faces), key=lambda unit: unit.first_id)
+        sizes = np.array([unit.record.faces for unit in units])
+        if sizes.sum() <= most:
+            return None
+        rates = self.predictions()
+        best = [] if rates is None else rates["fnmr"].sort_values().index
+        holders = np.searchsorted([unit.first_id for unit in units], best, "right") - 1
+        order = pd.unique(np.append(holders.clip(0), np.arange(len(units))))
+        return self._faces({units[number] for number in order[sizes[order].cumsum() - sizes[order] < most]})
+
+    def _faces(self, only: set[StoredUnit] | None) -> FaceTable:
         with self._lock:
             history, decisions = self._history, self._history.decisions
             sources = self._named_sources()
@@ -59,7 +80,11 @@ class Case(PeopleLedger):
             }
             measurer, imported = history.measurer, history.latest(entries.QualityImported)
             anchors, groups = list(history.track_anchors), self.groups()
-        if (scanned := self._scanned) is None or scanned[0] != version:
+        scanned = self._scanned
+        if only:
+            units = {number: [unit for unit in each if unit in only] for number, each in units.items()}
+            scanned, kept = (version, scanned_faces(units, sources)), {}
+        elif scanned is None or scanned[0] != version:
             # The old table is let go first, since a large case has no room for two.
             scanned = self._scanned = None
             scanned = self._scanned = version, scanned_faces(units, sources)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 MOST_BYTES_IN_MEMORY = 4 << 20
-ROWS_AT_ONCE = 1 << 18
+ROWS_AT_ONCE = 1 << 17
 _mapped: WeakSet[mmap.mmap] = WeakSet()
 
 

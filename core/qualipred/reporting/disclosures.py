@@ -14,7 +14,7 @@ from qualipred.media.correction import CORRECTION_COLUMNS, Correction
 from qualipred.performance.wording import NO_ESTIMATE, counted, rate_text
 from qualipred.ranking import RankedFaces
 from qualipred.reporting.pages import Cell, Pages, Styled, sha256
-from qualipred.reporting.person_pages import grade_mark, numbers_text, place_in_time
+from qualipred.reporting.person_pages import grade_mark, numbers_text, place_in_time, tracks_of
 from qualipred.screening.grades import Grade
 
 _MOST_ROWS = 200
@@ -228,12 +228,13 @@ def _add_dismissed(pages: Pages, case: Case, ranking: RankedFaces) -> None:
     bests = bests[ranking.column("review", bests) == "dismissed"]
     if not len(bests):
         return
-    track_of = ranking.faces.rows["track"]
-    reasons = {
-        track_of.get(face_id): entry.event.reason
+    given = [
+        (face_id, entry.event.reason)
         for entry in case.standing(entries.TracksReviewed)
         for face_id in entry.event.face_ids
-    }
+    ]
+    track_of = tracks_of(ranking, [face_id for face_id, _ in given])
+    reasons = {track_of.get(face_id): reason for face_id, reason in given}
     dismissed = ranking.table(bests, ("track", "grade", "source_id", "camera", "frame", "time_s"))
     grades = Counter(dismissed["grade"])
     pages.heading("Tracks that the examiner dismissed", 2)

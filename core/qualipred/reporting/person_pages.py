@@ -79,12 +79,18 @@ def standing_of(person: Person) -> str:
 
 def _confirmations(case: Case, ranking: RankedFaces) -> list[tuple[str, int, set[int]]]:
     """Each confirmed suggestion with its audit entry and its tracks, whatever their name is by now."""
-    track_of = ranking.faces.rows["track"]
+    confirming = [entry for entry in case.standing(PersonNamed) if entry.event.basis]
+    track_of = tracks_of(ranking, [face for entry in confirming for face in entry.event.face_ids])
     return [
-        (entry.event.basis, entry.seq, set(track_of.reindex(entry.event.face_ids).dropna()))
-        for entry in case.standing(PersonNamed)
-        if entry.event.basis
+        (entry.event.basis, entry.seq, {track_of[face] for face in entry.event.face_ids if face in track_of})
+        for entry in confirming
     ]
+
+
+def tracks_of(ranking: RankedFaces, face_ids: list[int]) -> dict[int, int]:
+    """By the id of each of the faces that the ranking has."""
+    tracks = ranking.faces.rows["track"]
+    return tracks[tracks.index.isin(face_ids)].to_dict()
 
 
 def _confirmed(person: Person, confirmations: list[tuple[str, int, set[int]]]) -> list[str]:
@@ -162,7 +168,7 @@ def _add_picture(
     figures: Cell = [
         grade_mark(Grade(row.grade)),
         *_rates(row),
-        *_geometry(ranking.faces.rows.loc[row.Index]),
+        *_geometry(ranking.faces.rows.iloc[ranking.order[row.rank - 1]]),
     ]
     pages.table((36, 52, 0), [[*((shown.head, shown.frame) if shown else absent), figures]], ruled=False)
     pages.facts(

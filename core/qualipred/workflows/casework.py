@@ -17,7 +17,7 @@ from qualipred.faces.units import ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.media.frames import read_frame
 from qualipred.people.references import head_pixels
-from qualipred.performance.profile import Profile, load_profile, shipped_profiles
+from qualipred.performance.profile import Profile, load_profile, profile_to_json, shipped_profiles
 from qualipred.progress import Progress, silent
 from qualipred.quality.imported import read_quality
 from qualipred.quality.joining import imported_values
@@ -48,9 +48,12 @@ def case_ranking(case: Case) -> pd.DataFrame:
     return plain_table(ranked_case(case).table())
 
 
-def ranked_case(case: Case) -> RankedFaces:
-    """The case under its own profile. Nothing is written."""
-    return RankedFaces(case.faces(), *case_profile(case), case.policy())
+def ranked_case(case: Case, earlier: RankedFaces | None = None) -> RankedFaces:
+    """The case under its own profile, sharing what still holds of an ``earlier`` one. Nothing is written."""
+    profile, fmr = case_profile(case)
+    if earlier and profile_to_json(earlier.profile) == profile_to_json(profile):
+        profile = earlier.profile
+    return RankedFaces(case.faces(), profile, fmr, case.policy(), earlier)
 
 
 def keep_ranking(case: Case, ranking: RankedFaces) -> None:
@@ -61,11 +64,11 @@ def keep_ranking(case: Case, ranking: RankedFaces) -> None:
     case.store_predictions(ranking)
 
 
-def kept_ranking(case: Case) -> RankedFaces:
+def kept_ranking(case: Case, earlier: RankedFaces | None = None) -> RankedFaces:
     """The case's ranking, stored first, so that the trail vouches for whatever is made from it."""
     case.refresh()
     case.check_writable()
-    ranking = ranked_case(case)
+    ranking = ranked_case(case, earlier)
     keep_ranking(case, ranking)
     return ranking
 

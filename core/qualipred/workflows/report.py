@@ -8,6 +8,7 @@ from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.output_kinds import REPORT
 from qualipred.progress import Progress, silent
+from qualipred.ranking import RankedFaces
 from qualipred.reporting.findings import gather_findings
 from qualipred.reporting.letterhead import Letterhead, load_letterhead
 from qualipred.reporting.report import Draft, compose, save_report
@@ -23,13 +24,14 @@ def draft_report(
     progress: Progress = silent,
     letterhead: Letterhead | None = None,
     to_keep: bool = True,
+    earlier: RankedFaces | None = None,
 ) -> Draft:
     """Set the report's pages. One that is ``to_keep`` stores its ranking in the case, to be saved."""
     letterhead = letterhead or load_letterhead()
     case.refresh()
     case.check_sound()
     results = case.latest(ResultsStored)
-    ranking = kept_ranking(case) if to_keep else ranked_case(case)
+    ranking = (kept_ranking if to_keep else ranked_case)(case, earlier)
     findings = gather_findings(case, ranking, face_ids, best, person)
     draft = compose(case, ranking, findings, letterhead, show_fmr, progress)
     if case.latest(ResultsStored) is not results:
