@@ -23,7 +23,6 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.inputs import DOORWAY, WORK, crowd, kept_as
 from benchmarks.large_case import FACES
-from qualipred.case.store import Case
 from qualipred.quality.assessor import load_assessor
 from qualipred_gui.application import return_freed_memory, share_the_interpreter
 from qualipred_gui.investigate.workspace import Investigate
@@ -32,7 +31,8 @@ from qualipred_gui.widgets.dialogs import Form
 from qualipred_gui.window import Window
 
 _WRITING = sys.executable, "-m", "benchmarks.large_case"
-"""In a process of its own, so that its memory is not counted as the window's."""
+_RELINKING = sys.executable, "-m", "qualipred", "case", "relink"
+"""Each in a process of its own, so that its memory is not counted as the window's."""
 _TRIES = 40
 _LEFT, _PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 clock = time.perf_counter
@@ -101,8 +101,7 @@ def _desk() -> Iterator[Investigate]:
 def _large_copy() -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=WORK) as folder:
         copy = shutil.copyfile(large_case(), Path(folder) / "large.qcase")
-        with Case.open(copy) as case:
-            case.relink([large_case().parent])
+        subprocess.run([*_RELINKING, copy, large_case().parent], check=True, stdout=subprocess.DEVNULL)
         yield copy
 
 

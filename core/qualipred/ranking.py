@@ -66,7 +66,7 @@ class RankedFaces:
         self._predicted: _Predicted = earlier._predicted if earlier else self._predict()
         fnmr, status, self.order = self._predicted
         """For each position, its row of ``faces``."""
-        self._ranks = np.arange(1, len(faces) + 1, dtype=np.int32)
+        self._ranks: NDArray = earlier._ranks if earlier else np.arange(1, len(faces) + 1, dtype=np.int32)
         self._columns |= {"fnmr": fnmr, "status": status_column(status)}
         others = [name for name in self._columns if name not in (*LEADING_COLUMNS, *_LAST_COLUMNS)]
         self.columns = [*LEADING_COLUMNS, *others, *_LAST_COLUMNS]
@@ -76,6 +76,9 @@ class RankedFaces:
         if earlier and earlier.policy == self.policy:
             # In this order, since another thread may be grading the earlier one.
             self._ungraded, self._grades = earlier._ungraded.copy(), earlier._grades.copy()
+            tracks = (each.faces.rows["track"] for each in (self, earlier))
+            if "preference" in vars(earlier) and pd.Series.equals(*tracks):
+                self.preference = earlier.preference
         else:
             self._grades = self._best_possible_grades(status)
             self._ungraded = (self._grades >= 0) & (self._grades < len(GRADE_TYPE.categories) - 1)
