@@ -15,6 +15,8 @@ from qualipred.workflows.demo import sample_portrait
 from tests.pictures import write_picture
 from tests.recognizers.people import write_marking_model, write_people
 
+# The workers of "pytest -n" inherit this. Without it, their idle threads spin on each other's cores.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # On Windows, Qt's offscreen platform finds no font by itself, and sets every letter as a wide box.
 if sys.platform == "win32":
