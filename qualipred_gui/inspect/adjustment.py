@@ -91,7 +91,7 @@ class AdjustmentPage(StudyPage):
         self.tables = {"eyes.csv": lambda: probes, "adjusted-scores.csv": adjustment.adjusted.table}
         self.report(notes)
         return [
-            f"{len(probes):,} probes, with thresholds at FMR {percent(fmr)}. The search raises strangers' "
+            f"{len(probes):,} probes, with thresholds at FMR {percent(fmr)}. The search moves strangers' "
             "scores too, so use the adjusted threshold with adjusted eyes.",
             *summary,
         ]

@@ -132,7 +132,7 @@ def adjust(
     write_tables({out: lambda: result.probes, scores_out: result.adjusted.table})
     say(f"{len(result.probes):,} probes, with thresholds at FMR {fmr:g}:")
     show_frame(result.summary(fmr))
-    say("The search raises strangers' scores too, so use the adjusted threshold with adjusted eyes.")
+    say("The search moves strangers' scores too, so use the adjusted threshold with adjusted eyes.")
     shared.finish(summary + notes(samples), samples)
 
 
