@@ -31,6 +31,7 @@ class ComparisonPage(Page):
         self.other = Choice("The profile to compare with", letters=12)
         self.across, self.up = Choice("Feature across", letters=12), Choice("Feature up", letters=14)
         self.rate, self.fmr = rate_choice(), Choice("Operating point")
+        self.rate.setSizeAdjustPolicy(Choice.SizeAdjustPolicy.AdjustToContents)
         self.rest = Choice("The other features", [("for a typical face", True), ("averaged", False)])
         self.plots = [
             SurfacePlot(session, name) for name in ("First profile", "Second profile", "Difference")

@@ -103,9 +103,9 @@ class ModelPage(Page):
 
     def _point(self, place: QPointF | None) -> None:
         legend = (
-            "Each dot is a training region, coloured by the FNMR observed in it. Each ring is one standard "
-            "deviation of a component. Hatched: no calibration data."
+            "Dots: training regions, in the colour of their observed FNMR. Rings: components, at one "
+            "standard deviation. Hatched: no data."
         )
         if self.profile and getattr(self.profile.model, "mixture", None):
-            legend += " The components only describe the regions: a spline draws the map."
+            legend += " A spline draws the map, not the components."
         self._note.setText(legend if place is None else "   ·   ".join(self.plot.read_out(place)))

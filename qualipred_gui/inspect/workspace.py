@@ -16,6 +16,7 @@ from qualipred_gui.inspect.identification import IdentificationPage
 from qualipred_gui.inspect.model import ModelPage
 from qualipred_gui.inspect.page import Page
 from qualipred_gui.inspect.search import SearchPage
+from qualipred_gui.inspect.study_page import StudyPage
 from qualipred_gui.inspect.tuning import TuningPage
 from qualipred_gui.inspect.validation import ValidationPage
 from qualipred_gui.library import PROFILE_FILES
@@ -95,6 +96,7 @@ class Inspect(Workspace):
         )
 
         self.profiles.currentIndexChanged.connect(self._show)
+        self.tabs.currentChanged.connect(self._retitle)
         session.library.changed.connect(self._offer)
         session.library.default()
         self._offer()
@@ -107,11 +109,14 @@ class Inspect(Workspace):
         profile = self.profiles.value
         for page in self._pages.values():
             page.set_profile(profile)
-        self.set_title(
-            profile.name,
-            f"Recognizer: {profile.recognizer}. Method: {profile.method}. "
-            f"Calibrated on {profile.calibration}.",
-        )
+        self._retitle()
+
+    def _retitle(self) -> None:
+        profile = self.profiles.value
+        about = f"Recognizer: {profile.recognizer}. Method: {profile.method}."
+        about += f" Calibrated on {profile.calibration}."
+        unused = isinstance(self.tabs.currentWidget(), StudyPage)
+        self.set_title(profile.name, "This page does not use the profile." if unused else about)
 
     def _made(self, profile: Profile) -> None:
         self.profiles.show_value(profile)
