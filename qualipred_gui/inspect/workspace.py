@@ -16,7 +16,6 @@ from qualipred_gui.inspect.identification import IdentificationPage
 from qualipred_gui.inspect.model import ModelPage
 from qualipred_gui.inspect.page import Page
 from qualipred_gui.inspect.search import SearchPage
-from qualipred_gui.inspect.study_page import StudyPage
 from qualipred_gui.inspect.tuning import TuningPage
 from qualipred_gui.inspect.validation import ValidationPage
 from qualipred_gui.library import PROFILE_FILES
@@ -115,7 +114,7 @@ class Inspect(Workspace):
         profile = self.profiles.value
         about = f"Recognizer: {profile.recognizer}. Method: {profile.method}."
         about += f" Calibrated on {profile.calibration}."
-        unused = isinstance(self.tabs.currentWidget(), StudyPage)
+        unused = self.tabs.currentWidget() in (self.search, self.tuning, self.adjustment)
         self.set_title(profile.name, "This page does not use the profile." if unused else about)
 
     def _made(self, profile: Profile) -> None:
