@@ -79,7 +79,7 @@ def _add_references(pages: Pages, case: Case, ranking: RankedFaces) -> None:
         quality = reference_quality(photo.features, ranking.profile, ranking.fmr, ranking.policy)
         used = ranking.profile.reference is not None and photo == case.reference
         about: Cell = [
-            Styled(f"Reference photo {photo.id}, labelled {photo.name} by the examiner", "strong"),
+            Styled(f"Reference photo {photo.id}, labelled {photo.name}", "strong"),
             photo.path,
             sha256(photo.sha256),
             grade_mark(quality.grade),
