@@ -107,7 +107,7 @@ class Timeline(Plot):
     @property
     def _strip_px(self) -> float:
         count = len(self.strips.strips) if self.strips else 1
-        return min(max(self.view.height() / max(count, 1), self.fontMetrics().height() - 3), 22)
+        return min(max(self.view.height() / max(count, 1), self.fontMetrics().height() - 1, 12), 22)
 
     def _fit(self) -> None:
         fitting = int(self.view.height() / self._strip_px + 0.01)
