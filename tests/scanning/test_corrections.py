@@ -90,6 +90,10 @@ def test_combed_faces_are_scored_exported_and_verified_by_one_field(cli, tmp_pat
     assert not both["one_field"].any() and one["utility"].mean() > both["utility"].mean()
 
 
+def test_a_photo_of_a_bowed_head_is_not_turned(shared):
+    assert set(faces_in(shared / "data" / "cfp" / "Leonardo_Dicaprio" / "profile_01.jpg")["rotation"]) == {0}
+
+
 def test_each_photo_has_its_own_way_up(tmp_path):
     for rotation in (0, 90, 180, 270):
         cv2.imencode(".png", spoilt(sample_head(), Correction(rotation)))[1].tofile(

@@ -73,6 +73,7 @@ class Poll:
         self._rotations: tuple[int, ...] = ROTATIONS if turns else (0,)
         self._stretches = _STRETCHES if stretches else ()
         self._least_to_change = _LEAST_SCORE
+        self._score_as_it_is = 0.0
         self._fruitless = self._waited = 0
         self._allowance = _FIRST_ALLOWANCE
         self._places = np.empty((0, 4))
@@ -134,6 +135,7 @@ class Poll:
             return
         if (scores >= _NOT_SIDEWAYS_SCORE).any():
             self._rotations = (0, 180)
+        self._score_as_it_is = np.nan_to_num(scores).max(initial=0)
         boxes = np.r_[faces, doubtful]
         self.votes += self._ask(frame, boxes) or self._ask_of_the_whole(frame, boxes, scores)
 
@@ -141,7 +143,7 @@ class Poll:
         """For a face that fills the picture, or one on its side that the detector overlooked."""
         scale = _OVERVIEW_PX / max(frame.width, frame.height)
         overview = _brightened(frame.bgr(min(1, scale)))
-        needed = max(_SURE_SCORE, np.nan_to_num(scores).max(initial=0) + _LEAST_LEAD)
+        needed = max(_SURE_SCORE, self._score_as_it_is + _LEAST_LEAD)
         for rotation in sorted(self._rotations[1:], key=lambda rotation: rotation == 180):
             picture = turned(overview, rotation)
             found = self._detector.detect(picture)
@@ -185,6 +187,9 @@ class Poll:
             return None
         if (best.rotation, best.stretch) == (0, 1):
             return Vote(self._applied, best.knows_shape)
+        # A head that is bowed far can pass for one on its side, but then scores no better turned.
+        if best.rotation % 180 and best.score < self._score_as_it_is:
+            return None
         # Footage offers so many patterns that a few pass for a face on its side.
         if best.score < self._least_to_change or not self._is_face(best.patch, best.found):
             return None
