@@ -97,7 +97,7 @@ class Network(nn.Module):
         layers = [layer for layer in self.modules() if isinstance(layer, Convolution)]
         for layer, node in zip(layers, (node for node in graph.node if node.op_type == "Conv"), strict=True):
             layer.weight.data = stored[node.input[1]].permute(0, 2, 3, 1).flatten(1).contiguous()
-            layer.bias.data = stored[node.input[2]]
+            layer.bias.data = stored[node.input[2]].clone()
         (product,) = (node for node in graph.node if node.op_type == "MatMul")
         stored["network.summarise.0.weight"] = stored[product.input[1]].T
         for name, values in self.state_dict().items():
