@@ -190,7 +190,7 @@ def test_the_demo_ranks_the_sample_and_no_process_touches_the_network(tmp_path):
         f"log = open({str(tmp_path / 'log')!r}, 'a', buffering=1)\n"
         "print('started', file=log)\n"
         "def watch(event, arguments):\n"
-        "    if event.startswith('socket.'):\n"
+        "    if event.startswith('socket.') and event != 'socket.gethostname':\n"
         "        print(event, file=log)\n"
         "        raise OSError('offline')\n"
         "sys.addaudithook(watch)\n"

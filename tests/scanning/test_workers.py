@@ -83,10 +83,14 @@ def test_cancelling_stops_the_workers(inputs):
     assert not workers()
 
 
-def test_the_pool_outlives_a_crash_a_hang_a_fault_and_stray_printing():
-    with closing(ProcessPool(1, patience_s=1)) as pool:
+def test_the_pool_outlives_a_crash_a_hang_a_fault_and_stray_printing(monkeypatch):
+    with closing(ProcessPool(1)) as pool:
         assert "crashed" in outcome_of(pool, "os:_exit", 1).cause
-        assert "stopped responding" in outcome_of(pool, "time:sleep", 60).cause
+        assert outcome_of(pool, "math:sqrt", 4) == 2
+        # Only for this task, since on a busy machine a worker takes longer than that to start.
+        with monkeypatch.context() as patch:
+            patch.setattr("qualipred.scanning.processes._PATIENCE_S", 0.5)
+            assert "stopped responding" in outcome_of(pool, "time:sleep", 60).cause
         assert "ValueError" in outcome_of(pool, "math:sqrt", -1).cause
         assert outcome_of(pool, "os:write", 1, b"chatter") == 7
         with pytest.raises(InputError, match="no assessor named"):

@@ -35,16 +35,15 @@ _WORKER_ENVIRONMENT = {
 _ALIVE = Ellipsis
 _STARTED_AT_ONCE = 2
 """The other workers start when there are tasks for them, so that one photo does not start sixteen."""
+_PATIENCE_S = 600
 _LAST_WORDS_BYTES = 20_000
 
 
 class ProcessPool:
     """New interpreters with one task each, so that it is known which task a crash belongs to."""
 
-    def __init__(
-        self, size: int, preload: str = __name__, patience_s: float = 600, modest: bool = False
-    ) -> None:
-        self._size, self._patience_s, self._serving = size, patience_s, (preload, modest)
+    def __init__(self, size: int, preload: str = __name__, modest: bool = False) -> None:
+        self._size, self._serving = size, (preload, modest)
         self._waiting: queue.PriorityQueue[tuple[float, int, Task | None]] = queue.PriorityQueue()
         self._turns = count()
         self._ended: queue.SimpleQueue[tuple[Task, Any]] = queue.SimpleQueue()
@@ -61,7 +60,7 @@ class ProcessPool:
 
     def collect(self, timeout_s: float) -> list[tuple[Task, Any]]:
         for worker in self._workers:
-            worker.kill_if_silent(self._patience_s)
+            worker.kill_if_silent()
         try:
             task, outcome = self._ended.get(timeout=timeout_s)
         except queue.Empty:
@@ -118,8 +117,8 @@ class _Worker:
         finally:
             self._heard = None
 
-    def kill_if_silent(self, patience_s: float) -> None:
-        if (heard := self._heard) is not None and time.monotonic() - heard > patience_s:
+    def kill_if_silent(self) -> None:
+        if (heard := self._heard) is not None and time.monotonic() - heard > _PATIENCE_S:
             self._hung = True
             self._process.kill()
 
