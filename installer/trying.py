@@ -182,9 +182,8 @@ def _uninstall(station: Workstation) -> None:
     run("wine", station.program / "uninstall.exe", "/S")
     run("wineserver", "--wait")
     left = [path for path in station.program.rglob("*") if path != Path(kept).parent]
-    expect(
-        left == [kept] and all(path.exists() for path in own), f"Uninstalling leaves only cases: {left[:5]}"
-    )
+    names = ", ".join(path.name for path in left[:5])
+    expect(left == [kept] and all(path.exists() for path in own), f"Uninstalling leaves only cases: {names}.")
     expect(
         not station.shortcut.exists() and not station.registry(), "No entry is left in the menu or registry."
     )

@@ -67,6 +67,14 @@ def test_a_wrong_result_fails_its_own_stage_and_no_other(replayed, stage, spoil)
     assert [result.stage for result in run_stages(DETECTOR) if not result.passed] == [stage]
 
 
+def test_a_rate_of_zero_agrees_with_itself(replayed, monkeypatch, tmp_path):
+    replayed["faces"]["fnmr_low"] = 0.0
+    stored = {DETECTOR: replayed | {"faces": replayed["faces"].to_dict("list")}}
+    (tmp_path / "answers.json").write_text(json.dumps(stored), "utf-8")
+    monkeypatch.setattr(stages, "ANSWERS", tmp_path / "answers.json")
+    assert all(result.passed for result in run_stages(DETECTOR))
+
+
 def test_lost_faces_fail(replayed):
     replayed["faces"] = replayed["faces"].iloc[::2]
     assert "Finding faces" in [result.stage for result in run_stages(DETECTOR) if not result.passed]

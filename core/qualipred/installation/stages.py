@@ -21,7 +21,7 @@ from qualipred.shipped import resource
 ANSWERS = resource("check/answers.json")
 
 # OpenCV's builds for other processors round pixels differently, which the analyser's integers magnify.
-# These limits on the median face are about twice what that does to the sample.
+# These limits on the median face are two to three times what that does to the sample.
 _PLACE_TOLERANCE_PX = 0.3
 _FEATURE_TOLERANCE = 0.07
 """A share of the range of that feature's values in the sample."""
@@ -128,7 +128,8 @@ def _quality(run: SampleRun, answers: Answers) -> Judged:
 def _prediction(run: SampleRun, answers: Answers) -> Judged:
     stored, found = _paired(run, answers)
     rates = list(RATE_COLUMNS)
-    apart = found[rates].astype(float) / stored[rates] - 1
+    # A doubted face's interval starts at 0, of which there is no ratio.
+    apart = (found[rates].astype(float) / stored[rates] - 1).mask(found[rates] == stored[rates], 0)
     return _closeness(apart, _RATE_TOLERANCE, "rates", "{:.1%}")
 
 
