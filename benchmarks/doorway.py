@@ -1,6 +1,7 @@
 """The default profile on real CCTV: the doorway clip as it is, and digitally zoomed and sharpened.
 
-Each person's reference is a frame of the same walk, which flatters the FNMR: what is seen is a floor.
+Each person's reference is their best-rated frame, and people who have no good one are left out. It is from
+the same walk, which flatters the FNMR: what is seen is a floor.
 
 python -m benchmarks.doorway
 """
@@ -20,12 +21,12 @@ from qualipred.faces.analyser import Analyser
 from qualipred.media.frame import Frame
 from qualipred.performance.profile import load_profile
 from qualipred.quality.assessor import load_assessor
-from qualipred.study.references import unlike_a_portrait
 from training.data import SHARED
 from training.samples import open_recognizer
 
 CLIP = SHARED / "data" / "video" / "doorway.mp4"
 _APART_FRAMES = 10
+_GOOD_REFERENCE_FNMR = 0.15
 
 
 def zoomed(bgr: NDArray) -> NDArray:
@@ -64,8 +65,10 @@ def measured(alter: Callable[[NDArray], NDArray]) -> pd.DataFrame:
 def main() -> None:
     cv2.setNumThreads(1)
     profile, plain, figures = load_profile(), measured(np.asarray), {}
-    best = unlike_a_portrait(plain, load_assessor().features).groupby(plain["subject"]).idxmin()
+    rated = with_predictions(plain, profile)
+    best = rated[rated["ours"] < _GOOD_REFERENCE_FNMR].groupby("subject")["ours"].idxmin()
     for name, faces in (("as it is", plain), ("zoomed and sharpened", measured(zoomed))):
+        faces = faces[faces["subject"].isin(best.index)]
         own = plain.loc[best[faces["subject"]]]
         scores = (np.stack(faces["template"]) * np.stack(own["template"])).sum(1)
         apart = np.abs(faces["frame"].to_numpy() - own["frame"].to_numpy()) >= _APART_FRAMES

@@ -60,7 +60,7 @@ def faulty_copies(frames: list[NDArray], folder: Path) -> dict[str, Path]:
 
 def measures(path: Path) -> dict[str, object]:
     """Medians over the faces at least 70 px wide, and the first cause that "Why" most often gives."""
-    profile, faces = load_profile(), qualipred.rank([path], workers=0).query("face_size_px >= 70")
+    profile, faces = load_profile(), qualipred.rank([path], workers=0, woven=True).query("face_size_px >= 70")
     causes = (limiting_factors(profile, row)[:1] for row in faces[profile.feature_names].to_numpy()[::3])
     counts = Counter(cause.feature.name for each in causes for cause in each)
     return {"faces": len(faces), **faces[_MEASURES].median().round(2), "why": dict(counts.most_common(3))}

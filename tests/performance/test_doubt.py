@@ -19,7 +19,7 @@ def faces(count, artefacts=0.5, excess=0.0, seed=0):
 
 def test_only_marked_faces_with_unusual_doubt_for_their_utility_exceed_the_limit():
     limit = DoubtLimit.fit(faces(6000), NAMES)
-    assert 0.01 < limit.exceeded(faces(4000, seed=1)).mean() < 0.05
+    assert 0.001 < limit.exceeded(faces(4000, seed=1)).mean() < 0.015
     assert limit.exceeded(faces(4000, excess=0.025, seed=1)).mean() > 0.95
     assert not limit.exceeded(faces(4000, artefacts=0.02, excess=0.025, seed=1)).any()
 
@@ -32,6 +32,6 @@ def test_there_is_no_limit_without_the_features_or_enough_faces():
 def test_a_good_looking_face_that_is_marked_and_doubted_gets_no_interval():
     profile = load_profile()
     face = dict(zip(profile.feature_names, profile.support.typical, strict=True)) | {"utility": 0.55}
-    sure, doubted = (list((face | {"artefacts": 0.2, "doubt": doubt}).values()) for doubt in (0.025, 0.05))
+    sure, doubted = (list((face | {"artefacts": 0.2, "doubt": doubt}).values()) for doubt in (0.025, 0.06))
     prediction = profile.predict([sure, doubted])
     assert prediction.outside_range.tolist() == [False, True] and prediction.fnmr_high[1] == 1

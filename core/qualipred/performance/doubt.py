@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from qualipred.performance.arrays import Array, rounded
 
 _FEATURES = ("utility", "doubt", "artefacts")
-_USUAL_SHARE = 0.97
+_USUAL_SHARE = 0.995
 _MARKED = 0.1
 _FACES_IN_A_BAND = 500
 _MOST_BANDS = 12

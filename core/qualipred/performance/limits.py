@@ -11,6 +11,8 @@ from qualipred.performance.profile import Profile
 from qualipred.quality.features import Feature
 
 _CANDIDATES = 21
+_CATCH_ALL = {"artefacts": 0.4}
+"""Every named fault also leaves some artefacts, so they come first only where they explain far more."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,8 @@ def limiting_factors(profile: Profile, quality: ArrayLike, fmr: float | None = N
     now, mended = profile.expected(face, fmr=fmr)[0], mended_values(profile, fmr)
     gains = mending_gains(profile, face, fmr)[0]
     noticeable = np.abs(face - mended) > 0.25 * profile.support.scale
-    columns = [c for c in np.argsort(-gains) if noticeable[c] and gains[c] > max(0.05 * now, 1e-3)]
+    precedence = gains * [_CATCH_ALL.get(name, 1) for name in profile.feature_names]
+    columns = [c for c in np.argsort(-precedence) if noticeable[c] and gains[c] > max(0.05 * now, 1e-3)]
     return [
         LimitingFactor(profile.features[c], *map(float, (face[c], mended[c], now - gains[c], gains[c])))
         for c in columns
