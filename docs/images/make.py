@@ -42,7 +42,7 @@ def main(folder: Path) -> None:
     user = User(folder)
     desk = user.launch(demo=True)
     user.window.choose_theme("light")
-    user.tab("Recognizers")
+    user.tab("Measures")
     keep(user, "sample")
 
     user.window.choose_theme("dark")
@@ -61,7 +61,7 @@ def main(folder: Path) -> None:
     user.fill("Reason", "An archive portrait")
     user.click("Record")
     cards = user.window.current.cards
-    user.click_card(cards, [Path(row.source).stem for row in user.window.current.rows].index("sample_2"))
+    user.click_card(cards, [Path(row.source).stem for row in user.window.current.rows].index("sample-take2"))
     keep(user, "screen")
 
     user.tab("Inspect")

@@ -52,7 +52,7 @@ class FaceDetails(Panel):
             investigation.session,
             "This face's predicted ROC",
             ("False matches allowed", "log rate"),
-            ("Missed matches", "rate"),
+            ("Missed", "rate"),
         )
         self.profiles = Table(
             "Every profile's prediction", ("Recognizer", "Grade", "Risk of a missed match"), grow=2
