@@ -59,9 +59,7 @@ def test_the_manuals_example_of_one_scan_and_two_profiles_runs(photos, monkeypat
     (example,) = (code for code in re.findall(r"```python\n(.*?)```", page, re.DOTALL) if "scan(" in code)
     monkeypatch.chdir(photos.parent)
     exec(
-        example.replace('"cam1.mp4", ', "")
-        .replace("lgbphs", "mobilefacenet")
-        .replace("workers=2", "workers=0"),
+        example.replace('"cam1.mp4", ', "").replace("workers=2", "workers=0"),
         {},
     )
     printed = capsys.readouterr().out

@@ -1,6 +1,9 @@
+import numpy as np
+import onnx
 import pytest
 
 from qualipred.errors import InputError
+from qualipred.faces.releases import RELEASES
 from qualipred.performance.profile import load_profile, shipped_profiles
 from qualipred.quality.assessor import analyser_of, exact_name, load_assessor
 
@@ -24,3 +27,9 @@ def test_each_shipped_profile_serves_the_faces_of_both_analysers(name):
     newest = load_profile(name)
     assert newest.assessor_identity == (FIRST if name == "dlib" else load_assessor().identity)
     assert newest.covers_references == (name != "dlib")
+
+
+def test_no_sum_of_two_products_can_saturate_on_a_processor_without_vnni():
+    tensors = map(onnx.numpy_helper.to_array, onnx.load(RELEASES[-1].weights).graph.initializer)
+    largest = max(np.abs(tensor.astype(int)).max() for tensor in tensors if tensor.dtype == np.int8)
+    assert 2 * 255 * largest < 2**15
