@@ -37,7 +37,7 @@ class Round:
     rate: float
 
 
-ROUNDS = (Round(16, 2_000, 0.04), Round(128, 30_000, 0.035))
+ROUNDS = (Round(12, 4_000, 0.03), Round(32, 26_000, 0.025), Round(14, 4_000, 0.007))
 
 
 def kept(name: str, make: Callable[[], Any]) -> Any:

@@ -1,6 +1,5 @@
 """Fit the analyser to stored views, cropped afresh each time as a detector or a tracker would crop them."""
 
-import os
 import time
 from pathlib import Path
 
@@ -10,7 +9,6 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
-from torch.utils.data import DataLoader
 
 from qualipred.faces.alignment import similarity, transform, warp
 from qualipred.faces.analyser import CROP_PX, CROP_TEMPLATE, crop_tilt
@@ -18,7 +16,7 @@ from training.network import LEARNED, POINT_PX, STATES, TYPICAL_RESOLUTION_PX, U
 from training.teachers import MIRRORED
 from training.views import View
 
-BATCH = 512
+BATCH = 64
 """Views in a step. Each is cropped twice."""
 MIDDLE = (CROP_PX - 1) / 2
 SIGNED = np.isin(LEARNED, ("yaw", "roll", "light_azimuth"))
@@ -40,10 +38,9 @@ KNEE = 0.55
 """Mated similarity beyond this is safe at any usual threshold, so it counts for less."""
 STEADINESS = 0.7
 """The weight of the difference in `utility` between two crops of a view, beside that of its error."""
-_DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 _OUTPUTS = ("point",) * 10 + ("face", *LEARNED)
-_LOGISTIC = np.isin(_OUTPUTS, ("face", *STATES))
-_SQUARED = np.isin(_OUTPUTS, ("utility", "lookalike", "blandness", "doubt"))
+_LOGISTIC = torch.tensor(np.isin(_OUTPUTS, ("face", *STATES)))
+_SQUARED = torch.tensor(np.isin(_OUTPUTS, ("utility", "lookalike", "blandness", "doubt")))
 """A profile needs the expected value of these, and not the median."""
 
 
@@ -105,12 +102,12 @@ def make_batch(views: list[View], rng: Generator) -> tuple[Tensor, ...]:
     return tuple(map(torch.from_numpy, (crops, *floats)))
 
 
-def losses(raw: Tensor, targets: Tensor, is_logit: Tensor, squared: Tensor) -> Tensor:
+def losses(raw: Tensor, targets: Tensor) -> Tensor:
     """The loss of each output of each view. `doubt` learns how far off `utility` is."""
     targets[:, 11 + DOUBT] = (raw.detach() - targets)[:, 11 + UTILITY].abs()
     logistic = functional.binary_cross_entropy_with_logits(raw, targets.clamp(0, 1), reduction="none")
     absolute = functional.smooth_l1_loss(raw, targets, reduction="none", beta=0.06)
-    return torch.where(is_logit, logistic, torch.where(squared, (raw - targets) ** 2, absolute))
+    return torch.where(_LOGISTIC, logistic, torch.where(_SQUARED, (raw - targets) ** 2, absolute))
 
 
 def unsteadiness(raw: Tensor, weights: Tensor) -> Tensor:
@@ -132,35 +129,25 @@ def _optimisers(network: Network) -> list[torch.optim.Optimizer]:
     ]
 
 
-def _batches(views: list[View], steps: int, first: int) -> DataLoader:
-    def batch(step: int) -> tuple[Tensor, ...]:
-        rng = np.random.default_rng([steps, step])
-        return make_batch(2 * [views[at] for at in rng.integers(len(views), size=BATCH)], rng)
-
-    workers = max(1, (os.cpu_count() or 1) - 2)
-    # Forked workers share the views, which take gigabytes.
-    options = {"num_workers": workers, "multiprocessing_context": "fork", "pin_memory": _DEVICE == "cuda"}
-    return DataLoader(range(first, steps), None, collate_fn=batch, **options)
-
-
 def fit(network: Network, views: list[View], steps: int, rate: float, checkpoint: Path) -> None:
-    """On a GPU if there is one. The rate decays linearly. A stopped run goes on from its checkpoint."""
-    network.to(_DEVICE).train()
+    """The rate decays linearly. A stopped run goes on from its checkpoint."""
+    network.train()
     optimisers, first = _optimisers(network), 0
     if checkpoint.exists():
-        saved = torch.load(checkpoint, _DEVICE)
+        saved = torch.load(checkpoint)
         network.load_state_dict(saved["network"])
         for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
             optimiser.load_state_dict(state)
         first = saved["step"]
-    running, started = torch.zeros(11 + len(LEARNED), device=_DEVICE), time.monotonic()
-    kinds = [torch.tensor(kind, device=_DEVICE) for kind in (_LOGISTIC, _SQUARED)]
-    for step, batch in enumerate(_batches(views, steps, first), first):
+    running, started = torch.zeros(11 + len(LEARNED)), time.monotonic()
+    for step in range(first, steps):
         for group in (group for optimiser in optimisers for group in optimiser.param_groups):
             group["lr"] = rate * group["pace"] * min((step + 1) / 60, 1, (steps - step) / (0.8 * steps))
-        crops, tilt, targets, weights = (part.to(_DEVICE, non_blocking=True) for part in batch)
+        rng = np.random.default_rng([steps, step])
+        chosen = [views[at] for at in rng.integers(len(views), size=BATCH)]
+        crops, tilt, targets, weights = make_batch(2 * chosen, rng)
         raw = network(crops.float(), tilt)
-        loss = (losses(raw, targets, *kinds) * weights).mean(0)
+        loss = (losses(raw, targets) * weights).mean(0)
         network.zero_grad()
         (loss.sum() + unsteadiness(raw, weights)).backward()
         for optimiser in optimisers:
@@ -176,4 +163,3 @@ def fit(network: Network, views: list[View], steps: int, rate: float, checkpoint
             partial = checkpoint.with_suffix(".partial")
             torch.save({"network": network.state_dict(), "optimisers": states, "step": step + 1}, partial)
             partial.replace(checkpoint)
-    network.cpu()

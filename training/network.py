@@ -83,7 +83,7 @@ class Network(nn.Module):
         # The mean level is withheld, so that the network is not handed skin tone.
         centred = crops - crops.mean((1, 2))[:, None, None]
         contrast = _contrast(centred) + 2
-        with torch.autocast(crops.device.type, torch.bfloat16, enabled=self.training):
+        with torch.autocast("cpu", torch.bfloat16, enabled=self.training):
             x = (centred / contrast[:, None, None])[:, None].to(memory_format=torch.channels_last)
             summary = self.summarise(self.trunk(x).flatten(1))
         summary = summary.float()

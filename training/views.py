@@ -22,7 +22,7 @@ SET_WEIGHT = {"london": 3, "pointing04": 1, "yaleb": 0.6, "yaleb-full": 1.3, "fa
 PROFILE_WEIGHT = 3.0
 TIGHT_SETS = ("cfp", "yaleb", "orl", "fairface", "cew")
 DARK_GLASSES_SHARE = 0.25
-DEGRADED_SHARE = 0.7
+DEGRADED_SHARE = 0.65
 
 
 @dataclass
