@@ -25,6 +25,8 @@ def main() -> None:
         if not (folder / SITE / package.name).exists():
             (folder / SITE / package.name).symlink_to(package)
     add_qualipred(folder)
+    # Wine 8 lacks this call, which the tests and setuptools make through shutil. shutil can do without it.
+    (folder / SITE / "sitecustomize.py").write_text("import _winapi\ndel _winapi.CopyFile2\n", "utf-8")
 
 
 if __name__ == "__main__":

@@ -21,8 +21,6 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # On Windows, Qt's offscreen platform finds no font by itself, and sets every letter as a wide box.
 if sys.platform == "win32":
     os.environ.setdefault("QT_QPA_FONTDIR", str(Path(matplotlib.get_data_path(), "fonts", "ttf")))
-    # Wine 8 lacks this call, which only the tests' own shutil.copytree makes. shutil can do without it.
-    del sys.modules["_winapi"].CopyFile2
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")
 

@@ -1,5 +1,6 @@
 """Real CCTV, against the detector on every frame."""
 
+import cv2
 import pytest
 
 from benchmarks.recall import compare, matching_rows, opencv_faces, ranked
@@ -15,6 +16,9 @@ def ranking(doorway):
     return ranked(doorway)
 
 
+@pytest.mark.skipif(
+    not cv2.videoio_registry.hasBackend(cv2.CAP_FFMPEG), reason="the Windows build's OpenCV reads no video"
+)
 def test_the_default_keeps_what_opencv_finds_on_every_frame(doorway, ranking):
     wanted = opencv_faces(doorway)
     assert len(wanted) > 1000

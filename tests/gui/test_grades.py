@@ -59,7 +59,8 @@ def test_another_profile_ranks_again_without_the_footage_and_is_kept(user, relea
     user.tab("Trade-off")
     assert (np.diff(desk.details.roc.series[0].y) <= 0).all()
 
-    (case_file.parent / "photo.png").unlink()
+    # Windows lets nobody delete the file that is on show.
+    (case_file.parent / "photo.png").write_bytes(b"")
     user.choose("Recognizer profile", "lgbphs")
     user.choose("How strict the recognizer is", "1 false match in 100")
     table = desk.model.ranking.faces.table()

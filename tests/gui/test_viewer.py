@@ -47,6 +47,9 @@ def test_the_viewer_steps_zooms_compares_and_plays(user, desk, clip):
 
 def test_brightness_and_gamma_change_only_the_display_and_say_so(user, desk):
     picture, face = desk.viewer.picture, desk.model.selected
+    # Leave room for the banner, so that the picture does not move by half a pixel in some fonts.
+    picture.setFixedHeight(picture.height() - 80)
+    user.wait()
     user.press("Ctrl+9")
 
     def shown():

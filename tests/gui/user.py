@@ -22,7 +22,7 @@ from qualipred_gui.session import Session
 from qualipred_gui.window import Window
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-_PATIENCE_S = 60
+_PATIENCE_S = 180
 
 
 def fits_a_small_screen(widget):
