@@ -45,7 +45,9 @@ def speed(extractor: Extractor, name: str) -> dict[str, float]:
     times = []
     for _ in range(3):
         start = time.process_time()
-        templates = recognizer.embed(np.stack(list(map(recognizer.crop, pictures, landmarks_of(faces)))))
+        templates = recognizer.embed(
+            np.stack(list(map(recognizer.crop, pictures, landmarks_of(faces), strict=True)))
+        )
         middle = time.process_time()
         recognizer.compare(templates, templates)
         times.append((middle - start, time.process_time() - middle))

@@ -6,7 +6,6 @@ from fractions import Fraction
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
 
 import av
 import cv2
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from qualipred.workflows.demo import sample_portrait
 
-Picture: TypeAlias = NDArray[np.uint8]
+type Picture = NDArray[np.uint8]
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ def faults(part: str) -> None:
         for photo in photos
     ]
     for name, (check, fault) in FAULTS.items():
-        failed = failures(measured(map(fault, photos, points)))
+        failed = failures(measured(map(fault, photos, points, strict=True)))
         rows[name] = {
             "photos": len(photos),
             "right reason": failed[check].sum(),

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from qualipred.performance.counts import OperatingPoints, count_matrix, operatin
 from qualipred.performance.training import TrainingData
 from qualipred.quality.features import Feature
 
-Array: TypeAlias = NDArray[np.float64]
+type Array = NDArray[np.float64]
 Surface = Callable[[Array, Array], Array]
 
 SURFACES: dict[str, Surface] = {

@@ -32,7 +32,7 @@ class Place:
     correction: Correction = field(default=AS_DECLARED, compare=False)
 
     @staticmethod
-    def of_photo(path: str, version: str = "") -> "Place":
+    def of_photo(path: str, version: str = "") -> Place:
         return Place(path + version, 0, lambda: Source(Path(path), "image"))
 
 
@@ -55,7 +55,7 @@ class Decoder:
         self._reader: FrameReader | None = None
         self._content = ""
 
-    def __enter__(self) -> "Decoder":
+    def __enter__(self) -> Decoder:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
 
 def check_this_installation(parent: QWidget, session: Session) -> None:
-    def check(job: Job) -> "tuple[CheckRecord, Path]":
+    def check(job: Job) -> tuple[CheckRecord, Path]:
         from qualipred.installation.record import check_installation
 
         record = check_installation(progress=job.progress)
         return record, record.save()
 
-    def show(checked: "tuple[CheckRecord, Path]") -> None:
+    def show(checked: tuple[CheckRecord, Path]) -> None:
         record, path = checked
         verdict = label(record.verdict, "heading", wrap=True)
         restyle(verdict, "tone", "good" if record.passed else "bad")

@@ -98,7 +98,7 @@ class Jobs(QObject):
         self.changed.emit()
         return job
 
-    def lane(self, owner: QObject) -> "Lane":
+    def lane(self, owner: QObject) -> Lane:
         """A new lane of jobs. It ends with its owner, which then gets no more results."""
         lane = Lane(self)
         self._lanes.append(lane)

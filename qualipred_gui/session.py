@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 class Session(Services):
     @cached_property
-    def library(self) -> "Library":
+    def library(self) -> Library:
         # Profiles need numpy and pydantic, which the empty window does not wait for.
         from qualipred_gui.library import Library
 

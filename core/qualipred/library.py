@@ -22,7 +22,7 @@ class InputWarning(UserWarning):
 
 def rank(
     inputs: Name | Iterable[Name] = (),
-    profile: "Name | Profile | None" = None,
+    profile: Name | Profile | None = None,
     *,
     fmr: float | None = None,
     policy: Name | None = None,
@@ -33,7 +33,7 @@ def rank(
     out: Name | None = None,
     progress: Progress = silent,
     **settings: Any,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Every face in pictures, folders and videos, best first. ``settings`` are those of ``ScanSettings``."""
     from qualipred.faces.units import ScanSettings
     from qualipred.workflows.rank_job import RankJob, run_rank_job
@@ -49,11 +49,11 @@ def rank(
 
 def screen(
     inputs: Name | Iterable[Name],
-    profile: "Name | Profile | None" = None,
+    profile: Name | Profile | None = None,
     *,
     policy: Name = "default",
     progress: Progress = silent,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Accept or reject each enrolment photo: a row for each file, with the reasons and each check's value."""
     from qualipred.performance.profile import as_profile
     from qualipred.screening.policy import load_policy
@@ -73,7 +73,7 @@ def calibrate(
     fmr: float = 0.001,
     out: Name | None = None,
     progress: Progress = silent,
-) -> "Profile":
+) -> Profile:
     """Make a recognizer's profile from a folder with one subfolder for each subject, or a table of such."""
     from qualipred.performance.training import TrainSettings
     from qualipred.workflows import calibrate as calibration
@@ -95,7 +95,7 @@ def train(
     features: Sequence[str] = (),
     out: Name | None = None,
     progress: Progress = silent,
-) -> "Profile":
+) -> Profile:
     """Make a profile from a table of scores and a table of quality values."""
     from qualipred.evaluation.lab_tables import LabTables
     from qualipred.evaluation.model_choices import ModelChoices
@@ -123,7 +123,7 @@ def _check(out: Name | None) -> None:
     PROFILE.check(_path(out))
 
 
-def _saved(profile: "Profile", out: Name | None) -> "Profile":
+def _saved(profile: Profile, out: Name | None) -> Profile:
     from qualipred.performance.profile import save_profile
 
     if out is not None:

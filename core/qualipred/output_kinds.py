@@ -40,7 +40,7 @@ def _header(path: Path) -> list[str]:
         with path.open("rb") as file:
             sheets = openpyxl.load_workbook(file, read_only=True).worksheets
             return list(map(str, next(sheets[0].values, ()))) if len(sheets) == 1 else []
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError):
+    except zipfile.BadZipFile, KeyError, ValueError, SyntaxError, TypeError:
         return []
 
 

@@ -53,7 +53,7 @@ class RankedFaces:
         profile: Profile,
         fmr: float | None = None,
         policy: Policy | None = None,
-        earlier: "RankedFaces | None" = None,
+        earlier: RankedFaces | None = None,
     ) -> None:
         """An ``earlier`` ranking saves predicting again, if only the examiner's decisions have changed."""
         self.faces, self.profile, self.fmr = faces, profile, fmr
@@ -94,7 +94,7 @@ class RankedFaces:
         grades[~self.faces.is_face] = -1
         return grades
 
-    def _same_as(self, other: "RankedFaces") -> bool:
+    def _same_as(self, other: RankedFaces) -> bool:
         """Whether both predict alike from the very same arrays."""
         alike = (self.profile, self.fmr, len(self.faces)) == (other.profile, other.fmr, len(other.faces))
         return alike and all(

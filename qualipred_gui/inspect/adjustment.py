@@ -61,7 +61,7 @@ class AdjustmentPage(StudyPage):
             "Give each person a subfolder with two photos or more.", [("Thresholds at", point)], prepare
         )
 
-    def show_result(self, result: tuple["EyeAdjustment", float, list[str], list[str]]) -> list[str]:
+    def show_result(self, result: tuple[EyeAdjustment, float, list[str], list[str]]) -> list[str]:
         adjustment, fmr, summary, notes = result
         figures, probes = adjustment.summary(fmr), adjustment.probes
         self.figures.fill(

@@ -60,7 +60,7 @@ class IdentificationPage(StudyPage):
         rows = [("CCTV-like copies", copies), ("", combined)]
         self.open_form("Give each person a subfolder with two photos or more.", rows, prepare)
 
-    def show_result(self, result: tuple["Identification", "SuccessPrediction"]) -> list[str]:
+    def show_result(self, result: tuple[Identification, SuccessPrediction]) -> list[str]:
         found, predicted = result
         trial, ranks = predicted.trial, np.arange(1, min(_DEPTH, len(found.entries)) + 1)
         names = {None: "Without prediction"} | {

@@ -61,7 +61,7 @@ class SearchPage(StudyPage):
         )
         self.open_form(advice, [("Queries", queries)], prepare)
 
-    def show_result(self, result: tuple["Identification", pd.DataFrame]) -> list[str]:
+    def show_result(self, result: tuple[Identification, pd.DataFrame]) -> list[str]:
         found, table = result
         # Unknown people are what was asked about, so they lead.
         ordered = table.assign(known=table["rank"].notna()).sort_values(

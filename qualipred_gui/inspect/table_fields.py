@@ -82,7 +82,7 @@ class TableFields:
         self.quality.chosen.connect(self._look_at_quality)
 
     def _look(self, path: Path, scores: bool) -> None:
-        def work() -> "Preview | str":
+        def work() -> Preview | str:
             from qualipred.workflows.train import preview_quality, preview_scores
 
             try:
@@ -90,7 +90,7 @@ class TableFields:
             except QualipredError as error:
                 return str(error)
 
-        def show(found: "Preview | str") -> None:
+        def show(found: Preview | str) -> None:
             self._form.complain(found if isinstance(found, str) else "")
             if not isinstance(found, str):
                 (self._show_scores if scores else self._show_quality)(found)
@@ -106,7 +106,7 @@ class TableFields:
         self.features.clear()
         self._look(path, False)
 
-    def _show_scores(self, found: "Preview") -> None:
+    def _show_scores(self, found: Preview) -> None:
         columns = found.columns[:_COLUMNS_SHOWN]
         self.preview.set_header(columns)
         self.preview.fill([found.first_row[: len(columns)]])
@@ -118,7 +118,7 @@ class TableFields:
         self._layout.setVisible(matrix)
         self._form.reveal(True, self._columns)
 
-    def _show_quality(self, found: "Preview") -> None:
+    def _show_quality(self, found: Preview) -> None:
         self.features.clear()
         self._suggested = found.features
         for name, example in zip(found.columns[1:], found.first_row[1:], strict=True):
@@ -139,7 +139,7 @@ class TableFields:
             raise InputError("Tick at least one feature.")
         return () if not items or set(ticked) == set(self._suggested) else tuple(ticked)
 
-    def tables(self) -> "LabTables":
+    def tables(self) -> LabTables:
         from qualipred.evaluation.lab_tables import LabTables
         from qualipred.tables.scores import ScoreOptions
 

@@ -60,7 +60,7 @@ class TuningPage(StudyPage):
         advice = "Give one photo, or one subfolder, for each person. For pca, the options may be left empty."
         self.open_form(advice, [("Options to try", options)], prepare, recognizer="pca")
 
-    def show_result(self, result: "Tuning") -> list[str]:
+    def show_result(self, result: Tuning) -> list[str]:
         table, names = result.table, list(result.chosen)
         tested = bool(table["accuracy"].notna().any())
         self.settings.set_header([*map(str.capitalize, names), "Mean log f", *["Rank-1 accuracy"] * tested])

@@ -73,12 +73,12 @@ class ValidationPage(Page):
         def start() -> None:
             tables = fields.tables()
 
-            def work(job: Job) -> "Evaluation":
+            def work(job: Job) -> Evaluation:
                 from qualipred.workflows.evaluate import try_profile
 
                 return try_profile(profile, tables, progress=job.progress)
 
-            def show(evaluation: "Evaluation") -> None:
+            def show(evaluation: Evaluation) -> None:
                 if self.profile is profile:
                     self._evaluation, self._inputs, self._stale = evaluation, tables.paths, False
                     self._show(evaluation.validation, f"subjects of {tables.scores.name}")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from qualipred_gui.investigate.ranking import Ranking, Row
 Range = tuple[float | None, float | None]
 Mode = Literal["tracks", "faces", "people"]
 Shown = Literal["kept", "all", "unreviewed", "dismissed"]
-Mask: TypeAlias = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 _REVIEWS: dict[Shown, tuple[str, ...]] = {
     "kept": ("", "reviewed"),
     "unreviewed": ("",),
@@ -105,7 +105,7 @@ class Listing:
     rows: Positions
 
     @staticmethod
-    def build(ranking: Ranking, passing: Mask, arrangement: Arrangement) -> "Listing":
+    def build(ranking: Ranking, passing: Mask, arrangement: Arrangement) -> Listing:
         if arrangement.shown != "all":
             passing = passing & np.isin(ranking.review_of_track, _REVIEWS[arrangement.shown])[ranking.track]
         opened = None if arrangement.mode == "faces" else ranking.find(arrangement.opened)

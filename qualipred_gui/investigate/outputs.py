@@ -44,12 +44,12 @@ def export_table(parent: QWidget, model: Investigation) -> None:
 
 
 def verify(parent: QWidget, model: Investigation, places: tuple[Path, ...] = ()) -> None:
-    def work(case: Case, job: Job) -> "Verification":
+    def work(case: Case, job: Job) -> Verification:
         from qualipred.workflows.verify import verify_case
 
         return verify_case(case, outputs=places, progress=job.progress)
 
-    def show(verification: "Verification") -> None:
+    def show(verification: Verification) -> None:
         verdict = label(verification.verdict, "headline", wrap=True)
         restyle(verdict, "tone", "good" if verification.passed else "bad")
         findings = QPlainTextEdit(readOnly=True, tabChangesFocus=True)

@@ -162,16 +162,16 @@ class PeopleBar(QWidget):
         found = (self._model.ranking.person_at(face.position) for face in self._model.chosen())
         return list(dict.fromkeys(filter(None, found)))
 
-    def _group(self, templates: "Templates") -> None:
+    def _group(self, templates: Templates) -> None:
         model, case, ranking = self._model, self._model.case, self._model.ranking
         assert case and ranking
 
-        def work(job: Job) -> "Grouping":
+        def work(job: Job) -> Grouping:
             from qualipred.workflows.people import group_tracks
 
             return group_tracks(case, ranking.faces, templates, job.progress)
 
-        def done(found: "Grouping") -> None:
+        def done(found: Grouping) -> None:
             if case is model.case:
                 model.refresh()
                 model.list_by("people")

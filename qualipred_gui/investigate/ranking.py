@@ -67,7 +67,7 @@ class _Places(NamedTuple):
     """The faces' positions in order of track, source and frame."""
 
     @staticmethod
-    def of(faces: RankedFaces, track: NDArray[np.int32]) -> "_Places":
+    def of(faces: RankedFaces, track: NDArray[np.int32]) -> _Places:
         frame, source_id = faces.column("frame").to_numpy(np.int32, na_value=-1), faces.column("source_id")
         keys = tuple(key[: faces.face_count] for key in (track, source_id, frame))
         by_track = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]).argsort()
@@ -84,7 +84,7 @@ class Ranking:
         sources: list[CaseSource],
         complete: bool = True,
         offered: Profile | None = None,
-        earlier: "Ranking | None" = None,
+        earlier: Ranking | None = None,
     ) -> None:
         assert faces.fmr is not None
         self.faces, self.profile, self.fmr, self.policy = faces, faces.profile, faces.fmr, faces.policy

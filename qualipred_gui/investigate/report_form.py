@@ -132,7 +132,7 @@ def make_report(parent: QWidget, model: Investigation) -> None:
         arguments["earlier"] = model.ranking.faces if model.ranking else None
         sharpness = _PREVIEW_DOTS_PER_INCH * parent.devicePixelRatioF()
 
-        def work(case: Case, job: Job) -> tuple["Draft", list[bytes]]:
+        def work(case: Case, job: Job) -> tuple[Draft, list[bytes]]:
             from qualipred.workflows.report import draft_report
 
             lab = load_letterhead(model.session.folder)
@@ -180,7 +180,7 @@ class _PagePictures(QAbstractListModel):
         return f"Page {index.row() + 1}" if role == Qt.ItemDataRole.AccessibleTextRole else None
 
 
-def _show_preview(parent: QWidget, model: Investigation, draft: "Draft", files: list[bytes]) -> None:
+def _show_preview(parent: QWidget, model: Investigation, draft: Draft, files: list[bytes]) -> None:
     pages = QListView(uniformItemSizes=True, spacing=6)
     pages.setAccessibleName("Pages of the report")
     pages.setStyleSheet(

@@ -135,7 +135,7 @@ class ReviewGrid(Panel):
             *(button(f"{words} ({action.shortcut().toString()})", action) for words, action in keys.items()),
             None,
             button("Reviewed up to here (Shift+R)", so_far),
-            *map(button, "−+", sizes),
+            *map(button, "−+", sizes, strict=True),
         )
         commands.insertWidget(2, button("Dismiss as (1–4)", fill_menu(QMenu(self), marks.reasons)))
         self.setLayout(column(head, commands, self.grid, grow=self.grid, margin=6))

@@ -32,8 +32,8 @@ def seek(parent: QWidget, model: Investigation, sought: Reference | Person) -> N
     case, ranking = model.case, model.ranking
     assert case and ranking
 
-    def start(templates: "Templates") -> None:
-        def work(job: Job) -> "Search":
+    def start(templates: Templates) -> None:
+        def work(job: Job) -> Search:
             from qualipred.workflows.people import seek_person
 
             return seek_person(case, ranking.faces, templates, sought, job.progress)
@@ -54,7 +54,7 @@ class SearchResults(dialogs.Form):
         model: Investigation,
         ranking: Ranking,
         sought: Reference | Person,
-        search: "Search",
+        search: Search,
     ) -> None:
         from qualipred.people.search import CAVEAT, Match
 

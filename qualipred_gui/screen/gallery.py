@@ -29,7 +29,7 @@ def ask_gallery(parent: QWidget, session: Session) -> None:
     def start() -> None:
         folder, recognizer = fields.values()
 
-        def work(job: Job) -> tuple["GalleryCheck", list[str]]:
+        def work(job: Job) -> tuple[GalleryCheck, list[str]]:
             from qualipred.gallery.check import check_gallery
             from qualipred.workflows.gallery import gallery_of_images
 
@@ -46,7 +46,7 @@ def ask_gallery(parent: QWidget, session: Session) -> None:
 
 
 class GalleryReport(dialogs.Form):
-    def __init__(self, parent: QWidget, session: Session, check: "GalleryCheck", notes: list[str]) -> None:
+    def __init__(self, parent: QWidget, session: Session, check: GalleryCheck, notes: list[str]) -> None:
         entries, twins = check.entries, check.duplicates
         weakest = entries[entries["likely_duplicate_of"] == ""].head(
             max(3, round(_WEAK_SHARE * len(entries)))

@@ -43,7 +43,7 @@ def _ink(bar: Bar) -> str:
 
 
 class _BarPainter(QStyledItemDelegate):
-    def __init__(self, table: "Bars") -> None:
+    def __init__(self, table: Bars) -> None:
         super().__init__(table)
         self._table = table
 

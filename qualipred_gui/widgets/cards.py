@@ -79,7 +79,7 @@ def paint_advice(widget: QWidget, advice: str) -> None:
 
 
 class _Model(QAbstractTableModel):
-    def __init__(self, parent: "CardList") -> None:
+    def __init__(self, parent: CardList) -> None:
         super().__init__(parent)
         self.count = 0
         self._card = parent.card
@@ -99,7 +99,7 @@ class _Model(QAbstractTableModel):
 
 
 class _Painter(QStyledItemDelegate):
-    def __init__(self, parent: "CardList") -> None:
+    def __init__(self, parent: CardList) -> None:
         super().__init__(parent)
         self._card = parent.card
 

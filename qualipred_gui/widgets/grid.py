@@ -17,7 +17,7 @@ _Key, _Modifier = Qt.Key, Qt.KeyboardModifier
 
 
 class _Tiles(QAbstractTableModel):
-    def __init__(self, grid: "CardGrid") -> None:
+    def __init__(self, grid: CardGrid) -> None:
         super().__init__(grid)
         self._grid = grid
 
@@ -36,7 +36,7 @@ class _Tiles(QAbstractTableModel):
 
 
 class _TilePainter(QStyledItemDelegate):
-    def __init__(self, grid: "CardGrid") -> None:
+    def __init__(self, grid: CardGrid) -> None:
         super().__init__(grid)
         self._grid = grid
 

@@ -16,7 +16,7 @@ _MOST_NOTICES = 3
 class Notice(QFrame):
     """A problem stays until it is dismissed; good news goes by itself."""
 
-    def __init__(self, message: Message, dismiss: Callable[["Notice"], None]) -> None:
+    def __init__(self, message: Message, dismiss: Callable[[Notice], None]) -> None:
         super().__init__()
         self.setObjectName("toast")
         self.setAccessibleName(message.text)

@@ -23,7 +23,7 @@ def parse_zone(name: str) -> tzinfo:
         return datetime.strptime(f"{fixed[1]}{fixed[2]:0>2}{fixed[3] or '00'}", "%z").tzinfo or UTC
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         for known in available_timezones():
             if known.lower() == name.strip().lower().replace(" ", "_"):
                 return ZoneInfo(known)

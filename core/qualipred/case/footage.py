@@ -37,7 +37,7 @@ class Footage:
     def at(self, path: Path) -> Source:
         return Source(path, self.kind, self.stream, tuple(self.members))
 
-    def moved_to(self, path: Path, case_folder: Path) -> "Footage":
+    def moved_to(self, path: Path, case_folder: Path) -> Footage:
         absolute = os.path.abspath(path)  # noqa: PTH100 (links stay as the user gave them)
         beside, modified_ns = relative_path(absolute, case_folder), size_and_time(self.at(path))[1]
         return replace(self, path=absolute, given=str(path), beside=beside, modified_ns=modified_ns)

@@ -117,7 +117,7 @@ class Ledger(ABC):
         """Whether the case can only be looked at: it is write-protected, or has been altered."""
         try:
             self.check_writable()
-        except (ReadOnlyCase, DamagedCase):
+        except ReadOnlyCase, DamagedCase:
             return True
         return False
 

@@ -42,7 +42,7 @@ class UnitRecord:
     loose_ends: tuple[LooseEnd, ...] | None = None
 
     @classmethod
-    def by_hand(cls, source_id: int, correction: Correction) -> "UnitRecord":
+    def by_hand(cls, source_id: int, correction: Correction) -> UnitRecord:
         """The record of one face that was measured at given landmarks."""
         return cls(source_id, "manual", 1, **vars(correction))
 

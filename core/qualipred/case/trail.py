@@ -236,5 +236,5 @@ class Trail:
 def current_user() -> str:
     try:
         return getpass.getuser().encode(errors="replace").decode()
-    except (OSError, KeyError, ImportError):
+    except OSError, KeyError, ImportError:
         return ""

@@ -60,7 +60,7 @@ def show_table(header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     _console().print(table)
 
 
-def show_frame(table: "pd.DataFrame") -> None:
+def show_frame(table: pd.DataFrame) -> None:
     def cell(value: object) -> object:
         return value if not isinstance(value, float) else "" if value != value else f"{value:.4g}"
 

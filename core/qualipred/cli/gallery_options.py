@@ -43,7 +43,7 @@ class GallerySearch(GallerySource):
     copies: Copies = 0
     seed: Seed = 0
 
-    def identification(self, assessor: str = "builtin") -> "Identification":
+    def identification(self, assessor: str = "builtin") -> Identification:
         from qualipred.workflows.gallery import identify_images, identify_scores
 
         if self.scores:

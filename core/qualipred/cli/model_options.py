@@ -63,7 +63,7 @@ class ModelOptions:
         """Whether any option is given that only training can use."""
         return replace(self, fmr=None, seed=0) != ModelOptions()
 
-    def choices(self, measures: list[str] | None = None) -> "ModelChoices":
+    def choices(self, measures: list[str] | None = None) -> ModelChoices:
         from qualipred.evaluation.model_choices import ModelChoices
         from qualipred.performance.training import TrainSettings
 

@@ -49,7 +49,12 @@ def _show_faces(faces: pd.DataFrame) -> None:
         "Width": faces["w"].map("{:.0f} px".format),
         "Grade": faces["grade"],
         "Prediction": map(
-            missed, faces["fnmr"], faces["fnmr_low"], faces["fnmr_high"], faces["status"] != Status.OK
+            missed,
+            faces["fnmr"],
+            faces["fnmr_low"],
+            faces["fnmr_high"],
+            faces["status"] != Status.OK,
+            strict=True,
         ),
     }
     show_table(list(columns), zip(*columns.values(), strict=True))

@@ -56,7 +56,7 @@ class ScanOptions:
     scheduler: Annotated[str | None, option_in(_HOW, "Run on the Dask cluster at this address.")] = None
     gpu: Annotated[bool, option_in(_HOW, "Run the ONNX detector on a GPU.", "--gpu")] = False
 
-    def settings(self, assessor: str = "builtin") -> "ScanSettings":
+    def settings(self, assessor: str = "builtin") -> ScanSettings:
         from qualipred.faces.units import ScanSettings
 
         return ScanSettings(
@@ -90,6 +90,6 @@ def parse_region(text: str | None) -> tuple[int, int, int, int] | None:
         return None
     try:
         x, y, width, height = (round(float(part)) for part in re.split(r"[,;\s]+", text.strip("()[] ")))
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise InputError(f"'{text}' is not a region. Give X,Y,W,H in pixels, such as 0,0,640,360.") from None
     return x, y, width, height

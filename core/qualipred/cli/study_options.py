@@ -44,14 +44,14 @@ class StudyOptions:
         typer.Option("--no-cache", help="Keep no templates even from a stopped run, and so never resume."),
     ] = False
 
-    def settings(self, seed: int = 0, assessor: str = "builtin") -> "StudySettings":
+    def settings(self, seed: int = 0, assessor: str = "builtin") -> StudySettings:
         from qualipred.study.extraction import StudySettings
 
         options = name_value_pairs(self.option, "--option metric=l1")
         return StudySettings(assessor, self.models, options, self.cache, seed, resumable=not self.no_cache)
 
 
-def finish(notes: Iterable[str], samples: "pd.DataFrame | None") -> None:
+def finish(notes: Iterable[str], samples: pd.DataFrame | None) -> None:
     for note in notes:
         warn(note)
     if samples is not None and (samples["status"] == Status.UNREADABLE).any():

@@ -46,7 +46,7 @@ class ScoreReading:
         str | None, option_in(_PANEL, "A regular expression whose group is the subject in a name.")
     ] = None
 
-    def score_options(self, distances: bool | None = None) -> "ScoreOptions":
+    def score_options(self, distances: bool | None = None) -> ScoreOptions:
         from qualipred.tables.scores import ScoreOptions
 
         return ScoreOptions(
@@ -68,16 +68,16 @@ class TableReading(ScoreReading):
     ] = False
     image_column: ImageColumn = None
 
-    def score_options(self, distances: bool | None = None) -> "ScoreOptions":
+    def score_options(self, distances: bool | None = None) -> ScoreOptions:
         return replace(super().score_options(distances), uncut=self.uncut)
 
-    def tables(self, scores: Path, quality: Path, distances: bool | None = None) -> "LabTables":
+    def tables(self, scores: Path, quality: Path, distances: bool | None = None) -> LabTables:
         from qualipred.evaluation.lab_tables import LabTables
 
         return LabTables(scores, quality, self.score_options(distances), self.image_column)
 
 
-def profile_for(name: str, quality: Path, image_column: str | None = None) -> "Profile":
+def profile_for(name: str, quality: Path, image_column: str | None = None) -> Profile:
     """A shipped profile's name stands for the one of whichever analyser measured the quality table."""
     from qualipred.performance.profile import load_profile
     from qualipred.quality.imported import read_quality

@@ -67,9 +67,9 @@ class Dataset:
         """'camera 05, flash 3' for each row of ``data``."""
         names = list(map(self.table.column, columns))
         rows = self.table.rows[names].iloc[self.rows].map(lambda c: f"{c:zg}" if isinstance(c, float) else c)
-        return np.array([", ".join(map("{} {}".format, names, row)) for row in rows.to_numpy()])
+        return np.array([", ".join(map("{} {}".format, names, row, strict=True)) for row in rows.to_numpy()])
 
-    def with_histograms(self) -> "Dataset":
+    def with_histograms(self) -> Dataset:
         similarity, mated = self.scores.similarity, self.scores.mated
         edges = Histograms.edges_for(similarity[mated], similarity[~mated])
         counts = score_histograms(self.group, similarity, mated, len(self.images), edges)

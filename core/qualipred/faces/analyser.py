@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +60,7 @@ _BATCH = 32
 _LANES = 4
 """onnxruntime rounds the last few numbers of an array otherwise than the rest, unless they fill a vector."""
 
-Greys: TypeAlias = NDArray[np.uint8] | list[NDArray[np.uint8]]
+type Greys = NDArray[np.uint8] | list[NDArray[np.uint8]]
 """The picture of all the faces, or one for each. Then no face's landmarks depend on the other faces."""
 
 
@@ -74,11 +73,11 @@ class Analysis:
     outputs: NDArray[np.float32]
 
     @classmethod
-    def empty(cls) -> "Analysis":
+    def empty(cls) -> Analysis:
         return cls(np.empty((0, 5, 2)), np.empty(0, np.float32), np.empty((0, len(OUTPUTS)), np.float32))
 
     @classmethod
-    def concatenate(cls, parts: "list[Analysis]") -> "Analysis":
+    def concatenate(cls, parts: list[Analysis]) -> Analysis:
         if len(parts) < 2:
             return parts[0] if parts else cls.empty()
         return cls(
@@ -90,7 +89,7 @@ class Analysis:
     def __len__(self) -> int:
         return len(self.landmarks)
 
-    def __getitem__(self, which: NDArray | slice | list[int] | int) -> "Analysis":
+    def __getitem__(self, which: NDArray | slice | list[int] | int) -> Analysis:
         which = [int(which)] if isinstance(which, int | np.integer) else which
         some = Analysis(self.landmarks[which], self.confidence[which], self.outputs[which])
         if "boxes" in vars(self):

@@ -27,17 +27,21 @@ class Rectangle(NamedTuple):
     def area(self) -> int:
         return self.width * self.height
 
-    def shifted(self, x: int, y: int) -> "Rectangle":
+    def shifted(self, x: int, y: int) -> Rectangle:
         return Rectangle(self.left + x, self.top + y, self.right + x, self.bottom + y)
 
-    def grown(self, margin: int) -> "Rectangle":
+    def grown(self, margin: int) -> Rectangle:
         return Rectangle(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
-    def within(self, other: "Rectangle") -> "Rectangle":
-        return Rectangle(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+    def within(self, other: Rectangle) -> Rectangle:
+        return Rectangle(
+            *map(max, self[:2], other[:2], strict=True), *map(min, self[2:], other[2:], strict=True)
+        )
 
-    def joined(self, other: "Rectangle") -> "Rectangle":
-        return Rectangle(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+    def joined(self, other: Rectangle) -> Rectangle:
+        return Rectangle(
+            *map(min, self[:2], other[:2], strict=True), *map(max, self[2:], other[2:], strict=True)
+        )
 
     def has(self, point: complex) -> bool:
         return self.left <= point.real <= self.right and self.top <= point.imag <= self.bottom

@@ -34,7 +34,7 @@ class Detections:
     """A row for each: the score, the box, and five points."""
 
     @classmethod
-    def concatenate(cls, parts: "list[Detections]") -> "Detections":
+    def concatenate(cls, parts: list[Detections]) -> Detections:
         if len(parts) < 2:
             return parts[0] if parts else NO_DETECTIONS
         return cls(np.concatenate([part.values for part in parts]))
@@ -54,14 +54,14 @@ class Detections:
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, which: NDArray | list[int]) -> "Detections":
+    def __getitem__(self, which: NDArray | list[int]) -> Detections:
         return Detections(self.values[which])
 
-    def distinct(self) -> "Detections":
+    def distinct(self) -> Detections:
         """The strongest detection of each face."""
         return self[distinct(self.boxes, self.scores)] if len(self) > 1 else self
 
-    def placed(self, left: float, top: float, scale: float = 1.0) -> "Detections":
+    def placed(self, left: float, top: float, scale: float = 1.0) -> Detections:
         """From the pixels of a piece cut at (left, top) and then scaled, to those of the whole."""
         if (left, top, scale) == (0, 0, 1):
             return self

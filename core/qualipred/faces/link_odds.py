@@ -56,7 +56,7 @@ class Ends:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def __getitem__(self, which: NDArray) -> "Ends":
+    def __getitem__(self, which: NDArray) -> Ends:
         return Ends(*(getattr(self, field.name)[which] for field in fields(self)))
 
 

@@ -46,7 +46,7 @@ class Proposals:
     final: NDArray[np.bool_]
     """Whether a closer look would tell no more."""
 
-    def __getitem__(self, which: NDArray) -> "Proposals":
+    def __getitem__(self, which: NDArray) -> Proposals:
         return Proposals(self.detections[which], self.final[which])
 
 

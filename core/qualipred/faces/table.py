@@ -36,7 +36,7 @@ class FaceTable:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: NDArray | slice) -> "FaceTable":
+    def __getitem__(self, which: NDArray | slice) -> FaceTable:
         """The rows at some positions, or under a mask."""
         imported = None if self.imported is None else self.imported.iloc[which]
         return replace(self, rows=self.rows.iloc[which], imported=imported)
@@ -49,7 +49,7 @@ class FaceTable:
     def imported_features(self) -> tuple[str, ...]:
         return () if self.imported is None else tuple(self.imported.columns)
 
-    def assign(self, **columns: Any) -> "FaceTable":
+    def assign(self, **columns: Any) -> FaceTable:
         """The table with more columns. The others are shared, not copied."""
         return replace(self, rows=self.rows.assign(**columns))
 

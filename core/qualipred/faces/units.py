@@ -137,14 +137,14 @@ class FaceRows:
     features: NDArray[np.float32]
 
     @classmethod
-    def empty(cls, features: int = 0) -> "FaceRows":
+    def empty(cls, features: int = 0) -> FaceRows:
         kinds = (np.int64, np.float64, "U1", bool, bool, np.int64)
         shapes = ((4,), (5, 2), (), (), (features,))
         arrays: list[NDArray] = [np.empty(0, kind) for kind in kinds]
         return cls(*arrays, *(np.empty((0, *shape), np.float32) for shape in shapes))
 
     @classmethod
-    def concatenate(cls, parts: "Sequence[FaceRows]") -> "FaceRows":
+    def concatenate(cls, parts: Sequence[FaceRows]) -> FaceRows:
         """Join one part or more."""
         filled = [part for part in parts if len(part)] or parts[:1]
         return cls(*(np.concatenate([getattr(part, f.name) for part in filled]) for f in fields(cls)))
@@ -152,7 +152,7 @@ class FaceRows:
     def __len__(self) -> int:
         return len(self.frame)
 
-    def __getitem__(self, which: NDArray | slice) -> "FaceRows":
+    def __getitem__(self, which: NDArray | slice) -> FaceRows:
         return FaceRows(*(getattr(self, each.name)[which] for each in fields(self)))
 
 
@@ -170,12 +170,12 @@ class UnitResult:
     feature_names: tuple[str, ...] = ()
     assessor_identity: str = ""
     detector: str = ""
-    description: "Description | None" = None
+    description: Description | None = None
     votes: tuple[Vote, ...] = ()
     """What its faces say of the source's way up and shape."""
     abandoned: bool = False
     """Whether the scan stopped because they say that the source needs correcting."""
-    loose_ends: "tuple[LooseEnd, ...] | None" = None
+    loose_ends: tuple[LooseEnd, ...] | None = None
     """Where its tracks may go on in the neighbouring units. Without any, they are joined by place alone."""
 
     @property

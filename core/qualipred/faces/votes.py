@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from qualipred.media.correction import Correction
 
@@ -11,7 +10,6 @@ _MAJORITY = 0.75
 # The votes that settle a run of frames, and the fewest that can correct a whole video.
 _VOTES_TO_KEEP, _VOTES_TO_CHANGE = 3, 8
 _LEAST_TO_TURN, _LEAST_TO_STRETCH = 2, 3
-_Choice = TypeVar("_Choice")
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def elected(votes: Sequence[Vote], applied: Correction, is_photo: bool) -> Corre
     return Correction(rotation, _majority(aspects, _LEAST_TO_STRETCH) or applied.pixel_aspect, one_field)
 
 
-def _majority(choices: Sequence[_Choice], least: int) -> _Choice | None:
+def _majority[Choice](choices: Sequence[Choice], least: int) -> Choice | None:
     for choice, count in Counter(choices).most_common(1):
         if count >= max(least, _MAJORITY * len(choices)):
             return choice

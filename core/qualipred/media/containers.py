@@ -37,7 +37,7 @@ class _Nameless:
     def seek(self, offset: int, whence: int = 0) -> int:
         try:
             return self._file.seek(offset, whence)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             # A damaged index can point anywhere. FFmpeg expects a negative number, not an exception.
             return -1
 
@@ -101,7 +101,7 @@ def demux(container: InputContainer, stream: av.VideoStream) -> Iterator[av.Pack
         except IndexError:
             # PyAV's way of ending when damage has made FFmpeg see a stream that the header lacked.
             return
-        except (av.FFmpegError, OSError):
+        except av.FFmpegError, OSError:
             yield None
 
 

@@ -27,7 +27,7 @@ class Correction:
             raise InputError(f"The pixel aspect must be between {low:g} and {high:g}.")
 
     @classmethod
-    def of_columns(cls, rotation: float, pixel_aspect: float, one_field: bool) -> "Correction":
+    def of_columns(cls, rotation: float, pixel_aspect: float, one_field: bool) -> Correction:
         """The correction of a row of faces, where NaN is the file's own pixel aspect."""
         return cls(
             int(rotation), round(float(pixel_aspect), 6) if pixel_aspect > 0 else None, bool(one_field)

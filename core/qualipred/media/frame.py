@@ -1,7 +1,6 @@
 """One picture of a source."""
 
 from copy import copy
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -9,8 +8,8 @@ from numpy.typing import NDArray
 
 from qualipred.media.correction import AS_DECLARED, Correction
 
-Pixels: TypeAlias = NDArray[np.uint8]
-Edges: TypeAlias = tuple[int, int, int, int]
+type Pixels = NDArray[np.uint8]
+type Edges = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
 
@@ -39,7 +38,7 @@ class Frame:
         self._grey: Pixels | None = None
 
     @staticmethod
-    def from_array(pixels: Pixels, index: int = 0, time_s: float | None = None) -> "Frame":
+    def from_array(pixels: Pixels, index: int = 0, time_s: float | None = None) -> Frame:
         height, width = pixels.shape[:2]
         frame = Frame(width, height, index, time_s)
         frame._bgr[width, height] = pixels if pixels.ndim == 3 else as_pixels(pixels, cv2.COLOR_GRAY2BGR)
@@ -86,7 +85,7 @@ class Frame:
         """As ``bgr()``, in this processor's fastest colours, by which version 0.1 hashed video's frames."""
         return self.bgr()
 
-    def corrected(self, correction: Correction) -> "Frame":
+    def corrected(self, correction: Correction) -> Frame:
         """This frame, which is as its file declares it, stretched and turned."""
         return self if correction == AS_DECLARED else _CorrectedFrame(self, correction)
 
@@ -94,7 +93,7 @@ class Frame:
         """The pixel aspect at which this frame would be ``stretch`` times as wide for its height."""
         return stretch
 
-    def fresh(self) -> "Frame":
+    def fresh(self) -> Frame:
         """The same frame with a cache of its own."""
         twin = copy(self)
         twin._bgr = dict(self._bgr)

@@ -34,7 +34,7 @@ __all__ = [
 _LONG_GROUP_FRAMES = 260
 
 
-def video_index(source: Source) -> "VideoIndex":
+def video_index(source: Source) -> VideoIndex:
     # Imported here so that work on photos does not load FFmpeg.
     from qualipred.media.index import index_video
 
@@ -92,7 +92,7 @@ def read_frames(
     span: Span | None = None,
     correction: Correction = AS_DECLARED,
     lost: list[Loss] | None = None,
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     """Yield every frame of the span that decodes, and add the others to ``lost``.
 
     The span may run past the end.
@@ -131,7 +131,7 @@ class SpanReader:
         with closing(frames):
             yield from (frame.corrected(correction) for frame in frames)
 
-    def _decoder(self, source: Source) -> "VideoDecoder":
+    def _decoder(self, source: Source) -> VideoDecoder:
         from qualipred.media.video import VideoDecoder
 
         if not self._open or self._open[0] != source:
@@ -158,7 +158,7 @@ def frames_in_turn(source: Source, numbers: Sequence[int], correction: Correctio
             yield frame
 
 
-def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Generator[Frame, None, None]:
+def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Generator[Frame]:
     with ExitStack() as stack:
         # One opening serves all pages, since a page of a GIF is drawn over those before it.
         pages = stack.enter_context(opened_image(source.path)) if source.kind == "image" else None
@@ -180,7 +180,7 @@ def _read_stills(source: Source, start: int, stop: int, lost: list[Loss]) -> Gen
 
 def _with_losses(
     source: Source, decoded: Iterator[Frame], start: int, stop: int, lost: list[Loss]
-) -> Generator[Frame, None, None]:
+) -> Generator[Frame]:
     from qualipred.media.index import UNREADABLE
 
     index = video_index(source)
@@ -217,7 +217,7 @@ class FrameReader:
         self._correction = correction
         self._cache_pixels = 0 if forwards else self._CACHE_PIXELS
         self._count = count_frames(source)
-        self._run: Generator[Frame, None, None] | None = None
+        self._run: Generator[Frame] | None = None
         self._next = 0
         self._cache: dict[int, Frame] = {}
 

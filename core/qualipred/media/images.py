@@ -127,7 +127,7 @@ def _check_size(image: Image.Image) -> None:
 def _explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (InputError, ImportError):
+    except InputError, ImportError:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise InputError(

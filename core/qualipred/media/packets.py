@@ -2,7 +2,6 @@
 
 from array import array
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import av
 import numpy as np
@@ -18,8 +17,8 @@ from qualipred.media.containers import (
 )
 
 MISSING = -(2**63)
-Integers: TypeAlias = NDArray[np.int64]
-Flags: TypeAlias = NDArray[np.bool_]
+type Integers = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
 
 _MAX_PACKETS_TO_FIRST_FRAME = 500
 _KEYS_TRIED = 3

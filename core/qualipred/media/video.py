@@ -151,7 +151,7 @@ class VideoDecoder:
                     self._container.seek(int(index.seek_time[entry]), stream=self._stream)
                 else:
                     self._container.seek(int(index.position[entry]), unsupported_byte_offset=True)
-            except (av.FFmpegError, InputError):
+            except av.FFmpegError, InputError:
                 break
             self._demuxed = filter(None, demux(container, stream))
             for packet in self._demuxed:

@@ -35,7 +35,7 @@ class Geometry:
     rotation: int = 0
 
     @staticmethod
-    def flagged_in(picture: av.VideoFrame) -> "Geometry":
+    def flagged_in(picture: av.VideoFrame) -> Geometry:
         matrix = picture.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return Geometry()
@@ -43,7 +43,7 @@ class Geometry:
         mirrored = a * d < b * c
         return Geometry(1.0, mirrored, -90 * (round(picture.rotation / 90) + 2 * mirrored) % 360)
 
-    def corrected(self, correction: Correction) -> "Geometry":
+    def corrected(self, correction: Correction) -> Geometry:
         aspect, rotation = correction.pixel_aspect or self.pixel_aspect, self.rotation + correction.rotation
         return replace(self, pixel_aspect=aspect, rotation=rotation % 360)
 
@@ -61,7 +61,7 @@ class VideoFrame(Frame):
         kind = _PICTURE_TYPES[picture.pict_type]
         super().__init__(*self._turned(size), index, time_s, kind, False, bool(picture.interlaced_frame))
 
-    def corrected(self, correction: Correction) -> "VideoFrame":
+    def corrected(self, correction: Correction) -> VideoFrame:
         if correction == AS_DECLARED:
             return self
         picture = _one_field(self.picture, bottom=False) if correction.one_field else self.picture

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from qualipred.faces.table import BOX_COLUMNS
 from qualipred.ranking import RankedFaces
 from qualipred.screening.grades import GRADES, Grade
 
-Positions: TypeAlias = NDArray[np.intp]
+type Positions = NDArray[np.intp]
 """Rows of a ranking, counted from its best face."""
 
 UNSUITABLE = GRADES.index(Grade.UNSUITABLE)
@@ -87,7 +86,7 @@ class _Looks:
     source: NDArray[np.int64]
 
     @staticmethod
-    def of(ranking: RankedFaces, positions: Positions) -> "_Looks":
+    def of(ranking: RankedFaces, positions: Positions) -> _Looks:
         def values(*names: str) -> NDArray[np.float64]:
             columns = [ranking.column(name, positions) for name in names if name in ranking.columns]
             return np.array(columns, float).reshape(-1, len(positions))
@@ -104,7 +103,7 @@ class _Looks:
             source_keys(ranking, positions),
         )
 
-    def __getitem__(self, which: slice) -> "_Looks":
+    def __getitem__(self, which: slice) -> _Looks:
         return _Looks(*(values[..., which] for values in vars(self).values()))
 
     def different(self, count: int) -> list[int]:

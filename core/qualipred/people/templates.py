@@ -75,7 +75,7 @@ class Templates:
             set(problems)
         )
 
-    def _crops(self, rows: list[Any], problems: list[str]) -> Generator[dict[Key, NDArray], None, None]:
+    def _crops(self, rows: list[Any], problems: list[str]) -> Generator[dict[Key, NDArray]]:
         """Batches of crops, and empty ones meanwhile. Each thread decodes a run of its own, a batch ahead."""
         threads = max(1, min(default_workers(), _MOST_THREADS, len(rows) // (2 * _BATCH)))
         cuts = np.linspace(0, len(rows), threads + 1).astype(int)
@@ -96,7 +96,7 @@ class Templates:
                         pool.submit(Task(next, task.arguments))
                         yield batch
 
-    def _run(self, rows: list[Any], problems: list[str]) -> Generator[dict[Key, NDArray], None, None]:
+    def _run(self, rows: list[Any], problems: list[str]) -> Generator[dict[Key, NDArray]]:
         batch: dict[Key, NDArray] = {}
         for _, alike in groupby(rows, lambda row: row.reader):
             first, *others = alike

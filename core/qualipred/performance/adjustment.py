@@ -39,7 +39,7 @@ class Adjustment:
     """(rates, points, 2, 2)."""
 
     @staticmethod
-    def fit(predicted: Sequence[Array], counts: Counts, sample: str) -> "Adjustment":
+    def fit(predicted: Sequence[Array], counts: Counts, sample: str) -> Adjustment:
         """``predicted`` holds FNMR and FMR, each (probes, points), before any adjustment."""
         shape = (len(RATES), predicted[0].shape[1])
         centres, coefficients, covariances = np.zeros(shape), np.zeros((*shape, 2)), np.zeros((*shape, 2, 2))

@@ -107,11 +107,11 @@ class Counts:
     def __len__(self) -> int:
         return len(self.subjects)
 
-    def __getitem__(self, rows: Any) -> "Counts":
+    def __getitem__(self, rows: Any) -> Counts:
         return Counts(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @staticmethod
-    def concatenate(parts: Sequence["Counts"]) -> "Counts":
+    def concatenate(parts: Sequence[Counts]) -> Counts:
         return Counts(*(np.concatenate([getattr(p, field.name) for p in parts]) for field in fields(Counts)))
 
     def of(self, rate: Rate) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -27,7 +27,7 @@ class DoubtLimit:
     """(2, bands): a utility, and the doubt that few faces of that utility exceed."""
 
     @staticmethod
-    def fit(quality: Array, names: Sequence[str]) -> "DoubtLimit | None":
+    def fit(quality: Array, names: Sequence[str]) -> DoubtLimit | None:
         """None for another assessor's features, or for too few faces to tell what is usual."""
         bands = min(len(quality) // _FACES_IN_A_BAND, _MOST_BANDS)
         if bands < 3 or not set(_FEATURES) <= set(names):

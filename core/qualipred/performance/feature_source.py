@@ -24,7 +24,7 @@ class FeatureSource:
     unbiased: UnbiasedAssessor | None = None
 
     @staticmethod
-    def of(profile: Profile) -> "FeatureSource":
+    def of(profile: Profile) -> FeatureSource:
         half = len(profile.features) // 2
         names = profile.feature_names
         paired = half > 0 and names[half:] == [REFERENCE + name for name in names[:half]]

@@ -87,7 +87,7 @@ class Mixture:
     """(K, D, D)."""
     form: str = "VVV"
 
-    def marginal(self, axes: Sequence[int]) -> "Mixture":
+    def marginal(self, axes: Sequence[int]) -> Mixture:
         """Equation 10, keeping ``axes`` in the order given."""
         kept = list(axes)
         return Mixture(self.weights, self.means[:, kept], self.covariances[:, kept][:, :, kept], self.form)

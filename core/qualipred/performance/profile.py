@@ -55,7 +55,7 @@ class Prediction:
     """Where the paper's method gave a rate outside [0, 1]."""
 
     @staticmethod
-    def from_rates(rates: Array, outside: NDArray[np.bool_]) -> "Prediction":
+    def from_rates(rates: Array, outside: NDArray[np.bool_]) -> Prediction:
         """Clip raw ``rates`` (FNMR or FMR, points, 3, n) and open their intervals where ``outside`` (n,)."""
         clipped = (rates[:, :, 0].min(axis=0) < 0) | (rates[:, :, 0].max(axis=0) > 1)
         centre, low, high = rates.clip(0, 1).transpose(2, 0, 3, 1)
@@ -64,7 +64,7 @@ class Prediction:
         outside_range = np.repeat(outside[:, None], rates.shape[1], axis=1)
         return Prediction(centre[0], low[0], high[0], centre[1], low[1], high[1], outside_range, clipped.T)
 
-    def __getitem__(self, index: Any) -> "Prediction":
+    def __getitem__(self, index: Any) -> Prediction:
         return Prediction(*(getattr(self, field.name)[index] for field in fields(self)))
 
     def of(self, rate: Rate) -> Array:
@@ -112,7 +112,7 @@ class Profile:
     def covers_references(self) -> bool:
         return self.references is not None
 
-    def against(self, reference: Mapping[str, float]) -> "Profile":
+    def against(self, reference: Mapping[str, float]) -> Profile:
         """The profile whose rates are against a photo with these features."""
         if not self.covers_references:
             raise InputError(
@@ -294,7 +294,7 @@ def profile_path(name_or_path: str | Path, measured_by: str = "") -> Path:
     return Path(name_or_path)
 
 
-def as_profile(given: "str | PathLike[str] | Profile | None", measured_by: str = "") -> Profile:
+def as_profile(given: str | PathLike[str] | Profile | None, measured_by: str = "") -> Profile:
     """The profile itself, the one that is named, or the default."""
     return (
         given if isinstance(given, Profile) else load_profile(fspath(given or DEFAULT_PROFILE), measured_by)

@@ -55,7 +55,7 @@ class ReferenceModel:
     """(rates, probe terms, reference terms) twice over, at the profile's own operating point."""
 
     @staticmethod
-    def fit(columns: Sequence[int], pairs: Sequence[PairCounts], main: int) -> "ReferenceModel":
+    def fit(columns: Sequence[int], pairs: Sequence[PairCounts], main: int) -> ReferenceModel:
         """``pairs`` are the mated ones and the non-mated ones."""
         basis = Basis(rounded(np.quantile(pairs[0].reference, [0.25, 0.7], axis=0).T))
         weights, covariances = [], []

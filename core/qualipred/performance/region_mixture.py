@@ -26,7 +26,7 @@ class Forest:
     trees: list[list[Members]]
 
     @staticmethod
-    def grow(quality: Array, errors: Array, trials: Array, rng: np.random.Generator) -> "Forest":
+    def grow(quality: Array, errors: Array, trials: Array, rng: np.random.Generator) -> Forest:
         trees, importance = tree_regions(quality, errors / trials, _TREES, int(rng.integers(2**31)))
         ranked = np.argsort(-importance, kind="stable")[:_MOST_FEATURES]
         least = _LEAST_IMPORTANCE * importance.max()

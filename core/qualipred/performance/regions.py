@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.performance.arrays import Array, rounded
 
-Members: TypeAlias = NDArray[np.intp]
+type Members = NDArray[np.intp]
 """The probes in one region."""
 
 MAX_GRID_REGIONS = 10_000
@@ -34,7 +34,7 @@ class Regions:
     @staticmethod
     def summarise(
         regions: Sequence[Members], quality: Array, errors: NDArray[np.int64], trials: NDArray[np.int64]
-    ) -> "Regions":
+    ) -> Regions:
         return Regions(
             rounded([quality[members].mean(axis=0) for members in regions], 5),
             rounded([quality[members].std(axis=0) for members in regions], 4),

@@ -24,7 +24,7 @@ class Basis:
     """(inputs, knots)."""
 
     @staticmethod
-    def at_quantiles(inputs: Array, count: int) -> "Basis":
+    def at_quantiles(inputs: Array, count: int) -> Basis:
         return Basis(rounded(np.quantile(inputs, (np.arange(count) + 0.5) / count * 0.96 + 0.02, axis=0).T))
 
     def expand(self, inputs: Array) -> Array:
@@ -53,7 +53,7 @@ class Interactions:
     """(2, bumps along each), evenly spaced. Empty with fewer than two inputs."""
 
     @staticmethod
-    def among(values: Array, inputs: tuple[int, ...], bumps: int) -> "Interactions":
+    def among(values: Array, inputs: tuple[int, ...], bumps: int) -> Interactions:
         ends = np.quantile(values[:, list(inputs[:2])], [0.02, 0.98], axis=0)
         usable = len(inputs) > 1 and (ends[1] > ends[0]).all()
         return Interactions(

@@ -21,7 +21,7 @@ class Summaries:
     """(summaries, terms)."""
 
     @staticmethod
-    def fit(standard: Array, features: Sequence[Feature]) -> "Summaries | None":
+    def fit(standard: Array, features: Sequence[Feature]) -> Summaries | None:
         columns = tuple(index for index, feature in enumerate(features) if feature.summary)
         causes = tuple(index for index, feature in enumerate(features) if not feature.summary)
         if not columns or not causes:

@@ -37,7 +37,7 @@ class Support:
     """The squared distance from the nearest component beyond which a combination of values is unknown."""
 
     @staticmethod
-    def fit(quality: Array, rng: np.random.Generator) -> "Support":
+    def fit(quality: Array, rng: np.random.Generator) -> Support:
         low, typical, high = np.quantile(quality, [0.0005, 0.5, 0.9995], axis=0, method="nearest")
         inner = np.clip(quality, low, high)
         scale = np.where(high > low, inner.std(axis=0), 1.0)

@@ -89,7 +89,7 @@ class TrainingData:
     histograms: Histograms | None = None
     """Each probe's scores, which measures other than FNMR and FMR need."""
 
-    def __getitem__(self, rows: Any) -> "TrainingData":
+    def __getitem__(self, rows: Any) -> TrainingData:
         return replace(
             self,
             counts=self.counts[rows],

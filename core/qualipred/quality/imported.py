@@ -60,7 +60,7 @@ class QualityTable:
         values = np.column_stack([numbers(self.rows, self.column(name), self.path) for name in names])
         return np.where(np.isfinite(values), values, np.nan)
 
-    def without_stray_words(self, names: Sequence[str]) -> "QualityTable":
+    def without_stray_words(self, names: Sequence[str]) -> QualityTable:
         """Mark as unreadable, with a message, the rows that have a word among the numbers of ``names``."""
         rows = self.rows.copy()
         for name in map(self.column, names):

@@ -24,9 +24,7 @@ class UnbiasedAssessor:
     """The paper's x."""
 
     @staticmethod
-    def fit(
-        measured: Sequence[str], angles: Sequence[str], values: NDArray[np.float64]
-    ) -> "UnbiasedAssessor":
+    def fit(measured: Sequence[str], angles: Sequence[str], values: NDArray[np.float64]) -> UnbiasedAssessor:
         """Solve min ‖Ax − B‖, where ``values`` is A: rows of [q₁, q₂, γ₁, γ₂], or of [q₁, γ₁]."""
         count = len(measured)
         if len(angles) != count or count > len(ANGLE_SCALES):

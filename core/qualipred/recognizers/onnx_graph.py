@@ -47,7 +47,7 @@ def read_graph(path: Path) -> Graph:
     return Graph(model.SerializeToString(), scales, packed)
 
 
-def _rewrite_prelu(graph: "GraphProto") -> None:
+def _rewrite_prelu(graph: GraphProto) -> None:
     """Compute PReLU(x) as a·x + (1 − a)·ReLU(x), with each product as a convolution.
 
     onnxruntime's own PRelu takes two thirds of a small network's time, and its convolutions are fast.

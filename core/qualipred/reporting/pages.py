@@ -40,15 +40,15 @@ class PictureFile:
     height_mm: float
 
     @staticmethod
-    def of_pixels(pixels: Pixels, suffix: str, width_mm: float, height_mm: float) -> "PictureFile":
+    def of_pixels(pixels: Pixels, suffix: str, width_mm: float, height_mm: float) -> PictureFile:
         return PictureFile.of_file(cv2.imencode(suffix, pixels)[1].tobytes(), width_mm, height_mm)
 
     @staticmethod
-    def of_file(file: bytes, width_mm: float, height_mm: float) -> "PictureFile":
+    def of_file(file: bytes, width_mm: float, height_mm: float) -> PictureFile:
         """The picture in a file, as large as fits the box."""
         return PictureFile(file, *Image.open(io.BytesIO(file)).size).within(width_mm, height_mm)
 
-    def within(self, width_mm: float, height_mm: float) -> "PictureFile":
+    def within(self, width_mm: float, height_mm: float) -> PictureFile:
         scale = min(width_mm / self.width_mm, height_mm / self.height_mm)
         return replace(self, width_mm=scale * self.width_mm, height_mm=scale * self.height_mm)
 

@@ -80,7 +80,7 @@ class ProcessPool:
         self._workers[worker] = threading.Thread(target=self._feed, args=(worker,), daemon=True)
         self._workers[worker].start()
 
-    def _feed(self, worker: "_Worker") -> None:
+    def _feed(self, worker: _Worker) -> None:
         while (task := self._waiting.get()[2]) and not worker.dismissed:
             try:
                 outcome = worker.run(task, lambda part: self._ended.put((task, part)))
@@ -110,7 +110,7 @@ class _Worker:
                 if outcome is not _ALIVE:
                     give(outcome)
             return outcome
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             self._heard = None
             with self._lock:
                 return None if self.dismissed else self._start_again()

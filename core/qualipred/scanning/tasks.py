@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from qualipred.errors import QualipredError
 
 on_heartbeat: list[Callable[[], None]] = []
-on_part: list[Callable[["Part"], None]] = []
+on_part: list[Callable[[Part], None]] = []
 
 
 @dataclass(frozen=True, eq=False)

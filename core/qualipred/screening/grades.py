@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from qualipred.performance.wording import counted
 from qualipred.screening.checks import CHECK_OF, RATE_CHECKS, Check
 from qualipred.screening.policy import Limit, Policy, load_policy
 
-Faces: TypeAlias = pd.DataFrame | Mapping[str, Any]
+type Faces = pd.DataFrame | Mapping[str, Any]
 """Columns of a ranking by name: the rates, ``status`` and the quality features. Or one face's values."""
 
 

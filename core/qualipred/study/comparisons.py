@@ -141,7 +141,7 @@ class Comparisons:
     def undegraded(self) -> NDArray[np.bool_]:
         return (self.probes["alteration"] == "").to_numpy()
 
-    def __getitem__(self, rows: NDArray) -> "Comparisons":
+    def __getitem__(self, rows: NDArray) -> Comparisons:
         arrays = (self.reference_index[rows], self.scores[rows], self.mated[rows])
         return Comparisons(self.probes.iloc[rows], self.references, *arrays)
 

@@ -178,12 +178,12 @@ def _sheet_as_text(path: Path, expected: Collection[str]) -> str:
             raise InputError(f"{path} unpacks to more than 1 GB, the limit for a workbook. Save it as CSV.")
     keys = {column_key(name) for name in expected}
 
-    def rows(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> Iterator[list[str]]:
+    def rows(sheet: openpyxl.worksheet.worksheet.Worksheet) -> Iterator[list[str]]:
         sheet.reset_dimensions()
         for row in sheet.iter_rows(values_only=True):
             yield ["" if cell is None else str(cell).replace("\n", " ") for cell in row]
 
-    def merit(sheet: "openpyxl.worksheet.worksheet.Worksheet") -> tuple[bool, int, bool]:
+    def merit(sheet: openpyxl.worksheet.worksheet.Worksheet) -> tuple[bool, int, bool]:
         head = list(islice(rows(sheet), _HEAD_LINES))
         header = head[find_header(head, expected)] if head else []
         return sheet.sheet_state == "visible", len(keys & set(map(column_key, header))), len(head) > 3

@@ -61,7 +61,7 @@ class Scores:
     def similarity(self) -> NDArray[np.float64]:
         return -self.score if self.distances else self.score
 
-    def __getitem__(self, rows: NDArray[np.bool_]) -> "Scores":
+    def __getitem__(self, rows: NDArray[np.bool_]) -> Scores:
         if rows.all():
             return self
         probe, reference = self.probe[rows], self.reference[rows]

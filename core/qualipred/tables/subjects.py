@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,7 @@ IMAGE_COLUMNS = (
 )
 """What the column of image names may be called, most likely first."""
 
-Names: TypeAlias = NDArray[np.object_]
+type Names = NDArray[np.object_]
 _WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0)?")
 
 

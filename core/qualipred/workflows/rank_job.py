@@ -139,7 +139,7 @@ def run_rank_job(job: RankJob, progress: Progress = silent, executor: Executor |
     return Ranked(ranking, for_users, problems, notes, done)
 
 
-def _open_case(path: Path) -> "Case":
+def _open_case(path: Path) -> Case:
     from qualipred.case.store import Case
 
     return Case.open(path, create=True)
@@ -162,7 +162,7 @@ def _evidence(job: RankJob, sources: list[Source]) -> tuple[list[Source], dict[S
     return [each for each in sources if each not in absent], absent
 
 
-def _chosen_profile(job: RankJob, case: "Case | None") -> tuple[Profile, float | None]:
+def _chosen_profile(job: RankJob, case: Case | None) -> tuple[Profile, float | None]:
     stored = case.profile() if case is not None and not job.profile else None
     profile, fmr = stored or (
         as_profile(job.profile, case.measurer.identity if case and case.measurer else ""),
@@ -174,7 +174,7 @@ def _chosen_profile(job: RankJob, case: "Case | None") -> tuple[Profile, float |
 
 
 def _check_features(
-    profile: Profile, settings: ScanSettings, imported: QualityTable | None, case: "Case | None", scans: bool
+    profile: Profile, settings: ScanSettings, imported: QualityTable | None, case: Case | None, scans: bool
 ) -> list[str]:
     """Make sure that the profile will get its features, and return those that the table supplies."""
     if not scans and not imported:
@@ -193,7 +193,7 @@ def _check_features(
 
 
 def _with_quality(
-    faces: FaceTable, imported: QualityTable, supplied: list[str], case: "Case | None"
+    faces: FaceTable, imported: QualityTable, supplied: list[str], case: Case | None
 ) -> tuple[FaceTable, list[str]]:
     notes = [] if supplied else [f"The profile uses no column of {imported.path}, so the order ignores it."]
     others = [name for name in imported.numeric_columns() if name not in (*faces.rows, *LEADING_COLUMNS)]
@@ -208,7 +208,7 @@ def _with_quality(
     return replace(faces, imported=values), notes + remarks
 
 
-def _kept_in_case(case: "Case", ranking: RankedFaces, reference: "RankReference | None") -> list[str]:
+def _kept_in_case(case: Case, ranking: RankedFaces, reference: RankReference | None) -> list[str]:
     """Store the ranking, if the case can be written to. Returns any notes."""
     from qualipred.workflows.casework import keep_ranking
 

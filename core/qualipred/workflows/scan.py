@@ -21,7 +21,7 @@ def scan(
     settings: ScanSettings | None = None,
     store: UnitStore | None = None,
     progress: Progress = silent,
-) -> Generator[UnitResult, None, None]:
+) -> Generator[UnitResult]:
     """Yield each unit's result as it comes, those that ``store`` already has included.
 
     ``progress`` is called ten times a second. Closing the generator stops the workers.
@@ -64,7 +64,7 @@ def scan_sources(
     store: UnitStore | None = None,
     progress: Progress = silent,
     executor: Executor | None = None,
-) -> Generator[UnitResult, None, None]:
+) -> Generator[UnitResult]:
     """As ``scan``. An executor that was opened ahead, to save time, is closed like one opened here."""
     sources = [replace(source, trusts_stamps=False) if source.trusts_stamps else source for source in sources]
     with closing(executor or open_executor(settings.workers, settings.scheduler)) as workers:

@@ -70,7 +70,7 @@ def watch(
         time.sleep(_POLL_S)
 
 
-def screening_table(verdicts: Sequence[Verdict]) -> "pd.DataFrame":
+def screening_table(verdicts: Sequence[Verdict]) -> pd.DataFrame:
     """A row for each file, with each check's value."""
     import pandas as pd
 

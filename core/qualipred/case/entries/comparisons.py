@@ -35,7 +35,7 @@ class SimilarSought(Comparison):
     suggested: tuple[tuple[int, float], ...]
     """Face ids and scores, the most alike first."""
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return (
             f"Had the recognizer {self.recognizer_name} compare one track or person with every other track."
         )
@@ -52,7 +52,7 @@ class TracksGrouped(Comparison):
     groups: tuple[tuple[int, ...], ...]
     """For each suggestion, the id of one face of each of its tracks."""
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         left_out = {"too poor to compare": self.too_poor, "whose footage could not be read": self.unread}
         return (
             f"Had the recognizer {self.recognizer_name} compare {counted(self.compared, 'track')} with each "
@@ -94,7 +94,7 @@ class PersonSought(Comparison):
     def with_photo(self) -> bool:
         return self.reference is not None
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return (
             f"Had the recognizer {self.recognizer_name} compare {self.sought} with "
             f"{counted(self.compared, 'track')}. Candidates at or above the threshold of "

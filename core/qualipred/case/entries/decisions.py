@@ -18,11 +18,11 @@ class Flagged(FaceDecision):
     selected: bool
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         for face in self.face_ids:
             made.marks[face] = replace(made.marks.get(face, Mark()), flagged=self.selected)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"{'Flagged' if self.selected else 'Took the flag from'} {self.faces_text(history)}."
 
 
@@ -31,11 +31,11 @@ class Noted(FaceDecision):
     note: str
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         for face in self.face_ids:
             made.marks[face] = replace(made.marks.get(face, Mark()), note=self.note)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         faces = self.faces_text(history)
         return f"Noted on {faces}: {self.note}" if self.note else f"Cleared the note on {faces}."
 
@@ -47,16 +47,16 @@ class FacePlaced(FaceDecision, Versioned):
     software: dict[str, str]
     data: str
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         (unit,) = unpack_units(trail.get(self.data), -1, self.measurer, seq)
         history.add_drawn(self.faces[0].id, unit)
         super().apply(history, seq, trail)
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         face = self.faces[0].id
         made.manual[face] = Face(history.drawn(face, seq), 0, manual=True)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Placed {self.faces_text(history)} by hand."
 
 
@@ -64,10 +64,10 @@ class TrackSplit(FaceDecision):
     action = "split"
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.track_edits.append(("split", self.face_ids))
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Split a track at {self.faces_text(history)}."
 
 
@@ -75,10 +75,10 @@ class TracksMerged(FaceDecision):
     action = "merge"
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.track_edits.append(("merge", self.face_ids))
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Merged {self.tracks_text(history)}."
 
 
@@ -89,10 +89,10 @@ class PersonNamed(FaceDecision):
     """The recognizer's suggestion that the examiner confirmed, or empty for plain naming."""
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         _put_last(made.persons, self.face_ids, self.name)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         if not self.name:
             return f"Took the name from {self.tracks_text(history)}."
         basis = f" The examiner {self.basis}." if self.basis else ""
@@ -105,10 +105,10 @@ class TracksReviewed(FaceDecision):
     reason: str = ""
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         _put_last(made.reviews, self.face_ids, self.state)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         verb = {"reviewed": "Reviewed", "dismissed": "Dismissed", "": "Cleared the review of"}[self.state]
         return f"{verb} {self.tracks_text(history)}" + (f": {self.reason}" if self.reason else ".")
 
@@ -118,10 +118,10 @@ class CameraNamed(Decision):
     source_ids: tuple[int, ...]
     name: str
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.cameras |= dict.fromkeys(self.source_ids, self.name)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Named the camera of {sources_text(self.source_ids, history)}: {self.name or 'no name'}."
 
 
@@ -130,11 +130,11 @@ class ClockSet(Decision):
     source_ids: tuple[int, ...]
     clock: ClockSetting
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         for source_id in self.source_ids:
             made.clocks.setdefault(source_id, []).append(self.clock)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Set the clock of {sources_text(self.source_ids, history)}: {self.clock.describe()}."
 
 
@@ -142,10 +142,10 @@ class DetailsSet(Decision):
     action = "details"
     details: dict[str, str]
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.details |= self.details
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Set the case's {', '.join(self.details)}."
 
 
@@ -153,10 +153,10 @@ class SourcesRemoved(Decision):
     action = "remove"
     source_ids: tuple[int, ...]
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.removed |= dict.fromkeys(self.source_ids, seq)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Removed {sources_text(self.source_ids, history)} from the ranking."
 
 
@@ -165,10 +165,10 @@ class Undone(Event):
     entry: int
     what: str
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.take_back()
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Took back entry {self.entry} ({self.what})."
 
 
@@ -177,10 +177,10 @@ class Redone(Event):
     entry: int
     what: str
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.restore()
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Restored entry {self.entry} ({self.what})."
 
 

@@ -6,7 +6,7 @@ Stored entries must open for ever: a field is never renamed, and a new one needs
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from qualipred.case.history import History
 
 _MOST_NAMED = 3
-_KINDS: dict[str, type["Event"]] = {}
+_KINDS: dict[str, type[Event]] = {}
 
 
 class Stored(BaseModel):
@@ -37,10 +37,10 @@ class Event(Stored):
         if "action" in vars(cls):
             _KINDS[cls.action] = cls
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         """Change the history as entry ``seq``. An event that is only on record changes nothing."""
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         """What was done, in a sentence, without the hashes and versions that the entry also holds."""
         raise NotImplementedError
 
@@ -53,7 +53,7 @@ Kind = TypeVar("Kind", bound=Event, covariant=True)
 
 
 @dataclass(frozen=True)
-class Entry(Link, Generic[Kind]):
+class Entry[Kind: Event](Link):
     event: Kind
 
 
@@ -82,10 +82,10 @@ class Decision(Event):
     what: str
     """Its name in an Undo menu."""
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.decided(seq, self)
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         """Add itself to the decisions that stand before it."""
         raise NotImplementedError
 
@@ -112,7 +112,7 @@ class FaceDecision(Decision):
     def face_ids(self) -> list[int]:
         return [face.id for face in self.faces]
 
-    def faces_text(self, history: "History") -> str:
+    def faces_text(self, history: History) -> str:
         places = [
             f"{history.source_name(history.source_of(face))}, frame {face.frame}, x {face.box[0]:.0f}"
             for face in self.faces[:_MOST_NAMED]
@@ -120,7 +120,7 @@ class FaceDecision(Decision):
         more = ["…"] if self.faces[_MOST_NAMED:] else []
         return f"{counted(len(self.faces), 'face')} ({'; '.join(places + more)})"
 
-    def tracks_text(self, history: "History") -> str:
+    def tracks_text(self, history: History) -> str:
         return f"the track{'s' * (len(self.faces) != 1)} of {self.faces_text(history)}"
 
 
@@ -131,5 +131,5 @@ def some(names: Iterable[str]) -> str:
     return ", ".join(listed[:_MOST_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
-def sources_text(source_ids: Iterable[int], history: "History") -> str:
+def sources_text(source_ids: Iterable[int], history: History) -> str:
     return some(map(history.source_name, source_ids))

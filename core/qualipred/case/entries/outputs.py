@@ -55,7 +55,7 @@ class FacesExported(Output):
     def hashes(self, place: Path) -> dict[Path, str]:
         return {place / name: digest for name, digest in self.files.items()}
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         stopped = (
             f" The examination of {sources_text(self.stopped, history)} was unfinished."
             if self.stopped
@@ -74,5 +74,5 @@ class ReportWritten(Output):
     def hashes(self, place: Path) -> dict[Path, str]:
         return {place: self.sha256}
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Wrote a report to {self.path}."

@@ -19,11 +19,11 @@ class GroupSplit(FaceDecision):
     """How many of the faces, one for each track, go to each part in turn."""
     faces: tuple[FacePlace, ...] = ()
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         faces = iter(self.face_ids)
         made.group_splits[seq] = [list(islice(faces, size)) for size in self.sizes]
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return (
             f"Split the suggested group {self.group} into {len(self.sizes):,}: {self.tracks_text(history)}."
         )
@@ -35,10 +35,10 @@ class ReferenceAdded(Decision):
     data: str
     """The picture of the head."""
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.references[self.reference.id] = self.reference, self.data
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         photo = self.reference
         file = PureWindowsPath(photo.path).name
         return f"Recorded {file} as reference photo {photo.id}, with the label {photo.name}."
@@ -48,10 +48,10 @@ class ReferenceChosen(Decision):
     action = "choose-reference"
     reference: int | None
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.chosen_reference = self.reference
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         against = (
             f"reference photo {self.reference}, from its quality alone" if self.reference else "a good photo"
         )
@@ -62,8 +62,8 @@ class ReferenceRemoved(Decision):
     action = "remove-reference"
     reference: int
 
-    def decide(self, made: Decisions, history: "History", seq: int) -> None:
+    def decide(self, made: Decisions, history: History, seq: int) -> None:
         made.references.pop(self.reference, None)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Removed reference photo {self.reference}."

@@ -15,7 +15,7 @@ class ProfileChosen(Event):
     fmr: float
     data: str
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Chose the profile {self.name} at a false match rate of {percent(self.fmr)}."
 
 
@@ -24,7 +24,7 @@ class PolicyChosen(Event):
     policy: dict[str, Any]
     """All of it, so that a later default changes no grade."""
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Graded by the policy “{self.policy['name']}”."
 
 
@@ -33,7 +33,7 @@ class PredictionsStored(Event):
     profile: ProfileChosen
     data: str
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Stored the predictions of the profile {self.profile.name}."
 
 
@@ -45,5 +45,5 @@ class QualityImported(Event):
     assessor: str
     data: str
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Imported {some(self.columns)} from {self.file}."

@@ -34,7 +34,7 @@ class Created(Event, Versioned):
     format: int
     software: dict[str, str]
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Made the case with Qualipred {self.software.get('qualipred', '')}."
 
 
@@ -42,10 +42,10 @@ class SourcesRecorded(Event):
     action = "sources"
     sources: tuple[Footage, ...]
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.footage |= {footage.id: footage for footage in self.sources}
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         files = (f"{footage.name} as source {footage.id + 1}" for footage in self.sources)
         return f"Recorded the place and hash of {some(files)}."
 
@@ -67,12 +67,12 @@ class ScanBegan(Event, Versioned):
         }
         return ScanSettings(**given)
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.last_scan |= dict.fromkeys(self.source_ids, (seq, self.asked))
         for source_id in self.source_ids:
             history.planned.pop(source_id, None)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         given = ((text, self.settings.get(name)) for name, text in _SETTINGS_IN_WORDS.items())
         settings = "".join(f", {text.format(value)}" for text, value in given if value)
         settings += ", without turning" if self.settings.get("rotate") == 0 else ""
@@ -84,10 +84,10 @@ class SourcesCorrected(Event):
     source_ids: tuple[int, ...]
     correction: Correction
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.found_corrections |= dict.fromkeys(self.source_ids, self.correction)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         sources = sources_text(self.source_ids, history)
         return f"Judging by the faces in {sources}, the software examined the picture {self.correction}."
 
@@ -100,10 +100,10 @@ class RangePlanned(Event):
     frames: tuple[tuple[int, int], ...]
     """Where each run starts, and the frame after its end."""
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.planned.setdefault(self.source_id, []).extend(Span(*run) for run in self.frames)
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         first, last = min(self.frames)[0], max(self.frames)[1] - 1
         return f"Took the range of time in {history.source_name(self.source_id)} as frames {first} to {last}."
 
@@ -115,11 +115,11 @@ class ResultsStored(Event):
     measurer: Measurer
     data: str
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         batch = partial(history.stored_faces, self.data)
         history.add_results(unpack_units(trail.get(self.data), self.first_id, self.measurer, seq, batch))
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Stored a part of the examination, with {counted(self.faces, 'face')}."
 
 
@@ -129,10 +129,10 @@ class TracksNumbered(Event):
     last: int
     data: str
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         history.track_anchors.append(unpack_anchors(trail.get(self.data)))
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         if self.first == self.last:
             return f"Fixed the number of track {self.last}."
         return f"Fixed the numbers of tracks {self.first} to {self.last}."
@@ -146,9 +146,9 @@ class MeasuredAgain(Event, Versioned):
     software: dict[str, str]
     data: str
 
-    def apply(self, history: "History", seq: int, trail: Trail) -> None:
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
         units = unpack_units(trail.get(self.data), -1, self.measurer, seq)
         history.start_again(seq, self.measurer, dict(zip(self.face_ids, units, strict=True)))
 
-    def describe(self, history: "History") -> str:
+    def describe(self, history: History) -> str:
         return f"Set the earlier results aside, to measure with {self.measurer.identity}."

@@ -27,7 +27,7 @@ Table = Annotated[Path | None, typer.Option(help="Write a table instead: .csv, .
 Text = Annotated[str | None, typer.Option()]
 
 
-def open_case(path: Path) -> "Case":
+def open_case(path: Path) -> Case:
     from qualipred.case.store import Case
 
     case = Case.open(path)
@@ -37,7 +37,7 @@ def open_case(path: Path) -> "Case":
 
 
 @contextmanager
-def deciding(path: Path) -> Iterator["Case"]:
+def deciding(path: Path) -> Iterator[Case]:
     """Say back what went into the audit trail."""
     from qualipred.case.entries import Decision
 

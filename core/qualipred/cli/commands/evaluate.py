@@ -70,7 +70,7 @@ def evaluate(
     _show(evaluation)
 
 
-def _show_rates(rates: "ScoreRates") -> None:
+def _show_rates(rates: ScoreRates) -> None:
     from qualipred.performance.counts import percent
 
     say("\n".join(rates.summary) + "\n")
@@ -88,7 +88,7 @@ def _with_interval(rates: Iterable[float]) -> str:
     return "{} ({} to {})".format(*map(percent, rates))
 
 
-def _show(evaluation: "Evaluation") -> None:
+def _show(evaluation: Evaluation) -> None:
     from qualipred.evaluation.pools import agrees
     from qualipred.performance.counts import percent
 

@@ -214,7 +214,7 @@ def _found(row: Any) -> tuple[object, ...]:
     )
 
 
-def _named(case: "Case", labels: list[str]) -> tuple["RankedFaces", list["Person"]]:
+def _named(case: Case, labels: list[str]) -> tuple[RankedFaces, list[Person]]:
     from qualipred.people.persons import find_persons, persons
     from qualipred.workflows.casework import ranked_case
 
@@ -222,7 +222,7 @@ def _named(case: "Case", labels: list[str]) -> tuple["RankedFaces", list["Person
     return ranking, find_persons(persons(ranking), labels)
 
 
-def _show_people(case: "Case", out: Path | None) -> None:
+def _show_people(case: Case, out: Path | None) -> None:
     from qualipred.performance.wording import missed
     from qualipred.reporting.people_tables import people_table
     from qualipred.tables.writing import write_table

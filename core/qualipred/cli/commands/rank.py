@@ -111,14 +111,14 @@ def demo(
     unwrap(rank)(context, options.ScanOptions(models=models), [sample_clip()], profile, fmr, out=out)
 
 
-def _started(context: typer.Context, scan: options.ScanOptions) -> "Executor":
+def _started(context: typer.Context, scan: options.ScanOptions) -> Executor:
     """Called before the slow imports, so that the workers make theirs meanwhile."""
     from qualipred.scanning.executors import open_executor
 
     return context.with_resource(closing(open_executor(scan.workers, scan.scheduler)))
 
 
-def _finish(notes: list[str], problems: list[str], faces: "FaceTable") -> None:
+def _finish(notes: list[str], problems: list[str], faces: FaceTable) -> None:
     for message in notes + problems:
         warn(message)
     if problems:

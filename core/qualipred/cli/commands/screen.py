@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-def _show(verdict: "Verdict") -> None:
+def _show(verdict: Verdict) -> None:
     say(f"{'ACCEPT' if verdict.accepted else 'REJECT'}  {verdict.source}")
     for reason in verdict.reasons:
         say(f"        {reason}")

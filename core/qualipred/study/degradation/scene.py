@@ -24,7 +24,7 @@ class Layout:
     size: tuple[int, int]
 
     @classmethod
-    def of(cls, image: NDArray, landmarks: NDArray) -> "Layout":
+    def of(cls, image: NDArray, landmarks: NDArray) -> Layout:
         matrix = similarity(landmarks, ARCFACE_TEMPLATE)
         return cls(transform(landmarks, matrix), invert(matrix), (image.shape[1], image.shape[0]))
 
