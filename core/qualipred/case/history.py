@@ -9,7 +9,6 @@ import pandas as pd
 
 from qualipred.case.coverage import is_finished
 from qualipred.case.entries import Decision, Entry, Event, FacePlace, QualityImported
-from qualipred.case.entries.event import Kind
 from qualipred.case.footage import Footage
 from qualipred.case.packing import Measurer, StoredUnit, unpack_faces
 from qualipred.case.state import Decisions, Face, Mark
@@ -57,7 +56,7 @@ class History:
         self._latest[type(entry.event)] = entry
         entry.event.apply(self, entry.seq, trail)
 
-    def latest(self, kind: type[Kind]) -> Entry[Kind] | None:
+    def latest[Kind: Event](self, kind: type[Kind]) -> Entry[Kind] | None:
         return self._latest.get(kind)
 
     def add_results(self, units: list[StoredUnit]) -> None:

@@ -10,7 +10,7 @@ from typing import Self, overload
 import pandas as pd
 
 from qualipred.case.entries import Created, Decision, Entry, Event, Redone, Undone
-from qualipred.case.entries.event import Kind, read_entry
+from qualipred.case.entries.event import read_entry
 from qualipred.case.history import History
 from qualipred.case.software import software_versions
 from qualipred.case.trail import FORMAT_VERSION, DamagedCase, ReadOnlyCase, Trail
@@ -63,19 +63,19 @@ class Ledger(ABC):
     @overload
     def entries(self) -> list[Entry[Event]]: ...
     @overload
-    def entries(self, kind: type[Kind]) -> list[Entry[Kind]]: ...
+    def entries[Kind: Event](self, kind: type[Kind]) -> list[Entry[Kind]]: ...
     def entries(self, kind: type = Event) -> list[Entry]:
         """The audit trail, oldest first, or those of its entries whose event is of one kind."""
         with self._lock:
             return [entry for entry in self._history.entries if isinstance(entry.event, kind)]
 
-    def standing(self, kind: type[Kind]) -> list[Entry[Kind]]:
+    def standing[Kind: Event](self, kind: type[Kind]) -> list[Entry[Kind]]:
         """The decisions of one kind that have not been undone."""
         with self._lock:
             standing = {seq for seq, _ in self._history.standing}
             return [entry for entry in self.entries(kind) if entry.seq in standing]
 
-    def latest(self, kind: type[Kind]) -> Entry[Kind] | None:
+    def latest[Kind: Event](self, kind: type[Kind]) -> Entry[Kind] | None:
         return self._history.latest(kind)
 
     def describe(self, entry: Entry[Event]) -> str:

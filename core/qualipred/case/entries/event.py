@@ -6,7 +6,7 @@ Stored entries must open for ever: a field is never renamed, and a new one needs
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -47,9 +47,6 @@ class Event(Stored):
     def stored_text(self) -> str:
         """The event as it is stored and hashed."""
         return json.dumps(self.model_dump(exclude_unset=True), allow_nan=False)
-
-
-Kind = TypeVar("Kind", bound=Event, covariant=True)
 
 
 @dataclass(frozen=True)
