@@ -58,3 +58,12 @@ def test_the_conditional_is_the_joint_density_over_its_integral(seed, components
         assert conditional.quantile(level)[0] == pytest.approx(
             r[np.searchsorted(mass.cumsum(), level)], abs=0.01
         )
+
+
+def test_a_value_is_beyond_a_mixture_only_if_it_is_far_from_every_component():
+    rng = np.random.default_rng(0)
+    roots, values = rng.normal(size=(4, 3, 3)), 4 * rng.normal(size=(500, 3))
+    mixture = Mixture(np.full(4, 0.25), 3 * rng.normal(size=(4, 3)), roots @ roots.mT + np.eye(3))
+    offsets = values - mixture.means[:, None]
+    far = np.einsum("kna,kab,knb->kn", offsets, np.linalg.inv(mixture.covariances), offsets).min(axis=0) > 9
+    assert 50 < far.sum() < 450 and mixture.beyond(values, 9).tolist() == far.tolist()

@@ -32,6 +32,11 @@ class Terms:
     def expand(self, quality: Array) -> Array:
         return np.concatenate([self.basis.expand(quality), self.interactions.expand(quality)])
 
+    def weighted(self, weights: Array, quality: Array) -> Array:
+        """``weights @ expand(quality)``, in a fraction of the time."""
+        splines, interactions = np.split(weights, [len(self.basis.groups())], axis=1)
+        return self.basis.weighted(splines, quality) + self.interactions.weighted(interactions, quality)
+
     def groups(self) -> NDArray[np.intp]:
         splines = self.basis.groups()
         return np.r_[splines, self.interactions.groups() + splines.max() + 1]
@@ -51,13 +56,23 @@ class RateModel:
     """In a profile of release 0.1.0, this mixture's logit is a further term, after the constant."""
 
     def estimate(self, quality: Array, points: Sequence[int], bounds: bool) -> Array:
-        terms = self.terms.expand(quality)
-        if self.expectation:
-            terms = np.insert(terms, 1, self.expectation.logits(quality), axis=0)
-        terms = terms[list(self.kept)]
-        if bounds:
-            return np.stack([self.corrections[point].interval(terms, self.reach) for point in points])
-        return np.stack([self.corrections[point].rate(terms)[None] for point in points])
+        fits = [self.corrections[point] for point in points]
+        if not bounds:
+            indices = self._weighted(np.array([fit.coefficients for fit in fits]), quality)
+            return np.array([[fit.rate(index)] for fit, index in zip(fits, indices, strict=True)])
+        sums = (self._weighted(np.vstack([fit.coefficients, fit.spread]), quality) for fit in fits)
+        return np.array(
+            [fit.interval(each[0], each[1:], self.reach) for fit, each in zip(fits, sums, strict=True)]
+        )
+
+    def _weighted(self, of_kept: Array, quality: Array) -> Array:
+        """Sums (m, n) of the kept terms, by weights (m, kept)."""
+        weights = np.zeros((len(of_kept), len(self.terms.groups()) + bool(self.expectation)))
+        weights[:, list(self.kept)] = of_kept
+        if not self.expectation:
+            return self.terms.weighted(weights, quality)
+        others = self.terms.weighted(np.delete(weights, 1, axis=1), quality)
+        return others + weights[:, 1:2] * self.expectation.logits(quality)
 
 
 @dataclass(frozen=True)

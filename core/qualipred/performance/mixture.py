@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from qualipred.performance.arrays import Array, expit
 
@@ -97,6 +99,20 @@ class Mixture:
         whitened = self._whiten(values)[0]
         return np.einsum("kgn,kgn->kn", whitened, whitened)
 
+    def beyond(self, values: Array, radius: float) -> NDArray[np.bool_]:
+        """Which ``values`` (n, D) have a squared distance above ``radius`` from every component."""
+        far = self._nearest.distances(values)[0] > radius
+        far[far] = self.distances(values[far]).min(axis=0) > radius
+        return far
+
+    @cached_property
+    def _nearest(self) -> Mixture:
+        """The component from which the mean distance is least. It alone settles most values."""
+        inverse, spread = self._inverse_factors, np.tensordot(self.weights, self.covariances, 1)
+        scatter = np.einsum("kab,bc,kac->k", inverse, spread, inverse)
+        kept = [np.argmin(scatter + self.distances(self.means) @ self.weights)]
+        return Mixture(self.weights[kept], self.means[kept], self.covariances[kept])
+
     def given(self, values: Array) -> Conditional:
         """Condition on the first G axes taking ``values`` (n, G)."""
         known = values.shape[1]
@@ -114,7 +130,11 @@ class Mixture:
     def _whiten(self, values: Array) -> tuple[Array, Array]:
         """L⁻¹(q − μ) as (K, G, n), and the inverse Cholesky factors L⁻¹ (K, G, G)."""
         count, known = values.shape
-        inverse = np.linalg.inv(np.linalg.cholesky(self.covariances[:, :known, :known]))
-        affine = np.concatenate([inverse, -inverse @ self.means[:, :known, None]], axis=2)
-        whitened = affine.reshape(-1, known + 1) @ np.vstack([values.T, np.ones(count)])
-        return whitened.reshape(len(inverse), known, count), inverse
+        inverse = (self if known == self.means.shape[1] else self.marginal(range(known)))._inverse_factors
+        whitened = (inverse.reshape(-1, known) @ values.T).reshape(len(inverse), known, count)
+        whitened -= inverse @ self.means[:, :known, None]
+        return whitened, inverse
+
+    @cached_property
+    def _inverse_factors(self) -> Array:
+        return np.linalg.inv(np.linalg.cholesky(self.covariances))

@@ -37,14 +37,12 @@ class PointFit:
     resolution: float
     """A rate below this cannot be told from zero with the trials that there were."""
 
-    def rate(self, terms: Array) -> Array:
-        return expit(np.interp(self.coefficients @ terms, self.curve[0], self.curve[1]))
+    def rate(self, index: Array) -> Array:
+        return expit(np.interp(index, self.curve[0], self.curve[1]))
 
-    def interval(self, terms: Array, reach: float) -> Array:
-        """The rate and its bounds at ``reach`` standard errors: (3, n)."""
+    def interval(self, index: Array, projected: Array, reach: float) -> Array:
+        """The rate and its bounds at ``reach`` standard errors, (3, n), given ``spread`` times the terms."""
         knots, logits, variances = self.curve
-        index = self.coefficients @ terms
-        projected = self.spread @ terms
         margin = reach * np.sqrt(np.einsum("dn,dn->n", projected, projected))
         centre, below, above = (np.interp(index + side * margin, knots, logits) for side in (0, -1, 1))
         rest = reach**2 * np.interp(index, knots, variances)

@@ -36,8 +36,8 @@ VERSION = 1
 DEFAULT_PROFILE = "mobilefacenet"
 MAX_PROFILE_BYTES = 64 << 20
 RATE_COLUMNS = ("fnmr", "fnmr_low", "fnmr_high", "fmr", "fmr_low", "fmr_high")
-_BLOCK = 2048
-"""Faces at a time, so that the working arrays stay in the processor's cache."""
+_BLOCK = 1 << 13
+"""Faces at a time, few enough for the processor's cache. With fewer, threads wait for each other."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +171,9 @@ class Profile:
         if values.shape[1] != len(self.features):
             raise InputError(f"The profile '{self.name}' needs the features {', '.join(self.feature_names)}.")
         finite = np.isfinite(values)
-        return saturate(np.where(finite, values, self.support.typical), self.features), np.all(finite, axis=1)
+        known = np.all(finite, axis=1)
+        filled = values if known.all() else np.where(finite, values, self.support.typical)
+        return saturate(filled, self.features), known
 
     def model_inputs(self, values: Array) -> Array:
         """What the model takes. The paper's forms depend on scale, so its inputs keep their units."""

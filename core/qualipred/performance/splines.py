@@ -29,13 +29,19 @@ class Basis:
 
     def expand(self, inputs: Array) -> Array:
         """The terms (terms, n) of the inputs (n, inputs)."""
+        return np.concatenate([np.ones((1, len(inputs))), inputs.T, self._hinges(inputs, slice(None))])
+
+    def weighted(self, weights: Array, inputs: Array) -> Array:
+        """``weights @ expand(inputs)``, without making the hinges that have no weight."""
+        constant, slopes, bends = np.split(weights, [1, 1 + len(self.knots)], axis=1)
+        used = bends.any(axis=0)
+        return constant + slopes @ inputs.T + bends[:, used] @ self._hinges(inputs, used)
+
+    def _hinges(self, inputs: Array, which: NDArray[np.bool_] | slice) -> Array:
         width, count = self.knots.shape
-        terms = np.empty((1 + width * (1 + count), len(inputs)))
-        terms[0], terms[1 : 1 + width] = 1, inputs.T
-        hinges = terms[1 + width :].reshape(width, count, len(inputs))
-        np.subtract(terms[1 : 1 + width, None], self.knots[:, :, None], out=hinges)
-        np.maximum(hinges, 0, out=hinges)
-        return terms
+        hinges = inputs.T[np.arange(width).repeat(count)[which]]
+        hinges -= self.knots.reshape(-1, 1)[which]
+        return np.maximum(hinges, 0, out=hinges)
 
     def groups(self) -> NDArray[np.intp]:
         """Terms that share a penalty: each input's slope has its own, and so have its bends."""
@@ -66,17 +72,41 @@ class Interactions:
         first, second = np.triu_indices(len(chosen))
         if not self.centres.size:
             return chosen[first] * chosen[second]
-        spacing = np.diff(self.centres[:, :2])[:, :, None]
-        across, up = np.exp(
-            -0.5 * np.minimum(((chosen[:2, None] - self.centres[:, :, None]) / spacing) ** 2, 30)
-        )
+        across, up = self._bells(chosen)
         bumps = (across[:, None] * up).reshape(len(across) ** 2, len(values))
         return np.concatenate([chosen[first] * chosen[second], bumps])
+
+    def weighted(self, weights: Array, values: Array) -> Array:
+        """``weights @ expand(values)``. Both kinds of term are bilinear forms, so none need be made."""
+        chosen, side = values.T[list(self.inputs)], self.centres.shape[1]
+        first, second = np.triu_indices(len(chosen))
+        of_products = np.zeros((len(weights), len(chosen), len(chosen)))
+        of_products[:, first, second], of_bumps = np.split(weights, [len(first)], axis=1)
+        total = _bilinear(of_products, chosen, chosen)
+        if of_bumps.any():
+            total += _bilinear(of_bumps.reshape(-1, side, side), *self._bells(chosen))
+        return total
+
+    def _bells(self, chosen: Array) -> Array:
+        """(2, bumps along each, n). A bump is the product of one along each of the two inputs."""
+        import cv2
+
+        bells = chosen[:2, None] - self.centres[:, :, None]
+        bells *= bells
+        bells *= -0.5 / np.diff(self.centres[:, :2])[:, :, None] ** 2
+        np.maximum(bells, -15, out=bells)
+        # OpenCV's is as exact as NumPy's, and ten times as fast on a processor without AVX-512.
+        return cv2.exp(bells.reshape(1, -1)).reshape(bells.shape) if bells.size else bells
 
     def groups(self) -> NDArray[np.intp]:
         """Each product has a penalty of its own, and the bumps share one."""
         products = len(self.inputs) * (len(self.inputs) + 1) // 2
         return np.minimum(np.arange(products + self.centres.shape[1] ** 2), products)
+
+
+def _bilinear(forms: Array, left: Array, right: Array) -> Array:
+    """lᵀ F r for each of ``forms`` (m, a, b) and each column of ``left`` (a, n) and ``right`` (b, n)."""
+    return np.array([np.einsum("an,an->n", left, form @ right) for form in forms])
 
 
 @dataclass(frozen=True)

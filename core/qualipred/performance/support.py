@@ -53,7 +53,10 @@ class Support:
 
     def standardise(self, quality: Array) -> Array:
         """Centre and scale, holding each feature at the edge of what is covered."""
-        return (np.clip(quality, *self.limits()) - self.typical) / self.scale
+        standard = np.clip(quality, *self.limits())
+        standard -= self.typical
+        standard /= self.scale
+        return standard
 
     def sample(self, count: int) -> Array:
         """The same even ``count`` of draws from f(q) each time, in opposite pairs about each component."""
@@ -70,8 +73,8 @@ class Support:
 
     def outside(self, quality: Array, axes: Sequence[int] | None = None) -> NDArray[np.bool_]:
         """Whether each row of saturated ``quality`` is beyond the data, judged on ``axes`` or on all."""
-        kept = list(range(len(self.low)) if axes is None else axes)
-        low, high = self.limits()
+        kept = slice(None) if axes is None else list(axes)
+        density, (low, high) = self.density if axes is None else self.density.marginal(axes), self.limits()
+        radius = self.radius * np.sqrt(len(low[kept]) / len(low))
         beyond = ((quality < low) | (quality > high))[:, kept].any(axis=1)
-        distances = self.density.marginal(kept).distances(self.standardise(quality)[:, kept]).min(axis=0)
-        return beyond | (distances > self.radius * np.sqrt(len(kept) / len(self.low)))
+        return beyond | density.beyond(self.standardise(quality)[:, kept], radius)
