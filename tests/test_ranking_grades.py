@@ -44,8 +44,10 @@ def naive_grade(face, policy):
 @pytest.mark.parametrize("graded_unasked", [0, 1000])
 def test_a_tracks_best_is_the_same_whether_or_not_every_face_is_graded(faces, graded_unasked, monkeypatch):
     monkeypatch.setattr("qualipred.ranking._GRADED_UNASKED", graded_unasked)
+    monkeypatch.setattr("qualipred.ranking._FACES_IN_CACHE", 64)
     ranked = RankedFaces(faces, load_profile())
-    bests, sentence = ranked.track_bests, ranked.sentence
+    bests, sentence, preferred = ranked.track_bests, ranked.sentence, ranked.preference
+    assert preferred[~pd.Index(ranked.tracks[preferred]).duplicated()].tolist() == bests.tolist()
     names = ["track", "status", "fnmr_high", "fmr", "eye_distance_px", "damaged", "repeated", "grade"]
     table = ranked.table(columns=names).reset_index(drop=True)
     assert pd.isna(table["grade"].iloc[-1])
@@ -54,4 +56,8 @@ def test_a_tracks_best_is_the_same_whether_or_not_every_face_is_graded(faces, gr
     assert table["grade"].tolist() == expected and len(set(expected)) == 3
     first = table.sort_values(["grade", "damaged", "repeated"], kind="stable").drop_duplicates("track")
     assert bests.tolist() == first.index.tolist() and ranked.grade == "submit"
+    wanted = np.random.default_rng(0).random(len(ranked)) < 0.6
+    among = table[wanted[:-1]].sort_values(["grade", "damaged", "repeated"], kind="stable")
+    expected = among.drop_duplicates("track").index.tolist()
+    assert RankedFaces(faces, load_profile()).bests_among(wanted).tolist() == expected
     assert sentence.startswith(f"{len(first)} tracks; {(first['grade'] == 'submit').sum()} have")

@@ -1,6 +1,6 @@
 """Faces in the order of a profile's predicted FNMR. Another profile ranks them again with no new scan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from qualipred.errors import InputError
-from qualipred.faces.spilling import gathered, release_pages
+from qualipred.faces.spilling import ROWS_AT_ONCE, gathered, release_pages
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.table import BOX_COLUMNS, FaceTable, status_column, text_column
+from qualipred.parallel import on_all_cores
 from qualipred.performance.profile import RATE_COLUMNS, Profile
 from qualipred.plugins import plugin_names
 from qualipred.screening.grades import (
@@ -23,13 +24,16 @@ from qualipred.screening.grades import (
     grade_codes,
 )
 from qualipred.screening.policy import Policy
+from qualipred.sorting import stable_order
 
 LEADING_COLUMNS = (
     *("rank", "source", "frame", "time_s", "track", *BOX_COLUMNS),
     *(*RATE_COLUMNS, "status", "profile", "threshold", "grade"),
 )
 _LAST_COLUMNS = ("stream", "message")
+_OF_TRACKS = ("tracks", "track_bests", "preference")
 _FACES_AT_ONCE = 1 << 15
+_FACES_IN_CACHE = 1 << 13
 _GRADED_UNASKED = 100_000
 """So many faces take a quarter of a second to grade."""
 
@@ -63,6 +67,8 @@ class RankedFaces:
             require_features(profile, faces.features, faces.imported_features, faces.assessor)
         self._columns = _columns_for(faces, profile)
         earlier = earlier if earlier and self._same_as(earlier) else None
+        # By row. Until a face has been graded, its code is the best that its FNMR and features allow.
+        self._grades = np.full(len(faces), -1, np.int8)
         self._predicted: _Predicted = earlier._predicted if earlier else self._predict()
         fnmr, status, self.order = self._predicted
         """For each position, its row of ``faces``."""
@@ -70,29 +76,38 @@ class RankedFaces:
         self._columns |= {"fnmr": fnmr, "status": status_column(status)}
         others = [name for name in self._columns if name not in (*LEADING_COLUMNS, *_LAST_COLUMNS)]
         self.columns = [*LEADING_COLUMNS, *others, *_LAST_COLUMNS]
-        # By row. Until a face has been graded, its code is the best that its FNMR and features allow.
-        self._grades: NDArray[np.int8]
         self._ungraded: NDArray[np.bool_]
         if earlier and earlier.policy == self.policy:
             # In this order, since another thread may be grading the earlier one.
-            self._ungraded, self._grades = earlier._ungraded.copy(), earlier._grades.copy()
-            tracks = (each.faces.rows["track"] for each in (self, earlier))
-            if "preference" in vars(earlier) and pd.Series.equals(*tracks):
-                self.preference = earlier.preference
+            if pd.Series.equals(faces.rows["track"], earlier.faces.rows["track"]):
+                vars(self).update({name: vars(earlier)[name] for name in _OF_TRACKS if name in vars(earlier)})
+            self._ungraded, self._grades[:] = earlier._ungraded.copy(), earlier._grades
         else:
-            self._grades = self._best_possible_grades(status)
+            if earlier:
+                self._in_blocks(lambda rows: self._grade_at_best(rows, fnmr[rows], status[rows]))
             self._ungraded = (self._grades >= 0) & (self._grades < len(GRADE_TYPE.categories) - 1)
 
-    def _best_possible_grades(self, status: NDArray[np.int8]) -> NDArray[np.int8]:
-        grades = np.empty(len(status), np.int8)
+    def _in_blocks(self, work: Callable[[slice], None]) -> None:
+        """Do the work for all rows, a block at a time and on all cores."""
+
+        def block(start: int) -> None:
+            work(slice(start, start + _FACES_IN_CACHE))
+            if not start % ROWS_AT_ONCE:
+                release_pages()
+
+        on_all_cores(block, range(0, len(self.faces) if self.face_count else 0, _FACES_IN_CACHE))
+        release_pages()
+
+    def _grade_at_best(self, rows: slice, fnmr: NDArray[np.float64], status: NDArray[np.int8]) -> None:
+        codes = best_possible_codes(
+            self._limited(rows) | {"fnmr": fnmr}, status == Status.OK.code, self.policy
+        )
+        self._grades[rows] = np.where(status < len(FACE_STATUSES), codes, -1)
+
+    def _limited(self, rows: NDArray[np.intp] | slice) -> dict[str, Any]:
+        """The columns that the policy limits, but for the rates that are not kept."""
         limited = {"fnmr", *self.policy.limits, *self.policy.marginal} & self._columns.keys()
-        for start in range(0, len(status), _FACES_AT_ONCE):
-            rows = slice(start, start + _FACES_AT_ONCE)
-            values = {name: self._columns[name][rows] for name in limited}
-            grades[rows] = best_possible_codes(values, status[rows] == Status.OK.code, self.policy)
-            release_pages()
-        grades[~self.faces.is_face] = -1
-        return grades
+        return dict(zip(limited, gathered([self._columns[name] for name in limited], rows), strict=True))
 
     def _same_as(self, other: RankedFaces) -> bool:
         """Whether both predict alike from the very same arrays."""
@@ -104,14 +119,20 @@ class RankedFaces:
 
     def _predict(self) -> _Predicted:
         fnmr, status = np.full(len(self.faces), np.nan), self.faces.rows["status"].array.codes.copy()
-        for start in range(0, len(fnmr) if self.face_count else 0, _FACES_AT_ONCE):
-            rows = slice(start, start + _FACES_AT_ONCE)
+        keys = status.astype(np.uint64) << 62
+
+        def predict(rows: slice) -> None:
             is_face = status[rows] < len(FACE_STATUSES)
             rates, outside = self.profile.fnmr_and_range(self._quality(rows), self.fmr)
             fnmr[rows] = np.where(is_face, rates, np.nan)
             status[rows] = np.where(is_face, outside * Status.OUTSIDE_RANGE.code, status[rows])
-            release_pages()
-        return _Predicted(fnmr, status, np.lexsort((fnmr, status)))
+            self._grade_at_best(rows, fnmr[rows], status[rows])
+            # Floats from 0 to below 2 are in the order of their lower 62 bits. A missing rate comes last.
+            bits = np.abs(np.fmin(fnmr[rows], 1.5)).view(np.uint64)
+            keys[rows] = bits | status[rows].astype(np.uint64) << 62
+
+        self._in_blocks(predict)
+        return _Predicted(fnmr, status, stable_order(keys))
 
     def __len__(self) -> int:
         return len(self.order)
@@ -128,25 +149,20 @@ class RankedFaces:
         return self.faces.rows.index.to_numpy()[self.order]
 
     @cached_property
+    def tracks(self) -> NDArray[np.int32]:
+        """For each position its track, or -1 for a row that is no face."""
+        return self.faces.rows["track"].to_numpy(np.int32, na_value=-1)[self.order]
+
+    @cached_property
     def preference(self) -> NDArray[np.intp]:
         """The position of every face, in the one order in which a track's or a person's best is taken.
 
         ``preference_tiers`` decides, and then the ranking. In a large case only as many faces are graded as
         fix each track's first; ``in_preference`` orders others exactly.
         """
-        rows, track = self.order[: self.face_count], self._tracks()
-        while True:
-            tier = self._tiers(rows)
-            if self._ungraded.sum() <= _GRADED_UNASKED:
-                return self.in_preference(np.arange(self.face_count))
-            order = np.argsort(tier, kind="stable")
-            first = np.full(track.max() + 1, len(order))
-            np.minimum.at(first, track[order], np.arange(len(order)))
-            heads = order[first[first < len(order)]]
-            self._grade(rows[heads])
-            if not (demoted := heads[self._tiers(rows[heads]) != tier[heads]]).size:
-                return order
-            self._grade(rows[np.isin(track, track[demoted], kind="table")])
+        rows = self.order[: self.face_count]
+        self._grade(rows if self._ungraded.sum() <= _GRADED_UNASKED else rows[self.track_bests])
+        return np.argsort(self._tiers(slice(None))[rows], kind="stable")
 
     def in_preference(self, positions: NDArray[np.intp]) -> NDArray[np.intp]:
         """Some faces' positions, the most preferred first."""
@@ -156,8 +172,29 @@ class RankedFaces:
     @cached_property
     def track_bests(self) -> NDArray[np.intp]:
         """The position of each track's best face, whose grade is the track's, in order of preference."""
-        order = self.preference
-        return order[~pd.Index(self._tracks()[order], copy=False).duplicated()]
+        return self.bests_among(np.True_)
+
+    def bests_among(self, wanted: NDArray[np.bool_] | np.bool_) -> NDArray[np.intp]:
+        """As ``track_bests``, of the positions under a mask. Only faces that may be a best are graded."""
+        rows, track = self.order[: self.face_count], self.tracks[: self.face_count]
+        wanted = np.broadcast_to(wanted, len(self))[: self.face_count]
+        # A key is a tier and then a position, so a track's least is its best face. Grading only raises it.
+        none, size = np.int64(np.iinfo(np.int8).max), max(len(rows), 1)
+        keys = np.where(wanted, self._tiers(slice(None))[rows], np.int8(none)) * np.int64(size)
+        keys += np.arange(len(rows))
+
+        def least(among: NDArray[np.intp] | slice) -> NDArray[np.int64]:
+            np.minimum.at(best, track[among], keys[among])
+            return best[best < none * size]
+
+        def graded(positions: NDArray[np.intp]) -> NDArray[np.intp]:
+            keys[positions] = self._tiers(self._grade(rows[positions])) * np.int64(size) + positions
+            return positions
+
+        best = np.full(track.max(initial=0) + 1, none * size)
+        hopes = graded(least(slice(None)) % size)
+        best[track[hopes]] = keys[hopes]
+        return np.sort(least(graded(np.flatnonzero(keys < best[track])))) % size
 
     @property
     def grade(self) -> Grade | None:
@@ -199,10 +236,12 @@ class RankedFaces:
             made["profile"] = text_column([self.profile.name], np.zeros(len(rows), np.int8))
         if "threshold" in names:
             made["threshold"] = np.full(len(rows), self.profile.threshold(self.fmr))
-        if set(names) & set(RATE_COLUMNS[1:]):
-            made |= self._rates(rows)
+        rates = self._rates(rows) if set(names) & set(RATE_COLUMNS[1:]) else {}
+        made |= rates
         if "grade" in names:
-            made["grade"] = pd.Categorical.from_codes(self._grades[self._grade(rows, made)], dtype=GRADE_TYPE)
+            made["grade"] = pd.Categorical.from_codes(
+                self._grades[self._grade(rows, rates)], dtype=GRADE_TYPE
+            )
         wide = [name for name in names if name in self._columns and self._columns[name].dtype == np.float32]
         made |= zip(wide, gathered([self._columns[name] for name in wide], rows), strict=True)
         return {name: made[name] if name in made else self._columns[name][rows] for name in names}
@@ -211,49 +250,53 @@ class RankedFaces:
         wanted = ("track", "grade", "person", "group", "review")
         return self.table(self.track_bests, [name for name in wanted if name in self.columns])
 
-    def _tracks(self) -> NDArray[np.int32]:
-        return self.column("track", slice(self.face_count)).to_numpy(np.int32)
-
-    def _tiers(self, rows: NDArray[np.intp]) -> NDArray[np.int8]:
+    def _tiers(self, rows: NDArray[np.intp] | slice) -> NDArray[np.int8]:
         return preference_tiers(
             self._grades[rows], self._columns["damaged"][rows], self._columns["repeated"][rows]
         )
 
     def _grade(self, rows: NDArray[np.intp], known: dict[str, Any] | None = None) -> NDArray[np.intp]:
         """Grade those of the rows that need it, by their rates if these are ``known``. Returns the rows."""
-        needed = np.flatnonzero(self._ungraded[rows])
-        limited = {*self.policy.limits, *self.policy.marginal}
-        for start in range(0, len(needed), _FACES_AT_ONCE):
-            some = rows[part := needed[start : start + _FACES_AT_ONCE]]
-            names = [name for name in limited if name in self._columns]
-            values = dict(zip(names, gathered([self._columns[name] for name in names], some), strict=True))
-            if known and "fmr" in known:
-                values |= {name: known[name][part] for name in RATE_COLUMNS[1:]}
-            else:
-                values |= self._rates(some)
-            in_range = self._columns["status"].codes[some] == Status.OK.code
-            self._grades[some] = grade_codes(values, in_range, self.policy)
+
+        def grade(places: NDArray[np.intp]) -> None:
+            some = rows[places]
+            rates = (
+                {name: values[places] for name, values in known.items()} if known else self._rates_of(some)
+            )
+            in_range = self._predicted.status[some] == Status.OK.code
+            self._grades[some] = grade_codes(self._limited(some) | rates, in_range, self.policy)
             self._ungraded[some] = False
+
+        _by_row(rows, self._ungraded[rows], grade)
         return rows
 
     def _rates(self, rows: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
         rates = {name: np.full(len(rows), np.nan) for name in RATE_COLUMNS[1:]}
-        faces = np.flatnonzero(self._columns["status"].codes[rows] < len(FACE_STATUSES))
-        for start in range(0, len(faces), _FACES_AT_ONCE):
-            some = faces[start : start + _FACES_AT_ONCE]
-            prediction = self.profile.predict(self._quality(rows[some]), self.fmr)
-            for name, values in rates.items():
-                values[some] = getattr(prediction, name)
-        # The order's own FNMR may differ from this prediction's in the last bit.
-        fnmr = self._columns["fnmr"][rows]
-        np.minimum(rates["fnmr_low"], fnmr, out=rates["fnmr_low"])
-        np.maximum(rates["fnmr_high"], fnmr, out=rates["fnmr_high"])
+
+        def predict(places: NDArray[np.intp]) -> None:
+            for name, values in self._rates_of(rows[places]).items():
+                rates[name][places] = values
+
+        _by_row(rows, self._predicted.status[rows] < len(FACE_STATUSES), predict)
         return rates
 
+    def _rates_of(self, rows: NDArray[np.intp]) -> dict[str, NDArray[np.float64]]:
+        prediction, fnmr = self.profile.predict(self._quality(rows), self.fmr), self._predicted.fnmr[rows]
+        # The order's own FNMR may differ from this prediction's in the last bit.
+        return {name: getattr(prediction, name) for name in RATE_COLUMNS[1:]} | {
+            "fnmr_low": np.minimum(prediction.fnmr_low, fnmr),
+            "fnmr_high": np.maximum(prediction.fnmr_high, fnmr),
+        }
+
     def _quality(self, rows: NDArray[np.intp] | slice) -> NDArray[np.float64]:
-        columns = [self._columns[name] for name in self.profile.feature_names]
-        taken = [column[rows] for column in columns] if isinstance(rows, slice) else gathered(columns, rows)
-        return np.array(taken, float).T
+        return np.array(gathered([self._columns[name] for name in self.profile.feature_names], rows), float).T
+
+
+def _by_row(rows: NDArray[np.intp], wanted: NDArray[np.bool_], work: Callable[[NDArray], None]) -> None:
+    """Do the work for the wanted places in ``rows``, taking together those that are near in the table."""
+    places = np.flatnonzero(wanted)
+    places = places[np.argsort(rows[places])]
+    on_all_cores(work, [places[at : at + _FACES_IN_CACHE] for at in range(0, len(places), _FACES_IN_CACHE)])
 
 
 def preference_tiers(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QListWidget, QListWidgetItem, QWidget
 
@@ -74,8 +75,9 @@ class ExportForm(dialogs.Form):
         self._choose()
 
     def _offer_people(self, ranking: Ranking) -> None:
-        everyone = sorted(ranking.persons, key=lambda each: (not each.name, not each.suggested))
-        offered = list(dict.fromkeys([each.label for each in everyone[:_MOST_PEOPLE_OFFERED]] + self._labels))
+        everyone = ranking.persons
+        places = np.lexsort((~everyone.suggested, ~everyone.named))[:_MOST_PEOPLE_OFFERED]
+        offered = list(dict.fromkeys([each.label for each in everyone.at(places)] + self._labels))
         if offered != self._offered:
             self._offered = offered
             self.people.clear()

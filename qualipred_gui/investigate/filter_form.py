@@ -104,9 +104,9 @@ def _typed_time(text: str, span: tuple[datetime, datetime], last: bool) -> datet
 def _people(model: Investigation, ranking: Ranking) -> list[tuple[str, int | None]]:
     """Each by the id of a face. The one who is filtered for keeps that id."""
     current = [each for each in (ranking.find(model.filters.person), model.selected) if each and each.is_face]
-    known = [each for each in ranking.persons if each.confirmed or each.suggested][:_MOST_LISTED]
+    known = ranking.persons.known[:_MOST_LISTED]
     known.sort(key=lambda each: (not each.confirmed, each.name.casefold(), each.number))
-    entries = {each.label: int(ranking.ids[each.positions[0]]) for each in known}
+    entries = {each.label: int(ranking.ids[each.best]) for each in known}
     return [
         ("Everyone", None),
         *(entries | {model.person_name(face): face.id for face in current[::-1]}).items(),

@@ -111,7 +111,8 @@ class Investigation(QObject):
         self.case_changed.emit()
         self.listed.emit()
         self.selection_changed.emit()
-        self.refresh(hurry=True)
+        ranker.version += 1
+        ranker.list_first_look(self._listed_from(), self._update)
 
     def scan_started(self, job: Job) -> None:
         self.scans.append(job)
@@ -138,19 +139,13 @@ class Investigation(QObject):
         if not self._soon.isActive():
             self._soon.start()
 
-    def refresh(self, keep: bool = False, hurry: bool = False) -> None:
-        """Rank the case again. With ``keep``, the case then stores the profile and its predictions.
-
-        With ``hurry``, a large case first shows its likeliest faces.
-        """
+    def refresh(self, keep: bool = False) -> None:
+        """Rank the case again. With ``keep``, the case then stores the profile and its predictions."""
         self._soon.stop()
         self._ranker.version += 1
         if keep:
             self.when_ranked(self._keep)
-        if hurry:
-            self._ranker.list_first_look(self._listed_from(), self.ranking, self._chosen, self._update)
-        else:
-            self._update()
+        self._update()
 
     def when_ranked(self, call: Callable[[], object]) -> None:
         """Make the call once the ranking that was last asked for is on show."""
@@ -167,7 +162,7 @@ class Investigation(QObject):
     def _rank_anew(self) -> None:
         if self.listing:
             self.reranking.emit()
-        self.refresh(keep=True, hurry=True)
+        self.refresh(keep=True)
 
     def set_filters(self, **changes: Any) -> None:
         self.filters = replace(self.filters, **changes)

@@ -116,8 +116,7 @@ class Listing:
             rows = np.flatnonzero(passing)
         else:
             if not passing[rows := ranking.faces.track_bests].all():
-                rows = ranking.faces.preference[passing[ranking.faces.preference]]
-                rows = rows[_firsts(ranking.track[rows])]
+                rows = ranking.faces.bests_among(passing)
             if arrangement.mode == "people":
                 rows = rows[_firsts(ranking.person_of_track[ranking.track[rows]])]
             else:

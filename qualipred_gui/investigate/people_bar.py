@@ -130,7 +130,7 @@ class PeopleBar(QWidget):
             if ranking and person and several:
                 # The question "Is this Courier?" needs Courier's face beside it.
                 like = [
-                    each.positions[0] for each in ranking.persons if each.name == (person.resembles or None)
+                    each.best for each in ranking.persons.known if each.name == (person.resembles or None)
                 ]
                 self._faces = list(map(ranking.row, [*like, *person.track_positions[:_MOST_TRACKS_SHOWN]]))
                 self._list_tracks(person)

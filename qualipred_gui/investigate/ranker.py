@@ -1,18 +1,14 @@
-"""Ranking the open case off the GUI thread, and a first look at a large one meanwhile."""
+"""Ranking the open case off the GUI thread, and a first look at a large one while it is read."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 from PySide6.QtCore import QObject
 
 from qualipred.case.store import Case
 from qualipred.errors import QualipredError
-from qualipred.faces.spilling import gathered, in_stretches
 from qualipred.faces.table import FaceTable
 from qualipred.performance.profile import Profile, profile_to_json
 from qualipred.ranking import RankedFaces
@@ -22,9 +18,6 @@ from qualipred_gui.investigate.ranking import Ranking
 from qualipred_gui.session import Session
 
 LARGE_CASE = 150_000
-_FIRST_TRACKS, _FIRST_FACES = 500, 10_000
-_GUIDE = "utility"
-"""The one measure that best foretells every profile's ranking."""
 
 
 class Refusal(NamedTuple):
@@ -71,25 +64,16 @@ class Ranker:
 
         self._lane.request(work, lambda outcome: self._arrived(case, outcome, version))
 
-    def list_first_look(
-        self,
-        listed: Callable[[Ranking], Listing],
-        before: Ranking | None,
-        besides: int | None,
-        then: Callable[[], object],
-    ) -> None:
-        """If the case is large, rank and show its likeliest faces, and the one ``besides``."""
-        if (case := self._case) is None or (before and before.complete and len(before.ids) < LARGE_CASE):
-            then()
+    def list_first_look(self, listed: Callable[[Ranking], Listing], then: Callable[[], object]) -> None:
+        """If the case is large, rank and show the parts of it that hold its best faces."""
+        if (case := self._case) is None:
             return
-        version, rank, table = self.version, self._ranking_of(case), before.faces.faces if before else None
-        self._oldest_shown = version
-        self._latest.clear()
+        version, rank = self.version, self._ranking_of(case)
 
         def work() -> Listing | None:
-            if (faces := case.glimpse(LARGE_CASE) if table is None else table) is None:
+            if (faces := case.glimpse(LARGE_CASE)) is None:
                 return None
-            ranking = rank(likeliest_faces(faces, besides), False, None)
+            ranking = rank(faces, False, None)
             return None if isinstance(ranking, Refusal) else listed(ranking)
 
         def done(listing: Listing | None) -> None:
@@ -142,30 +126,3 @@ def _own_profile(case: Case, offered: list[Profile]) -> tuple[Profile, float] | 
     profile, fmr = replace(stored[0], reference=None), stored[1]
     twins = (p for p in offered if p.name == profile.name and profile_to_json(p) == profile_to_json(profile))
     return next(twins, profile), fmr
-
-
-def likeliest_faces(faces: FaceTable, besides: int | None) -> FaceTable:
-    """The most promising faces of the most promising tracks, and the face with the id ``besides``."""
-    rows, wanted = faces.rows, faces.rows.index == besides
-    if _GUIDE not in faces.features:
-        wanted[:: 1 + len(faces) // _FIRST_FACES] = True
-        return _taken(faces, np.flatnonzero(wanted))
-    track = rows["track"].to_numpy(np.int32, na_value=0)
-    guide = np.where(
-        faces.is_face, gathered([rows[_GUIDE].to_numpy()], np.arange(len(rows)))[0], np.float32(-np.inf)
-    )
-    best = np.full(track.max() + 1, -np.inf, guide.dtype)
-    np.fmax.at(best, track, guide)
-    least = np.sort(best)[-_FIRST_TRACKS:][0]
-    candidates = np.flatnonzero((best >= least)[track] & np.isfinite(guide))
-    behind = best[track[candidates]] - guide[candidates]
-    if len(candidates) > _FIRST_FACES:
-        candidates = candidates[np.argpartition(behind, _FIRST_FACES)[:_FIRST_FACES]]
-    wanted[candidates] = True
-    return _taken(faces, np.flatnonzero(wanted))
-
-
-def _taken(faces: FaceTable, rows: NDArray[np.intp]) -> FaceTable:
-    parts = [faces[rows[places]] for places in in_stretches(rows)]
-    imported = None if faces.imported is None else pd.concat([part.imported for part in parts])
-    return replace(faces, rows=pd.concat([part.rows for part in parts]), imported=imported)

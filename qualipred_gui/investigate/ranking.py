@@ -1,5 +1,6 @@
 """A ranking as the views read it. It is built off the GUI thread, and then fixed."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,11 +13,12 @@ from qualipred.case.store import CaseSource
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.people.best_frames import Positions
-from qualipred.people.persons import Person, persons
+from qualipred.people.persons import Person, Persons
 from qualipred.performance.profile import Profile
 from qualipred.performance.wording import missed
 from qualipred.quality.features import BUILTIN_FEATURES, Feature
 from qualipred.ranking import RankedFaces
+from qualipred.sorting import stable_order
 from qualipred_gui.footage import Box
 
 
@@ -58,7 +60,6 @@ class _Places(NamedTuple):
     """What a name or a mark leaves as it was, so that the next ranking can share it."""
 
     ids: NDArray[np.int64]
-    track: NDArray[np.int32]
     frame: NDArray[np.int32]
     source_id: NDArray[np.int32]
     is_face: NDArray[np.bool_]
@@ -67,12 +68,13 @@ class _Places(NamedTuple):
     """The faces' positions in order of track, source and frame."""
 
     @staticmethod
-    def of(faces: RankedFaces, track: NDArray[np.int32]) -> _Places:
-        frame, source_id = faces.column("frame").to_numpy(np.int32, na_value=-1), faces.column("source_id")
+    def of(faces: RankedFaces) -> _Places:
+        frame = faces.faces.rows["frame"].to_numpy(np.int32, na_value=-1)[faces.order]
+        track, source_id = faces.tracks, faces.column("source_id")
         keys = tuple(key[: faces.face_count] for key in (track, source_id, frame))
-        by_track = np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]).argsort()
+        by_track = stable_order(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
         in_range = faces.column("status") == Status.OK
-        return _Places(faces.ids, track, frame, source_id, track >= 0, in_range, by_track.astype(np.int32))
+        return _Places(faces.ids, frame, source_id, track >= 0, in_range, by_track.astype(np.int32))
 
 
 class Ranking:
@@ -91,27 +93,22 @@ class Ranking:
         self.complete, self.offered = complete, offered or faces.profile
         """``offered`` is the profile as the user chose it, before it was set against a reference photo."""
         self.sources = {source.id: source for source in sources}
-        self.track = faces.column("track").to_numpy(np.int32, na_value=-1)
-        if earlier and earlier.faces.order is faces.order and np.array_equal(earlier.track, self.track):
-            self._places: _Places = earlier._places
-        else:
-            self._places = _Places.of(faces, self.track)
-        self.ids, self.track, self.frame, self.source_id, self.is_face, self.in_range, self.by_track = (
-            self._places
-        )
+        self.track = faces.tracks
+        # Finding the tracks' bests takes about as long as the places do, so the two go side by side.
+        with ThreadPoolExecutor(1) as other_core:
+            bests = other_core.submit(lambda: faces.track_bests)
+            shared = earlier and earlier.track is self.track
+            self._places: _Places = earlier._places if earlier and shared else _Places.of(faces)
+        self.ids, self.frame, self.source_id, self.is_face, self.in_range, self.by_track = self._places
         known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *self.profile.features)}
         self.features = [known.get(name, Feature(name)) for name in faces.features]
         self._track_ends = np.append(0, np.bincount(self.track[: faces.face_count]).cumsum())
         self.sentence = faces.sentence
-        self.persons = persons(faces)
-        self.people = [each.name for each in self.persons if each.name]
-        # In the arrays by track, the spare last place serves the rows whose track is -1.
-        self.person_of_track = np.full(len(self._track_ends), -1, np.int32)
-        """The place in ``persons``, or -1 for a dismissed track."""
-        for number, person in enumerate(self.persons):
-            self.person_of_track[list(person.tracks)] = number
-        self.review_of_track = np.full(len(self._track_ends), "", object)
-        self.review_of_track[self.track[faces.track_bests]] = faces.column("review", faces.track_bests)
+        self.persons = Persons(faces)
+        self.people = [each.name for each in self.persons.at(self.persons.named)]
+        self.person_of_track = self.persons.place_of_track
+        self.review_of_track = np.full(len(self.person_of_track), "", object)
+        self.review_of_track[self.track[bests.result()]] = faces.column("review", bests.result())
 
     def column(self, name: str, positions: Positions | slice = slice(None)) -> NDArray[np.float64]:
         return np.asarray(self.faces.column(name, positions))
@@ -163,7 +160,7 @@ class Ranking:
     def of_person(self, position: int) -> Positions:
         """The faces of this face's person, or of its track if that was dismissed."""
         person = self.person_at(position)
-        return person.positions if person else self.of_track(self.track[position])
+        return np.concatenate(list(map(self.of_track, person.tracks if person else [self.track[position]])))
 
     def in_frame(self, source_id: int, frame: int) -> Positions:
         positions = np.flatnonzero(self.frame == frame)

@@ -71,7 +71,7 @@ class SearchResults(dialogs.Form):
             )
         else:
             # A suggested group is not confirmed by the way: only the track that was compared is named.
-            best = ranking.row(sought.positions[0])
+            best = ranking.row(sought.best)
             self._own, self._sought = [best.id], Side(model.place_of(best), track_name(best), best.box)
         self._proposed = sought.name or unused_name(model.case.names())
         self.cards = CardList("Tracks", self._card)

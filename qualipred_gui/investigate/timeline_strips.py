@@ -162,7 +162,7 @@ class Strips:
         busy: list[tuple[float, int]] = []
         for track, start, end in tracks.itertuples():
             number = ranking.person_of_track[track]
-            if number >= 0 and (ranking.persons[number].confirmed or ranking.persons[number].suggested):
+            if number >= 0 and (ranking.persons.named[number] or ranking.persons.suggested[number]):
                 strip_of[track] = False, own_strips.setdefault(number, len(own_strips))
                 continue
             while busy and busy[0][0] + gap <= start:

@@ -43,7 +43,7 @@ def test_it_opens_without_its_footage_and_writes_nothing(case, clip):
     clip.unlink()
     with Case.open(case.path) as again:
         pd.testing.assert_frame_equal(case_ranking(again), ranking)
-        assert np.array_equal(again.predictions()["fnmr"], ranking["fnmr"].sort_index())
+        assert np.array_equal(again.predictions()["fnmr"].sort_index(), ranking["fnmr"].sort_index())
         assert [source.id for source in again.missing()] == [0]
     assert case.path.read_bytes() == content
 

@@ -10,36 +10,30 @@ from qualipred.performance.profile import load_profile
 from qualipred.workflows.casework import kept_ranking
 from qualipred.workflows.scan import scan
 from qualipred_gui.investigate import ranker
-from tests.gui.user import cards_of
 
 
-def test_a_large_case_first_shows_its_likeliest_faces_and_ends_as_a_small_one(user, case_file, monkeypatch):
-    monkeypatch.setattr(ranker, "LARGE_CASE", 100)
-    monkeypatch.setattr(ranker, "_FIRST_FACES", 30)
+def test_a_large_case_first_shows_its_best_faces_and_ends_as_a_small_one(user, clip, tmp_path, monkeypatch):
+    with Case.open(tmp_path / "a.qcase", create=True) as case:
+        for start_s in (1, 2, 2.5):
+            list(scan([clip], ScanSettings(start_s=start_s, end_s=start_s + 0.2, workers=0), case))
+        ranking = kept_ranking(case)
+    monkeypatch.setattr(ranker, "LARGE_CASE", 1)
     desk, shown = user.launch(), []
     model = desk.model
 
     def note():
         if ranking := model.ranking:
-            shown.append(
-                (
-                    ranking.complete,
-                    len(ranking.ids),
-                    cards_of(desk.ranked.cards),
-                    desk.commands.report.isEnabled(),
-                )
-            )
+            best = ranking.ids[model.listing.rows[0]]
+            shown.append((ranking.complete, len(ranking.ids), best, desk.commands.report.isEnabled()))
 
     model.listed.connect(note)
-    for act in (
-        lambda: user.drop(case_file),
-        lambda: user.choose("How strict the recognizer is", "1 false match in 100"),
-    ):
-        shown.clear()
-        act()
-        first, last = shown[0], shown[-1]
-        assert not first[0] and first[1] <= 31 and not first[3] and last[0] and last[1] > 100 and last[3]
-        assert len(first[2]) == len(last[2]) and " frames" not in first[2][0]
+    user.drop(case.path)
+    best, first, last = ranking.ids[ranking.track_bests[0]], shown[0], shown[-1]
+    assert first == (False, first[1], best, False) and first[1] < len(ranking)
+    assert last == (True, len(ranking), best, True)
+    shown.clear()
+    user.choose("How strict the recognizer is", "1 false match in 100")
+    assert shown and all(complete for complete, *_ in shown)
     table, profile = model.ranking.faces.table(), load_profile()
     assert table["fnmr"].to_numpy() == pytest.approx(profile.predict(table[profile.feature_names], 0.01).fnmr)
     assert model.case.profile()[1] == 0.01 and len(model.case.predictions()) == len(table)

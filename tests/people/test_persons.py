@@ -2,7 +2,7 @@ import pytest
 
 from qualipred.errors import InputError
 from qualipred.people.group_numbers import group_column
-from qualipred.people.persons import find_persons, person_numbers, persons, unused_name
+from qualipred.people.persons import Persons, unused_name
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def test_a_suggestion_never_carries_a_name(crowd):
     assert crowd.faces.rows["group"].tolist() == [1, 1, 1, 4, 4, 6, 7]
     found = [
         (each.label, each.tracks, each.resembles, crowd.ids[each.positions].tolist())
-        for each in persons(crowd)
+        for each in Persons(crowd)
     ]
     assert found == [
         ("Group 1", (3,), "Person 1", [2]),
@@ -25,23 +25,17 @@ def test_a_suggestion_never_carries_a_name(crowd):
         ("Person 1", (2, 1), "", [1, 0]),
         ("Track 6", (6,), "", [5]),
     ]
-    assert dict(zip(crowd.ids, person_numbers(crowd), strict=True)) == {
-        0: 1,
-        1: 1,
-        2: 3,
-        3: 4,
-        4: 4,
-        5: 6,
-        6: -1,
-    }
+    everyone = Persons(crowd)
+    assert everyone.numbers.tolist() == [3, 4, 1, 6] and crowd.ids[everyone.bests].tolist() == [2, 4, 1, 5]
+    assert everyone.place_of_track[1:8].tolist() == [2, 2, 0, 1, 1, 3, -1]
 
 
 def test_people_are_found_as_users_type_them(crowd):
-    everyone = persons(crowd)
-    assert [each.number for each in find_persons(everyone, [" person 1", "GROUP4", "track 6"])] == [1, 4, 6]
+    everyone = Persons(crowd)
+    assert [each.number for each in everyone.find([" person 1", "GROUP4", "track 6"])] == [1, 4, 6]
     assert unused_name(["person 1", "Person 3"]) == "Person 2"
     with pytest.raises(InputError, match="The case has: Group 1, Group 4, Person 1"):
-        find_persons(everyone, ["Nobody"])
+        everyone.find(["Nobody"])
 
 
 def test_names_overrule_a_suggestion(ranked):

@@ -11,7 +11,7 @@ import qualipred
 from qualipred.case import entries
 from qualipred.case.store import Case
 from qualipred.errors import InputError
-from qualipred.people.persons import find_persons, persons
+from qualipred.people.persons import Persons
 from qualipred.performance.profile import load_profile, save_profile
 from qualipred.recognizers.recognizer import load_recognizer
 from qualipred.workflows.casework import ranked_case
@@ -42,7 +42,7 @@ def case(made, tmp_path):
 
 def people_of(path):
     with Case.open(path) as case:
-        return {each.label: sorted(each.tracks) for each in persons(ranked_case(case))}
+        return {each.label: sorted(each.tracks) for each in Persons(ranked_case(case))}
 
 
 def who(table):
@@ -147,7 +147,7 @@ def test_confirming_a_candidate_overwrites_no_name_and_is_reported(case, model, 
             opened,
             ranking,
             case_templates(opened, load_recognizer(model)),
-            *find_persons(persons(ranking), ["2"]),
+            *Persons(ranking).find(["2"]),
         )
         opened.name_person([face[5]], "Courier")
         opened.name_person([face[1]], "Driver")

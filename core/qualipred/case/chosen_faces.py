@@ -13,10 +13,11 @@ from qualipred.case.entries.event import some
 from qualipred.case.footage import Hasher
 from qualipred.case.store import Case
 from qualipred.errors import InputError
+from qualipred.media.correction import CORRECTION_COLUMNS
 from qualipred.media.frame import Frame, Pixels
 from qualipred.media.frames import FrameReader
 from qualipred.people.best_frames import best_frames_of_each
-from qualipred.people.persons import Person, find_persons, persons
+from qualipred.people.persons import Persons
 from qualipred.progress import Progress
 from qualipred.ranking import RankedFaces
 
@@ -45,17 +46,20 @@ def choose_faces(
     ``person`` limits the choice to some people, of whom it then takes three by default. ``flagged`` stands in
     for the ranking's own flags, which may be older.
     """
-    everyone, labels = persons(ranking), [person] if isinstance(person, str) else list(person or ())
-    people = find_persons(everyone, labels) if (labels := list(filter(None, labels))) else everyone
-    of = f" of {some(each.label for each in people)}" if labels else ""
+    everyone, labels = Persons(ranking), [person] if isinstance(person, str) else list(person or ())
+    people = everyone.find(filter(None, labels))
+    of = f" of {some(each.label for each in people)}" if people else ""
     rows = ranking.faces.rows
     flags = list(rows.index[rows["selected"]] if flagged is None else rows.index.intersection(list(flagged)))
     if automatic := face_ids is None and (best is not None or not flags):
-        count = best or (_BEST_OF_A_PERSON if labels else 1)
-        picks = best_frames_of_each(ranking, [each.positions for each in people], count)
-        positions = np.concatenate([np.empty(0, np.intp), *picks])
+        count = best or (_BEST_OF_A_PERSON if people else 1)
+        if count == 1 and not people:
+            positions = everyone.bests
+        else:
+            picks = best_frames_of_each(ranking, [each.positions for each in people or everyone], count)
+            positions = np.concatenate([np.empty(0, np.intp), *picks])
         what = "the best face" if count == 1 else f"the best different pictures (up to {count})"
-        basis = f"chosen by the software as {what}{of or ' of each ' + _kinds(people)}"
+        basis = f"chosen by the software as {what}{of or ' of each ' + _kinds(everyone)}"
     else:
         wanted = flags if face_ids is None else list(face_ids)
         positions = np.flatnonzero(np.isin(ranking.ids[: ranking.face_count], wanted))
@@ -63,26 +67,23 @@ def choose_faces(
             raise InputError(f"The ranking has no face {min(unknown)}.")
         how = "flagged" if face_ids is None else "picked"
         basis = f"{how} by the examiner" + (f" among those{of}" if of else "")
-        if labels:
+        if people:
             own = [each.positions[np.isin(each.positions, positions)] for each in people]
             if lacking := [each.label for each, faces in zip(people, own, strict=True) if not len(faces)]:
                 raise InputError(f"No face of {some(lacking)} is {how}. Flag some, or ask for the best ones.")
             positions = np.concatenate(own)
-    label_of = {
-        track: each.label for each in people if labels or each.name or each.suggested for track in each.tracks
-    }
+    label_of = {track: each.label for each in people or everyone.known for track in each.tracks}
     faces = ranking.table(positions)
     return ChosenFaces(
         faces.assign(chosen_for=[label_of.get(track, "") for track in faces["track"]]), basis, automatic
     )
 
 
-def _kinds(people: Sequence[Person]) -> str:
+def _kinds(everyone: Persons) -> str:
     """What the people are, as in 'named person or track'."""
-    kinds = {
-        "named person" if each.name else "suggested group" if each.suggested else "track" for each in people
-    }
-    return " or ".join(sorted(kinds)) or "track"
+    named, suggested = everyone.named, everyone.suggested
+    kinds = {"named person": named, "suggested group": suggested, "track": ~(named | suggested)}
+    return " or ".join(kind for kind, are in kinds.items() if are.any()) or "track"
 
 
 def chosen_frames(
@@ -94,9 +95,7 @@ def chosen_frames(
         for number in set(faces["source_id"])
     }
     hasher, done = Hasher(sum(sizes.values()), progress), 0
-    for (source_id, *_), rows in faces.groupby(
-        ["source_id", "rotation", "one_field", faces["pixel_aspect"].fillna(0)]
-    ):
+    for (source_id, *_), rows in faces.groupby(["source_id", *CORRECTION_COLUMNS], dropna=False):
         try:
             source = case.locate(source_id, hasher)
             correction = case.face(rows.index[0]).unit.record.correction

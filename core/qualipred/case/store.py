@@ -31,6 +31,8 @@ __all__ = ["DETAILS", "SUFFIX", "Case", "CaseSource", "Mark", "is_case"]
 
 MOST_PREDICTIONS_KEPT = 200_000
 """A larger case stores the rates of only the flagged faces and each track's best."""
+_RATING = entries.ProfileChosen, entries.PolicyChosen, entries.PredictionsStored, entries.Output
+"""These leave the table of faces as it was."""
 
 
 class Case(PeopleLedger):
@@ -39,14 +41,23 @@ class Case(PeopleLedger):
     def __init__(self, trail: Trail) -> None:
         super().__init__(trail)
         self._scanned: tuple[object, pd.DataFrame] | None = None
+        self._decided: tuple[object, FaceTable] | None = None
         self._profile: tuple[str, Profile] | None = None
 
     def faces(self) -> FaceTable:
         """The faces, each under a lasting id, with the examiner's decisions and imported values."""
-        return self._faces(None)
+        with self._lock:
+            changes = (
+                each for each in reversed(self._history.entries) if not isinstance(each.event, _RATING)
+            )
+            version = next((each.seq for each in changes), 0), self._named_sources()
+        if (decided := self._decided) is None or decided[0] != version:
+            decided = self._decided = None
+            decided = self._decided = version, self._faces(None)
+        return decided[1].assign()
 
     def glimpse(self, most: int) -> FaceTable | None:
-        """About so many faces, among them those whose stored rates are best, without reading the rest.
+        """About so many faces, among them the best tracks' bests as last stored, without reading the rest.
 
         A track may lack its other parts, its number and its name. A case that is no larger gives None.
         """
@@ -58,7 +69,7 @@ class Case(PeopleLedger):
         if sizes.sum() <= most:
             return None
         rates = self.predictions()
-        best = [] if rates is None else rates["fnmr"].sort_values().index
+        best = [] if rates is None else rates.index
         holders = np.searchsorted([unit.first_id for unit in units], best, "right") - 1
         order = pd.unique(np.append(holders.clip(0), np.arange(len(units))))
         return self._faces({units[number] for number in order[sizes[order].cumsum() - sizes[order] < most]})
@@ -181,11 +192,12 @@ class Case(PeopleLedger):
 
     def store_predictions(self, ranking: RankedFaces) -> None:
         """Keep the present profile's rates in place of the last ones, whose hash stays in the trail."""
-        positions = np.arange(ranking.face_count)
+        others = np.arange(ranking.face_count)
         if ranking.face_count > MOST_PREDICTIONS_KEPT:
-            positions = np.union1d(ranking.track_bests, np.flatnonzero(ranking.column("selected")))
-        rates = ranking.table(positions, RATE_COLUMNS)
-        data = _packed_table(rates[rates["fnmr"].notna()].sort_index())
+            others = np.flatnonzero(ranking.column("selected"))
+        # The tracks' bests come first and in their order, which is how a glimpse finds them.
+        rates = ranking.table(pd.unique(np.append(ranking.track_bests, others)), RATE_COLUMNS)
+        data = _packed_table(rates[rates["fnmr"].notna()])
         with self._writing():
             profile, earlier = self.latest(entries.ProfileChosen), self.latest(entries.PredictionsStored)
             assert profile

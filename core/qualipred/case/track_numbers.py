@@ -5,6 +5,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from qualipred.case.packing import pack_arrays, unpack_arrays
+from qualipred.faces.spilling import gathered
 from qualipred.faces.table import BOX_COLUMNS, rows_of_ids
 
 _PLACE = ["source_id", "frame"]
@@ -13,12 +14,24 @@ _SAME_FACE_WIDTHS = 0.35
 
 def pack_anchors(table: pd.DataFrame, above: int) -> bytes:
     """Tie each track above a number to its first face, and to its surest."""
-    new = table.loc[table["track"].to_numpy(np.int32, na_value=0) > above, ["track", *_PLACE, "confidence"]]
-    first = new.sort_values(_PLACE).drop_duplicates("track").index
-    anchors = table.loc[first.append(pd.Index(new.groupby("track")["confidence"].idxmax())).unique()]
-    arrays: dict[str, NDArray] = {"face_id": anchors.index.to_numpy(np.int64)}
-    arrays |= {name: anchors[name].to_numpy(np.int32) for name in ("track", *_PLACE)}
-    return pack_arrays(arrays | {name: anchors[name].to_numpy(np.float32) for name in BOX_COLUMNS})
+    track, frame = (table[name].to_numpy(np.int32, na_value=0) for name in ("track", "frame"))
+    place = table["source_id"].to_numpy(np.int64) << 32 | frame
+    first = _least_of_each(track, place, above)
+    surest = _least_of_each(track, -table["confidence"].to_numpy(), above)
+    rows = pd.unique(np.append(first[np.lexsort((first, place[first]))], surest))
+    arrays: dict[str, NDArray] = {"face_id": table.index.to_numpy(np.int64)[rows]}
+    arrays |= {"track": track[rows], "source_id": (place[rows] >> 32).astype(np.int32), "frame": frame[rows]}
+    boxes = gathered([table[name].to_numpy(np.float32) for name in BOX_COLUMNS], rows)
+    return pack_arrays(arrays | dict(zip(BOX_COLUMNS, boxes, strict=True)))
+
+
+def _least_of_each(track: NDArray[np.int32], values: NDArray, above: int) -> NDArray[np.intp]:
+    """For each track above a number, in their order, the first row that has its least value."""
+    least = np.empty(track.max() + 1, values.dtype)
+    least[track] = values
+    np.fmin.at(least, track, values)
+    rows = np.flatnonzero((values == least[track]) & (track > above))
+    return rows[np.unique(track[rows], return_index=True)[1]]
 
 
 def unpack_anchors(data: bytes) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """Arrays that grow by appending, and move from memory to a nameless temporary file once they are large."""
 
 import mmap
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from tempfile import SpooledTemporaryFile
 from weakref import WeakSet
 
@@ -41,24 +41,18 @@ def spilled(values: NDArray) -> NDArray:
     return growing.finished(values.dtype)
 
 
-def in_stretches(rows: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
-    """The places in ``rows`` of those in each stretch of a table, whose memory is handed back in between."""
+def gathered(columns: Sequence[NDArray], rows: NDArray[np.intp] | slice) -> list[NDArray]:
+    """``column[rows]`` for each column. In one go, scattered rows would bring in all of a large array."""
+    if not columns or isinstance(rows, slice) or len(columns[0]) <= ROWS_AT_ONCE:
+        return [column[rows] for column in columns]
+    taken = [np.empty(len(rows), column.dtype) for column in columns]
     stretch = (rows // ROWS_AT_ONCE).astype(np.uint16)
     order = np.argsort(stretch, kind="stable")
     for places in np.split(order, np.flatnonzero(np.diff(stretch[order])) + 1):
-        yield places
-        release_pages()
-
-
-def gathered(columns: Sequence[NDArray], rows: NDArray[np.intp]) -> list[NDArray]:
-    """``column[rows]`` for each column. In one go, scattered rows would bring in all of a large array."""
-    if not columns or len(columns[0]) <= ROWS_AT_ONCE:
-        return [column[rows] for column in columns]
-    taken = [np.empty(len(rows), column.dtype) for column in columns]
-    for places in in_stretches(rows):
         some = rows[places]
         for values, column in zip(taken, columns, strict=True):
             values[places] = column[some]
+        release_pages()
     return taken
 
 

@@ -13,7 +13,7 @@ from scipy.spatial.distance import squareform
 
 from qualipred.errors import InputError
 from qualipred.people.best_frames import UNSUITABLE, best_frames_of_each, source_keys
-from qualipred.people.persons import Person, persons
+from qualipred.people.persons import Person, Persons
 from qualipred.people.templates import Templates
 from qualipred.people.thresholds import grouping_threshold, match_threshold
 from qualipred.performance.wording import counted
@@ -72,9 +72,8 @@ def suggest_groups(
             ranking.faces, replace(ranking.profile, reference=None), ranking.fmr, ranking.policy
         )
     single = match_threshold(templates.recognizer, ranking.profile)
-    everyone = persons(ranking, suggestions=False)
-    grades = ranking.column("grade", np.array([each.positions[0] for each in everyone], np.intp)).codes
-    usable = [each for each, grade in zip(everyone, grades, strict=True) if grade < UNSUITABLE]
+    everyone = Persons(ranking, suggestions=False)
+    usable = everyone.at(ranking.column("grade", everyone.bests).codes < UNSUITABLE)
     if len(usable) > MAX_TRACKS:
         raise InputError(
             f"At most {MAX_TRACKS:,} tracks can be grouped, not {len(usable):,}. Divide the case."

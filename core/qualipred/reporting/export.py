@@ -17,6 +17,7 @@ from qualipred.case.footage import file_sha256, relative_path
 from qualipred.case.software import software_versions
 from qualipred.case.store import Case, CaseSource
 from qualipred.errors import InputError
+from qualipred.media.correction import CORRECTION_COLUMNS
 from qualipred.media.frame import Frame, Pixels
 from qualipred.output import atomic_folder
 from qualipred.progress import Progress, silent
@@ -28,18 +29,8 @@ CHECKSUMS = "SHA256SUMS"
 MAX_FACES = 50_000
 
 _PLACE_COLUMNS = (
-    "face",
-    "source",
-    "stream",
-    "frame",
-    "time_s",
-    "clock",
-    "camera",
-    "picture_type",
-    "damaged",
-    "rotation",
-    "pixel_aspect",
-    "one_field",
+    *("face", "source", "stream", "frame", "time_s", "clock", "camera", "picture_type", "damaged"),
+    *CORRECTION_COLUMNS,
 )
 _FACE_COLUMNS = ("rank", "track", "person", "chosen_for", "x", "y", "w", "h", "manual", "note")
 _RATE_COLUMNS = ("fnmr", "fnmr_low", "fnmr_high", "status", "grade", "profile", "threshold")

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from qualipred.case.chosen_faces import choose_faces
 from qualipred.case.face_labels import face_labels
 from qualipred.case.store import Case
 from qualipred.errors import InputError
 from qualipred.people.best_frames import UNSUITABLE, best_frames
-from qualipred.people.persons import Person, person_numbers, persons
+from qualipred.people.persons import Person, Persons
 from qualipred.people.visits import VISIT_COLUMNS, Visit, visits
 from qualipred.performance.wording import counted
 from qualipred.ranking import RankedFaces
@@ -40,8 +41,9 @@ class PersonFinding:
 @dataclass(frozen=True, eq=False)
 class Findings:
     shown: list[PersonFinding]
-    others: list[Person]
-    """Everyone else who was not dismissed."""
+    everyone: Persons
+    others: NDArray[np.intp]
+    """The places of those who are not shown."""
     pictures: pd.DataFrame
     """Those of all the findings, in the report's order."""
     basis: str
@@ -57,28 +59,29 @@ def gather_findings(
     person: str | Sequence[str] | None,
 ) -> Findings:
     """The owners of the faces that ``choose_faces`` gives, named people first, each with their best too."""
-    everyone, choice = persons(ranking), choose_faces(ranking, face_ids, best, person)
-    positions = choice.faces["rank"].to_numpy() - 1
-    owners = person_numbers(ranking)[positions]
-    chosen = {owner: positions[rows] for owner, rows in pd.Series(owners).groupby(owners).indices.items()}
-    problems = []
-    if dismissed := len(chosen.pop(-1, ())):
-        problems.append(f"The report leaves out {counted(dismissed, 'chosen face')} from dismissed tracks.")
-    all_named = face_ids is None and not person
-    shown = sorted(
-        (each for each in everyone if each.number in chosen or (each.name and all_named)),
-        key=lambda each: not each.name,
-    )
-    basis = choice.basis
-    if choice.automatic and best is None and not person:
-        shown = _unasked(ranking, shown)
+    everyone, problems = Persons(ranking), []
+    if face_ids is None and best is None and not person and not ranking.faces.rows["selected"].any():
+        shown, basis, chooser = _unasked(ranking, everyone), "chosen by the software", "software"
         chosen = {
             each.number: best_frames(ranking, each.positions, _PICTURES_OF_THE_NAMED)
             for each in shown
             if each.name
         }
-        basis = "chosen by the software"
-    pictures = _pictures(case, ranking, shown, chosen, "software" if choice.automatic else "examiner")
+    else:
+        choice = choose_faces(ranking, face_ids, best, person)
+        basis, chooser = choice.basis, "software" if choice.automatic else "examiner"
+        positions = choice.faces["rank"].to_numpy() - 1
+        owners = np.append(everyone.numbers, -1)[everyone.place_of_track[ranking.tracks[positions]]]
+        chosen = {owner: positions[rows] for owner, rows in pd.Series(owners).groupby(owners).indices.items()}
+        if dismissed := len(chosen.pop(-1, ())):
+            problems.append(
+                f"The report leaves out {counted(dismissed, 'chosen face')} from dismissed tracks."
+            )
+        wanted = np.isin(everyone.numbers, list(chosen)) | (
+            everyone.named & (face_ids is None and not person)
+        )
+        shown = sorted(everyone.at(wanted), key=lambda each: not each.name)
+    pictures = _pictures(case, ranking, shown, chosen, chooser)
     findings = [
         PersonFinding(
             each,
@@ -87,18 +90,15 @@ def gather_findings(
         )
         for each in shown
     ]
-    numbers = {each.number for each in shown}
-    return Findings(
-        findings, [each for each in everyone if each.number not in numbers], pictures, basis, problems
-    )
+    others = np.flatnonzero(~np.isin(everyone.numbers, [each.number for each in shown]))
+    return Findings(findings, everyone, others, pictures, basis, problems)
 
 
-def _unasked(ranking: RankedFaces, people: list[Person]) -> list[Person]:
-    """Those worth a picture, of ``people`` who come with the named first and then the best first."""
-    named = sum(bool(each.name) for each in people)
-    bests = np.array([each.positions[0] for each in people[named:MOST_UNASKED_PERSONS]], np.intp)
-    usable = int((ranking.column("grade", bests).codes < UNSUITABLE).sum())
-    return people[: max(named + usable, _FEWEST_PERSONS)]
+def _unasked(ranking: RankedFaces, everyone: Persons) -> list[Person]:
+    """Those worth a picture: the named first, and then the best first."""
+    places, named = np.argsort(~everyone.named, stable=True), int(everyone.named.sum())
+    grades = ranking.column("grade", everyone.bests[places[named:MOST_UNASKED_PERSONS]]).codes
+    return everyone.at(places[: max(named + int((grades < UNSUITABLE).sum()), _FEWEST_PERSONS)])
 
 
 def _pictures(
@@ -107,7 +107,7 @@ def _pictures(
     rows = []
     for each in shown:
         own = dict.fromkeys(map(int, chosen.get(each.number, ())), chooser)
-        rows += [(each.number, *item) for item in ({int(each.positions[0]): "software"} | own).items()]
+        rows += [(each.number, *item) for item in ({each.best: "software"} | own).items()]
     if len(rows) > MAX_FACES:
         raise InputError(f"A report holds at most {MAX_FACES:,} faces, not {len(rows):,}. Choose fewer.")
     owners, positions, choosers = zip(*rows, strict=True) if rows else ((), (), ())

@@ -1,11 +1,10 @@
 """The people of a case, and the results of a search, as tables for users."""
 
-import numpy as np
 import pandas as pd
 
 from qualipred.case.face_labels import face_labels
 from qualipred.case.store import Case
-from qualipred.people.persons import persons
+from qualipred.people.persons import Persons
 from qualipred.people.search import Search
 from qualipred.performance.profile import RATE_COLUMNS
 from qualipred.ranking import RankedFaces
@@ -13,8 +12,8 @@ from qualipred.ranking import RankedFaces
 
 def people_table(case: Case, ranking: RankedFaces) -> pd.DataFrame:
     """A row for each person, best first, with their best face."""
-    everyone = persons(ranking)
-    best = case.for_table(ranking.table(np.array([each.positions[0] for each in everyone], np.intp)))
+    everyone = Persons(ranking)
+    best = case.for_table(ranking.table(everyone.bests))
     about = {
         "person": [each.label for each in everyone],
         "state": ["named" if each.name else "suggested" if each.suggested else "alone" for each in everyone],

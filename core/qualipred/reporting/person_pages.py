@@ -140,7 +140,7 @@ def add_people(
         for row in rows[1:]:
             with pages.together():
                 _add_picture(pages, case, ranking, row, pictures.get(row.Index), best=False)
-    _add_others(pages, case, ranking, findings.others)
+    _add_others(pages, case, ranking, findings)
 
 
 def _add_visits(pages: Pages, case: Case, finding: PersonFinding) -> None:
@@ -245,20 +245,20 @@ def _origin(case: Case, row: Any) -> Facts:
     ]
 
 
-def _add_others(pages: Pages, case: Case, ranking: RankedFaces, others: list[Person]) -> None:
-    if not others:
+def _add_others(pages: Pages, case: Case, ranking: RankedFaces, findings: Findings) -> None:
+    if not len(others := findings.others):
         return
     pages.heading("Not pictured", 2)
     pages.text("These are in the case too. Each has the grade and the place of its best face.", sticky=True)
-    listed = others[:_MOST_OTHERS]
-    bests = ranking.table([each.positions[0] for each in listed]).itertuples()
+    listed = findings.everyone.at(others[:_MOST_OTHERS])
+    bests = ranking.table([each.best for each in listed]).itertuples()
     rows: list[list[Cell]] = [
         [each.label, grade_mark(Grade(best.grade)), place_in_time(best, case.source(best.source_id))]
         for each, best in zip(listed, bests, strict=True)
     ]
     pages.table((40, 30, 0), rows)
-    if rest := others[_MOST_OTHERS:]:
-        pages.text(f"And {len(rest):,} more with no better grade, which the ranking's table gives.")
+    if rest := len(others[_MOST_OTHERS:]):
+        pages.text(f"And {rest:,} more with no better grade, which the ranking's table gives.")
 
 
 def _moment(source: CaseSource, frame: int, time_s: float) -> list[str]:

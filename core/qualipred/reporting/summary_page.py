@@ -77,10 +77,9 @@ def _add_findings(
         )
     if ranking.profile.reference_is_outside:
         meaning += " That photo is unlike the calibration data, so no rate has a validated estimate."
-    everyone = *findings.others, *(each.person for each in shown)
-    if any(not each.name for each in everyone):
+    if not findings.everyone.named.all():
         meaning += " A track is one face followed through frames, so one person may have several."
-    if any(each.suggested for each in everyone):
+    if findings.everyone.suggested.any():
         meaning += (
             " A group, or suggested person, is a recognizer's suggestion that the examiner has not confirmed."
             " One person may be counted more than once."
@@ -98,7 +97,7 @@ def _add_findings(
             [face(each, 17), each.person.label, grade_mark(each.grade, short=True)] for each in shown
         ]
         pages.table([0] * _TILES_ACROSS, [tiles + [""] * (-len(tiles) % _TILES_ACROSS)], ruled=False)
-    if findings.others:
+    if len(findings.others):
         pages.text(f"For {counted(len(findings.others), 'other')} in the case, see “Not pictured”.")
 
 

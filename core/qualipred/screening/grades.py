@@ -165,12 +165,11 @@ def case_sentence(ranking: pd.DataFrame) -> str:
         ("track", "track", "tracks"),
     ):
         if column in tracks:
-            labels = tracks[column].astype(object)
-            owner = pd.factorize(labels.where(labels != ""))[0]
+            owner = pd.factorize(tracks[column].where(tracks[column] != ""))[0]
             if (known := owner >= 0).any():
                 kind = "other " if counts and column == "track" else ""
                 kind = "named " if column == "person" and not known.all() else kind
-                counts.append((owner.max() + 1, len(set(owner[known & fit])), kind + one, kind + many))
+                counts.append((owner.max() + 1, len(pd.unique(owner[known & fit])), kind + one, kind + many))
             fit, tracks = fit[~known], tracks[~known]
     if len(counts) == 1:
         return _fit_of(*counts[0])

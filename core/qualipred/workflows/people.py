@@ -96,10 +96,10 @@ def seek_person(
         template, features, known = recognizer.embed(crop[None])[0], sought.features, ()
         words = f"reference photo {sought.id} (labelled {sought.name})"
     else:
-        found, problems = templates.of(ranking, sought.positions[:1])
+        found, problems = templates.of(ranking, sought.track_positions[:1])
         if not found:
             raise InputError(" ".join([f"The best face of {sought.label} cannot be read.", *problems]))
-        (template,), features, known = found.values(), ranking.row(sought.positions[0]), sought.tracks
+        (template,), features, known = found.values(), ranking.row(sought.best), sought.tracks
         features = {name: features[name] for name in ranking.faces.features}
         words = f"the best face of track {sought.tracks[0]}" + (f" ({sought.name})" if sought.name else "")
     search = search_tracks(ranking, templates, template, features, known, progress)

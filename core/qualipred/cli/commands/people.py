@@ -149,7 +149,7 @@ def find(
     models: Models = None,
 ) -> None:
     """Where does this person appear? A face recognizer compares them with every track. This is logged."""
-    from qualipred.people.persons import find_persons, persons
+    from qualipred.people.persons import Persons
     from qualipred.people.search import CAVEAT, Match
     from qualipred.recognizers.recognizer import load_recognizer
     from qualipred.reporting.people_tables import search_table
@@ -162,7 +162,7 @@ def find(
     with open_case(case) as opened, progress_bar() as progress:
         SEARCH.check(out, opened.protected_files())
         ranking, templates = kept_ranking(opened), case_templates(opened, load_recognizer(recognizer, models))
-        sought = find_persons(persons(ranking), [person])[0] if person else opened.find_reference(reference)
+        sought = Persons(ranking).find([person])[0] if person else opened.find_reference(reference)
         search = seek_person(opened, ranking, templates, sought, progress)
         table, sentence = search_table(opened, search), opened.describe(opened.entries()[-1])
     say(sentence)
@@ -215,11 +215,11 @@ def _found(row: Any) -> tuple[object, ...]:
 
 
 def _named(case: Case, labels: list[str]) -> tuple[RankedFaces, list[Person]]:
-    from qualipred.people.persons import find_persons, persons
+    from qualipred.people.persons import Persons
     from qualipred.workflows.casework import ranked_case
 
     ranking = ranked_case(case)
-    return ranking, find_persons(persons(ranking), labels)
+    return ranking, Persons(ranking).find(labels)
 
 
 def _show_people(case: Case, out: Path | None) -> None:
