@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 import qualipred
 from benchmarks.doorway import CLIP
 from benchmarks.outcomes import show
-from qualipred.faces.boxes import overlaps
+from qualipred.faces.boxes import overlap
 from qualipred.performance.limits import limiting_factors
 from qualipred.performance.profile import load_profile
 
@@ -79,7 +79,7 @@ def agreement(frames: list[NDArray], clip: Path, folder: Path) -> pd.DataFrame:
     for name in (".jpg", "video"):
         pairs = tables[".png"].merge(tables[name], on="frame", suffixes=("", "_other"))
         boxes = (pairs[[side + end for side in "xywh"]].to_numpy(float) for end in ("", "_other"))
-        pairs = pairs[overlaps(*boxes).diagonal() > 0.6]
+        pairs = pairs[np.array(list(map(overlap, *boxes, strict=True))) > 0.6]
         apart = (pairs["fnmr_low"] > pairs["fnmr_high_other"]) | (
             pairs["fnmr_high"] < pairs["fnmr_low_other"]
         )

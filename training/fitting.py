@@ -73,7 +73,7 @@ def make_batch(views: list[View], rng: Generator) -> tuple[Tensor, ...]:
     moves, rough, wrong = _misplacement(count, rng)
     settled = np.concatenate([similarity(landmarks, CROP_TEMPLATE), np.tile([0, 0, 1], (count, 1, 1))], 1)
     matrices = (moves @ settled)[:, :2]
-    tilt = crop_tilt(matrices)
+    tilt = np.array([crop_tilt(complex(a, -b)) for a, b in matrices[:, 0, :2].tolist()], np.float32)
     targets[:, ROLL] -= np.degrees(tilt)
     # As if the camera itself were tilted; a wrong crop is as likely to be upright as any.
     tilt[wrong] = 0

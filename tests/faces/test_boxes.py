@@ -20,7 +20,7 @@ def test_overlap_is_the_share_of_pixels_in_common(first, second):
 
 @given(boxes)
 def test_each_dropped_box_overlaps_a_stronger_one_that_is_kept(rows):
-    kept = distinct(rows, -np.arange(len(rows)))
+    kept = np.array(distinct(rows.tolist(), -np.arange(len(rows))))
     clash = overlaps(rows, rows) > 0.3
     assert clash[np.ix_(kept, kept)].sum() == len(kept)
     assert all(clash[row, kept[kept <= row]].any() for row in range(len(rows)))

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.scenes import Visit, staged, textured_wall
 from qualipred.errors import InputError
 from qualipred.faces import detection
-from qualipred.faces.boxes import centres, overlaps
+from qualipred.faces.boxes import middle, overlap
 from qualipred.faces.detection import load_detector
 from qualipred.faces.models import YUNET
 from qualipred.faces.weights import installed_library, library_weights, published_weights
@@ -19,8 +19,7 @@ PICTURE = next(staged(textured_wall(500, 333), VISITS, 1))
 
 
 def sure_from_left(found):
-    found = found[found.scores >= 0.8]
-    return found[np.argsort(centres(found.boxes)[:, 0])]
+    return sorted((each for each in found if each.score >= 0.8), key=lambda each: middle(each.box).real)
 
 
 @pytest.fixture(params=["as installed", "the ONNX file"])
@@ -33,10 +32,10 @@ def any_detector(request, own_models):
 def test_the_detector_finds_the_faces_where_they_were_put(any_detector):
     found = sure_from_left(any_detector.detect(PICTURE))
     assert len(found) == len(VISITS)
-    for box, points, visit in zip(found.boxes, found.landmarks, VISITS, strict=True):
-        assert np.hypot(*(centres(box[None])[0] - visit.centre(0))) < 0.2 * visit.width
+    for (_, box, points), visit in zip(found, VISITS, strict=True):
+        assert abs(middle(box) - complex(*visit.centre(0))) < 0.2 * visit.width
         assert 0.8 < box[2] / visit.width < 1.2
-        assert box[0] < points[0, 0] < points[2, 0] < points[1, 0] < box[0] + box[2]
+        assert box[0] < points[0].real < points[2].real < points[1].real < box[0] + box[2]
 
 
 def test_the_detector_agrees_with_opencv(any_detector, shared):
@@ -44,9 +43,10 @@ def test_the_detector_agrees_with_opencv(any_detector, shared):
     expected = reference.detect(PICTURE)[1]
     expected = expected[np.argsort(expected[:, 0])]
     found = sure_from_left(any_detector.detect(PICTURE))
-    assert overlaps(found.boxes, expected[:, :4]).diagonal().min() > 0.9
-    assert np.allclose(found.scores, expected[:, -1], atol=0.02)
-    assert np.allclose(found.landmarks.reshape(-1, 10), expected[:, 4:14], atol=2)
+    scores, boxes, points = zip(*found, strict=True)
+    assert min(map(overlap, boxes, expected[:, :4], strict=True)) > 0.9
+    assert np.allclose(scores, expected[:, -1], atol=0.02)
+    assert np.allclose(np.array(points).view(float), expected[:, 4:14], atol=2)
 
 
 def test_the_detector_leaks_no_pictures(any_detector):

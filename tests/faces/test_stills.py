@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks.scenes import Visit, sample_head, staged, textured_wall
+from qualipred.faces.analyser import Analysis
 from qualipred.faces.boxes import centres
 from qualipred.faces.stills import find_faces, search_stills
 from qualipred.media.frame import Frame
@@ -78,8 +79,9 @@ def test_pictures_searched_together_get_what_each_gets_alone(detector, analyser)
     assert [len(each.faces) for each in together] == list(map(len, scenes))
     for frame, found in zip(frames, together, strict=True):
         alone = find_faces(frame, detector, analyser)
+        faces = Analysis(face for face, _ in found.faces)
         for name in ("landmarks", "boxes", "confidence", "outputs"):
-            np.testing.assert_allclose(getattr(found.faces, name), getattr(alone, name), rtol=1e-6)
+            np.testing.assert_allclose(getattr(faces, name), getattr(alone, name), rtol=1e-6)
 
 
 @pytest.mark.parametrize("width", [20, 24, 32])

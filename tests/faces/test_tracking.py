@@ -1,12 +1,10 @@
 """Each scene is filmed with noise in drifting light and compressed, and holds faces at known places."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from benchmarks.scenes import Visit, filmed, staged, textured_wall, write_video
-from qualipred.faces.analyser import Analyser
+from qualipred.faces.analyser import Analyser, Face
 from qualipred.faces.boxes import centres
 from qualipred.faces.schedule import SearchSchedule
 from qualipred.faces.table import BOX_COLUMNS, face_table
@@ -102,11 +100,10 @@ def test_exhaustive_adds_a_face_that_shows_between_two_searches_and_changes_no_o
     assert sightings_of(visits[0], everything)["utility"].tolist() == default["utility"].tolist()
 
 
-def test_tracks_end_with_their_faces_though_the_analyser_takes_anything_for_one(detector, analyser):
+def test_tracks_end_with_their_faces_though_the_analyser_takes_anything_for_one(detector):
     class Credulous(Analyser):
-        def from_landmarks(self, grey, landmarks, least_utility=0):
-            faces = analyser.at_landmarks(grey, landmarks)
-            return replace(faces, confidence=np.ones_like(faces.confidence))
+        def settle(self, *arguments):
+            return [Face(face.points, 1.0, face.outputs) for face in super().settle(*arguments)]
 
     pictures = staged(WALL, [Visit(8, 17, 100, 100, 50)], 30)
     frames = [Frame.from_array(picture, number, number / 25) for number, picture in enumerate(pictures)]

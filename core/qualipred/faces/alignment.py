@@ -1,6 +1,7 @@
 """Similarity transforms between a picture and the five-point template, and crops made by them."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -17,42 +18,41 @@ ARCFACE_TEMPLATE = np.array(
 FACE_WIDTH = 76.0
 """The width of a frontal face in that crop."""
 
-
-def fit(points: NDArray, template: NDArray) -> tuple[NDArray[np.complex128], NDArray[np.complex128]]:
-    """The least-squares ``factor`` and ``shift`` that take points (..., k, 2) to a template (k, 2).
-
-    With points as complex numbers, a rotation, scale and shift is ``factor * point + shift``. That takes
-    few calls, and this runs several times for each frame of footage.
-    """
-    source, target = as_complex(points), as_complex(template)
-    centre = np.add.reduce(source, -1) / len(target)
-    centred = source - centre[..., None]
-    factor = np.vecdot(centred, target) / (np.vecdot(centred, centred).real + 1e-12)
-    return factor, sum(target.tolist()) / len(target) - factor * centre
+type Points = Sequence[complex]
+"""Points as x + iy. On so few, Python's own numbers are several times as fast as arrays."""
 
 
-def as_complex(points: NDArray) -> NDArray[np.complex128]:
-    return np.ascontiguousarray(points, float).view(complex)[..., 0]
+def fit(points: Points, template: Points) -> tuple[complex, complex]:
+    """The least-squares ``factor`` and ``shift`` that take points to a template: factor × point + shift."""
+    centre, product, spread = sum(points) / len(points), 0j, 1e-12
+    for point, target in zip(points, template, strict=True):
+        arm = (point - centre).conjugate()
+        product += arm * target
+        spread += abs(arm) ** 2
+    factor = product / spread
+    return factor, sum(template) / len(template) - factor * centre
 
 
-def as_points(numbers: NDArray[np.complex128]) -> NDArray[np.float64]:
-    return numbers[..., None].view(float)
+def as_points(landmarks: NDArray) -> list[list[complex]]:
+    """Each set of points in an array (..., k, 2)."""
+    return np.ascontiguousarray(landmarks, float).view(complex).reshape(-1, landmarks.shape[-2]).tolist()
 
 
-def as_matrices(factor: NDArray[np.complex128], shift: NDArray[np.complex128]) -> NDArray[np.float64]:
-    columns = np.empty((*np.shape(factor), 3), complex)
-    columns[..., 0], columns[..., 1], columns[..., 2] = factor, 1j * factor, shift
-    return as_points(columns).swapaxes(-1, -2)
+def as_matrix(factor: complex, shift: complex) -> NDArray[np.float64]:
+    return np.array([[factor.real, -factor.imag, shift.real], [factor.imag, factor.real, shift.imag]])
 
 
 def similarity(points: NDArray, template: NDArray) -> NDArray[np.float64]:
-    """The transform of ``fit`` as matrices (..., 2, 3)."""
-    return as_matrices(*fit(points, template))
+    """The transforms of ``fit`` for points (..., k, 2) and a template (k, 2), as matrices (..., 2, 3)."""
+    (target,) = as_points(template)
+    matrices = [as_matrix(*fit(each, target)) for each in as_points(points)]
+    return np.reshape(matrices, (*points.shape[:-2], 2, 3))
 
 
 def face_size(landmarks: NDArray) -> NDArray[np.float64]:
     """The width in pixels that each face (..., 5, 2) would have from the front."""
-    return FACE_WIDTH / np.maximum(np.abs(fit(landmarks, ARCFACE_TEMPLATE)[0]), 1e-6)
+    matrices = similarity(landmarks, ARCFACE_TEMPLATE)
+    return FACE_WIDTH / np.maximum(np.hypot(matrices[..., 0, 0], matrices[..., 1, 0]), 1e-6)
 
 
 def transform(points: NDArray, matrix: NDArray) -> NDArray[np.float64]:

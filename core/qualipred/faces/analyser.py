@@ -1,22 +1,18 @@
 """The project's own network: from a box to landmarks, pose, light and what degrades the face."""
 
+import cmath
 import hashlib
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.faces.alignment import (
-    ARCFACE_TEMPLATE,
-    as_complex,
-    as_matrices,
-    as_points,
-    fit,
-    similarity,
-    warp,
-)
+from qualipred.faces.alignment import ARCFACE_TEMPLATE, FACE_WIDTH, Points, as_matrix, as_points, fit, warp
+from qualipred.faces.boxes import Box, area, middle
 from qualipred.faces.releases import RELEASES, Release
+from qualipred.media.frame import Brightness, Pixels
 from qualipred.runtime import open_session
 
 CROP_PX = 80
@@ -51,68 +47,91 @@ OUTPUTS = (
 """Later analysers add to the end. What an earlier one does not give is NaN."""
 MIRROR_SIGNS = np.where(np.isin(OUTPUTS, ("yaw", "roll", "light_azimuth")), -1, 1).astype(np.float32)
 """What a mirror does to each output."""
+(_CROP_POINTS,), (_ARCFACE_POINTS,) = as_points(CROP_TEMPLATE), as_points(ARCFACE_TEMPLATE)
+_ARCFACE_IN_CROP = fit(_ARCFACE_POINTS, _CROP_POINTS)
 # A detector's box round a frontal face, in the units of ARCFACE_TEMPLATE.
-_BOX_CENTRE = np.array([56.0, 59.0])
-_BOX_SIZE = np.array([77.0, 103.0])
-_BOX_POINTS = as_complex((ARCFACE_TEMPLATE - _BOX_CENTRE) / np.sqrt(_BOX_SIZE.prod()))
+_BOX_CENTRE, _BOX_WIDTH, _BOX_HEIGHT = 56 + 59j, 77.0, 103.0
+_BOX_POINTS = [(point - _BOX_CENTRE) / math.sqrt(_BOX_WIDTH * _BOX_HEIGHT) for point in _ARCFACE_POINTS]
+_UTILITY, _YAW = OUTPUTS.index("utility"), OUTPUTS.index("yaw")
 _SETTLED_PX = 2.0
 _BATCH = 32
 _LANES = 4
 """onnxruntime rounds the last few numbers of an array otherwise than the rest, unless they fill a vector."""
 
-type Greys = NDArray[np.uint8] | list[NDArray[np.uint8]]
+type Grey = Pixels | Brightness
+type Greys = Grey | list[Grey]
 """The picture of all the faces, or one for each. Then no face's landmarks depend on the other faces."""
+type Framing = tuple[complex, complex]
+"""The factor and the shift that take a picture to a face's crop."""
 
 
-@dataclass(frozen=True)
+class Face:
+    """One analysed face."""
+
+    __slots__ = ("box", "confidence", "framing", "outputs", "points", "size_px")
+
+    def __init__(self, points: Points, confidence: float, outputs: list[float]) -> None:
+        self.points, self.confidence, self.outputs = points, confidence, outputs
+        factor, shift = self.framing = fit(points, _CROP_POINTS)
+        unit = _ARCFACE_IN_CROP[0] / factor
+        self.size_px = FACE_WIDTH * abs(unit)
+        """The width that it would have from the front."""
+        reach = 21 * math.sin(math.radians(outputs[_YAW]))
+        centre = (_BOX_CENTRE - reach) * unit + (_ARCFACE_IN_CROP[1] - shift) / factor
+        width, height = _BOX_WIDTH * abs(unit), _BOX_HEIGHT * abs(unit)
+        self.box: Box = centre.real - width / 2, centre.imag - height / 2, width, height
+        """Upright like a detector's, which reaches back towards the ear of a turned head."""
+
+    def moved(self, step: complex) -> Framing:
+        """Its framing after a step in the picture."""
+        factor, shift = self.framing
+        return factor, shift - factor * step
+
+    def has_left(self, framing: Framing) -> bool:
+        """Whether its landmarks call for another crop than this."""
+        factor, shift = self.framing[0] - framing[0], self.framing[1] - framing[1]
+        moves = sum([abs(factor * point + shift) ** 2 for point in self.points])
+        return moves > len(self.points) * _SETTLED_PX**2
+
+
 class Analysis:
-    """Analysed faces: landmarks (n, 5, 2), confidence (n,) and outputs (n, len(OUTPUTS))."""
+    """Analysed faces, one by one or as arrays with a row for each."""
 
-    landmarks: NDArray[np.float64]
-    confidence: NDArray[np.float32]
-    outputs: NDArray[np.float32]
-
-    @classmethod
-    def empty(cls) -> Analysis:
-        return cls(np.empty((0, 5, 2)), np.empty(0, np.float32), np.empty((0, len(OUTPUTS)), np.float32))
-
-    @classmethod
-    def concatenate(cls, parts: list[Analysis]) -> Analysis:
-        if len(parts) < 2:
-            return parts[0] if parts else cls.empty()
-        return cls(
-            np.concatenate([part.landmarks for part in parts]),
-            np.concatenate([part.confidence for part in parts]),
-            np.concatenate([part.outputs for part in parts]),
-        )
+    def __init__(self, faces: Iterable[Face] = ()) -> None:
+        self._faces = list(faces)
 
     def __len__(self) -> int:
-        return len(self.landmarks)
+        return len(self._faces)
+
+    def __iter__(self) -> Iterator[Face]:
+        return iter(self._faces)
 
     def __getitem__(self, which: NDArray | slice | list[int] | int) -> Analysis:
-        which = [int(which)] if isinstance(which, int | np.integer) else which
-        some = Analysis(self.landmarks[which], self.confidence[which], self.outputs[which])
-        if "boxes" in vars(self):
-            vars(some)["boxes"] = self.boxes[which]
-        return some
+        return Analysis(self._faces[row] for row in np.atleast_1d(np.arange(len(self))[which]))
+
+    @cached_property
+    def landmarks(self) -> NDArray[np.float64]:
+        return np.array([face.points for face in self], complex).view(float).reshape(-1, 5, 2)
+
+    @cached_property
+    def confidence(self) -> NDArray[np.float32]:
+        return np.array([face.confidence for face in self], np.float32)
+
+    @cached_property
+    def outputs(self) -> NDArray[np.float32]:
+        return np.array([face.outputs for face in self], np.float32).reshape(-1, len(OUTPUTS))
+
+    @cached_property
+    def boxes(self) -> NDArray[np.float64]:
+        return np.array([face.box for face in self], float).reshape(-1, 4)
 
     def output(self, name: str) -> NDArray[np.float32]:
         return self.outputs[:, OUTPUTS.index(name)]
 
-    @cached_property
-    def boxes(self) -> NDArray[np.float64]:
-        """Upright x, y, w, h like a detector's, which reach back towards the ear of a turned head."""
-        factor, shift = fit(self.landmarks, ARCFACE_TEMPLATE)
-        centre = complex(*_BOX_CENTRE) - 21 * np.sin(np.radians(self.output("yaw"))).astype(float)
-        boxes = np.empty((len(self), 2), complex)
-        boxes[:, 1] = complex(*_BOX_SIZE) / np.abs(factor)
-        boxes[:, 0] = (centre - shift) / factor - boxes[:, 1] / 2
-        return boxes.view(float)
 
-
-def crop_tilt(matrices: NDArray) -> NDArray[np.float32]:
-    """The clockwise angle, in radians, at which each crop (n, 2, 3) lies in its picture."""
-    return np.arctan2(matrices[:, 0, 1], matrices[:, 0, 0]).astype(np.float32)
+def crop_tilt(factor: complex) -> float:
+    """The clockwise angle, in radians, at which a crop lies in its picture."""
+    return -cmath.phase(factor)
 
 
 class Analyser:
@@ -123,82 +142,96 @@ class Analyser:
         self.digest = hashlib.sha256(model).hexdigest()
         self._session = open_session(model)
 
-    def from_boxes(self, grey: Greys, boxes: NDArray) -> Analysis:
+    def from_boxes(self, grey: Greys, boxes: Sequence[Box] | NDArray) -> Analysis:
         """Analyse the face in each box (n, 4). A tight crop's box is the whole picture."""
-        corner, size = np.array(boxes, float, order="C").reshape(-1, 4).view(complex).T[..., None]
-        guess = _BOX_POINTS * np.sqrt(size.real * size.imag) + (corner + size / 2)
-        return self.from_landmarks(grey, self._look(grey, as_points(guess))[0].landmarks)
+        guesses = [
+            fit([point * math.sqrt(area(box)) + middle(box) for point in _BOX_POINTS], _CROP_POINTS)
+            for box in np.reshape(boxes, (-1, 4)).tolist()
+        ]
+        return Analysis(self.settle(grey, [face.framing for face in self._look(grey, guesses)]))
 
-    def from_landmarks(self, grey: Greys, landmarks: NDArray, least_utility: float = -np.inf) -> Analysis:
-        """Follow faces from landmarks (n, 5, 2) close to theirs, looking again at those that moved.
+    def from_landmarks(self, grey: Greys, landmarks: NDArray) -> Analysis:
+        """Analyse faces from landmarks (n, 5, 2) close to theirs."""
+        return Analysis(self.settle(grey, [fit(points, _CROP_POINTS) for points in as_points(landmarks)]))
+
+    def settle(self, grey: Greys, framings: list[Framing], least_utility: float = -math.inf) -> list[Face]:
+        """Analyse the face in each crop, and look again at those that have moved.
 
         One below ``least_utility`` is not worth the second look, unless the first left it in doubt.
         """
-        faces, in_crop = self._look(grey, landmarks)
-        factor, shift = fit(in_crop, CROP_TEMPLATE)
-        move = (factor[:, None] - 1) * as_complex(in_crop) + shift[:, None]
-        (moved,) = (np.vecdot(move, move).real > len(CROP_TEMPLATE) * _SETTLED_PX**2).nonzero()
-        if len(moved):
-            moved = moved[(faces.output("utility")[moved] >= least_utility) | (faces.confidence[moved] < 0.9)]
-        if len(moved):
-            again = self._look(pictures_of(grey, moved), faces.landmarks[moved])[0]
-            faces.landmarks[moved] = again.landmarks
-            faces.confidence[moved] = again.confidence
-            faces.outputs[moved] = again.outputs
+        faces = self._look(grey, framings)
+        moved = [
+            row
+            for row, (face, framing) in enumerate(zip(faces, framings, strict=True))
+            if (face.outputs[_UTILITY] >= least_utility or face.confidence < 0.9) and face.has_left(framing)
+        ]
+        again = self._look(pictures_of(grey, moved), [faces[row].framing for row in moved])
+        for row, face in zip(moved, again, strict=True):
+            faces[row] = face
         return faces
 
     def at_landmarks(self, grey: Greys, landmarks: NDArray) -> Analysis:
         """Analyse faces at landmarks that a person placed, and keep those."""
-        faces = self._look(grey, landmarks)[0]
-        return Analysis(np.array(landmarks, float).reshape(-1, 5, 2), faces.confidence, faces.outputs)
-
-    def reread(self, grey: Greys, faces: Analysis) -> Analysis:
-        """Steadier outputs for a still: the mean of those at the final landmarks and in the mirror."""
-        if not self.release.rereads_stills or not len(faces):
-            return faces
-        crops, tilt = _crops(grey, similarity(faces.landmarks, CROP_TEMPLATE))
-        outputs = self._run(np.concatenate([crops, crops[:, :, ::-1]]), np.concatenate([tilt, -tilt]), True)[
-            2
-        ]
-        plain, mirrored = outputs[: len(faces)], outputs[len(faces) :]
-        return Analysis(faces.landmarks, faces.confidence, (plain + mirrored * MIRROR_SIGNS) / 2)
-
-    def _look(self, grey: Greys, landmarks: NDArray) -> tuple[Analysis, NDArray]:
-        """The faces, and their landmarks in the crops."""
-        if not len(landmarks):
-            return Analysis.empty(), np.empty((0, 5, 2))
-        factor, shift = fit(landmarks, CROP_TEMPLATE)
-        points, confidence, outputs = self._run(
-            *_crops(grey, as_matrices(factor, shift)), isinstance(grey, list)
+        placed = as_points(landmarks)
+        faces = self._look(grey, [fit(points, _CROP_POINTS) for points in placed])
+        return Analysis(
+            Face(points, face.confidence, face.outputs) for points, face in zip(placed, faces, strict=True)
         )
-        in_picture = (as_complex(points) - shift[:, None]) / factor[:, None]
-        return Analysis(as_points(in_picture), confidence, outputs), points
 
-    def _run(self, crops: NDArray[np.uint8], tilt: NDArray[np.float32], padded: bool) -> tuple[NDArray, ...]:
-        if len(crops) > _BATCH:
+    def reread(self, grey: Greys, faces: list[Face]) -> list[Face]:
+        """Steadier outputs for a still: the mean of those at the final landmarks and in the mirror."""
+        if not self.release.rereads_stills or not faces:
+            return faces
+        crops, tilt = _crops(grey, [face.framing for face in faces])
+        both = np.concatenate([crops, crops[:, :, ::-1]]), np.concatenate([tilt, -tilt])
+        plain, mirrored = np.split(self._run(*both, padded=True)[2], 2)
+        means = ((plain + mirrored * MIRROR_SIGNS) / 2).tolist()
+        return [Face(face.points, face.confidence, mean) for face, mean in zip(faces, means, strict=True)]
+
+    def _look(self, grey: Greys, framings: list[Framing]) -> list[Face]:
+        if not framings:
+            return []
+        points, confidence, outputs = self._run(*_crops(grey, framings), isinstance(grey, list))
+        rows = zip(
+            framings, points.view(np.complex64).tolist(), confidence.tolist(), outputs.tolist(), strict=True
+        )
+        return [
+            Face([(point - shift) / factor for (point,) in in_crop], its_confidence, its_outputs)
+            for (factor, shift), in_crop, its_confidence, its_outputs in rows
+        ]
+
+    def _run(self, crops: Pixels, tilt: NDArray[np.float32], padded: bool) -> Sequence[NDArray[np.float32]]:
+        """The landmarks in the crops, the confidence and the outputs."""
+        count = len(crops)
+        if count > _BATCH:
             parts = (
                 self._run(crops[at : at + _BATCH], tilt[at : at + _BATCH], padded)
-                for at in range(0, len(crops), _BATCH)
+                for at in range(0, count, _BATCH)
             )
-            return tuple(map(np.concatenate, zip(*parts, strict=True)))
-        count = len(crops)
+            return [*map(np.concatenate, zip(*parts, strict=True))]
         if padded and count % _LANES:
             rows = np.arange(count + -count % _LANES) % count
-            crops, tilt = crops[rows], tilt[rows]
-        points, confidence, given = self._session.run(None, {"crops": crops, "tilt": tilt})
-        outputs = given[:count]
-        if missing := len(OUTPUTS) - given.shape[1]:
+            return [each[:count] for each in self._run(crops[rows], tilt[rows], padded)]
+        points, confidence, outputs = self._session.run(None, {"crops": crops, "tilt": tilt})
+        if missing := len(OUTPUTS) - outputs.shape[1]:
             outputs = np.hstack([outputs, np.full((count, missing), np.nan, np.float32)])
-        return points[:count].astype(float), confidence[:count], outputs
+        return points, confidence, outputs
 
 
-def pictures_of(grey: Greys, rows: NDArray[np.intp]) -> Greys:
-    return [grey[row] for row in rows.tolist()] if isinstance(grey, list) else grey
+def pictures_of(grey: Greys, rows: list[int]) -> Greys:
+    return [grey[row] for row in rows] if isinstance(grey, list) else grey
 
 
-def _crops(grey: Greys, matrices: NDArray) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
-    pictures = grey if isinstance(grey, list) else [grey] * len(matrices)
-    crops = [
-        warp(picture, matrix, (CROP_PX, CROP_PX)) for picture, matrix in zip(pictures, matrices, strict=True)
-    ]
-    return np.array(crops), crop_tilt(matrices)
+def _crops(grey: Greys, framings: list[Framing]) -> tuple[Pixels, NDArray[np.float32]]:
+    pictures = grey if isinstance(grey, list) else [grey] * len(framings)
+    crops = [_crop(picture, *framing) for picture, framing in zip(pictures, framings, strict=True)]
+    return np.array(crops), np.array([crop_tilt(factor) for factor, _ in framings], np.float32)
+
+
+def _crop(grey: Grey, factor: complex, shift: complex) -> Pixels:
+    if isinstance(grey, Brightness):
+        centre = (CROP_PX / 2 * (1 + 1j) - shift) / factor
+        reach = (CROP_PX / 2 + 2) * (abs(factor.real) + abs(factor.imag)) / abs(factor) ** 2 + 2
+        grey, corner = grey.around(centre, reach, reach)
+        shift += factor * corner
+    return warp(grey, as_matrix(factor, shift), (CROP_PX, CROP_PX))

@@ -33,9 +33,9 @@ def sample_people(frame: Frame, boxes: NDArray) -> NDArray[np.uint8]:
 
 def sample_scene(frame: Frame) -> NDArray[np.uint8]:
     """The brightness of the whole picture on a coarse grid."""
-    grey = frame.grey()
+    grey = frame.brightness()
     rows, columns = (_SCENE_DOWN * frame.height).astype(int), (_SCENE_ACROSS * frame.width).astype(int)
-    return grey[rows[:, None], columns].ravel()
+    return grey.levelled(grey.plane[rows[:, None], columns]).ravel()
 
 
 def head_patterns(samples: NDArray[np.uint8]) -> NDArray[np.float32]:

@@ -1,10 +1,14 @@
-"""Geometry of boxes, which are rows of (x, y, w, h)."""
+"""Geometry of boxes, which are (x, y, w, h), alone or as the rows of an array."""
 
+from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+type Box = tuple[float, float, float, float]
 
 
 class Rectangle(NamedTuple):
@@ -48,8 +52,8 @@ class Rectangle(NamedTuple):
 
     def holds(self, boxes: NDArray) -> NDArray[np.bool_]:
         """Whether the middle of each box is inside."""
-        middle = centres(boxes)
-        inside = (middle >= self[:2]) & (middle <= self[2:])
+        middles = centres(boxes)
+        inside = (middles >= self[:2]) & (middles <= self[2:])
         return inside[:, 0] & inside[:, 1]
 
 
@@ -57,31 +61,41 @@ def centres(boxes: NDArray) -> NDArray[np.float64]:
     return boxes[:, :2] + boxes[:, 2:] / 2
 
 
-def areas(boxes: NDArray) -> NDArray[np.float64]:
-    return boxes[:, 2] * boxes[:, 3]
+def middle(box: Box) -> complex:
+    return complex(box[0] + box[2] / 2, box[1] + box[3] / 2)
 
 
-def intersections(first: NDArray, second: NDArray) -> NDArray[np.float64]:
-    """The area shared by each of (n, 4) with each of (m, 4): (n, m)."""
-    low = np.maximum(first[:, None, :2], second[None, :, :2])
-    high = np.minimum((first[:, :2] + first[:, 2:])[:, None], (second[:, :2] + second[:, 2:])[None])
-    sides = np.maximum(high - low, 0)
-    return sides[..., 0] * sides[..., 1]
+def area(box: Box) -> float:
+    return box[2] * box[3]
 
 
-def overlaps(first: NDArray, second: NDArray) -> NDArray[np.float64]:
-    """Intersection over union of each of (n, 4) with each of (m, 4): (n, m)."""
-    shared = intersections(first, second)
-    return shared / np.maximum(areas(first)[:, None] + areas(second) - shared, 1e-9)
+def shared_area(first: Box, second: Box) -> float:
+    across = min(first[0] + first[2], second[0] + second[2]) - max(first[0], second[0])
+    if across <= 0:
+        return 0.0
+    return across * max(min(first[1] + first[3], second[1] + second[3]) - max(first[1], second[1]), 0)
 
 
-def distinct(boxes: NDArray, priority: NDArray, limit: float = 0.3) -> NDArray[np.intp]:
+def overlap(first: Box, second: Box) -> float:
+    """Intersection over union."""
+    shared = shared_area(first, second)
+    return shared and shared / (area(first) + area(second) - shared)
+
+
+def overlaps(first: Sequence[Box] | NDArray, second: Sequence[Box] | NDArray) -> NDArray[np.float64]:
+    """The overlap of each of n boxes with each of m: (n, m)."""
+    return np.array([overlap(*pair) for pair in product(first, second)], float).reshape(
+        len(first), len(second)
+    )
+
+
+def distinct(boxes: Sequence[Box], priority: Sequence[float], limit: float = 0.3) -> list[int]:
     """Indices, by falling priority, of the boxes that overlap no kept box by more than ``limit``."""
-    order = np.argsort(-priority, kind="stable")
+    order = sorted(range(len(boxes)), key=priority.__getitem__, reverse=True)
     if len(order) < 2:
         return order
-    falling = list(range(len(order), 0, -1))
-    return order[np.asarray(cv2.dnn.NMSBoxes(boxes[order].tolist(), falling, 0, limit), np.intp)]
+    kept = cv2.dnn.NMSBoxes([boxes[row] for row in order], list(range(len(order), 0, -1)), 0, limit)
+    return [order[place] for place in kept]
 
 
 def pair_up(affinity: NDArray, least: float) -> list[tuple[int, int]]:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from qualipred.faces.boxes import Rectangle
-from qualipred.media.frame import Frame
+from qualipred.media.frame import Frame, halved
 
 # Pixels are averaged over samples, which tames sensor noise, and judged over cells of 4 × 4 samples.
 _SAMPLE_PX = 4
@@ -89,10 +89,8 @@ def covering_rectangles(cells: NDArray[np.bool_], frame: Frame) -> list[Rectangl
 
 def _samples(frame: Frame) -> NDArray[np.float32]:
     luma: NDArray = frame.luma()
-    # Halving is the one reduction that OpenCV does at the speed of memory.
     for _ in range(_SAMPLE_PX.bit_length() - 1):
-        height, width = (max(1, side // 2) for side in luma.shape)
-        luma = cv2.resize(luma[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
+        luma = halved(luma)
     spare_rows, spare_columns = (-side % _CELL_SAMPLES for side in luma.shape)
     return cv2.copyMakeBorder(luma, 0, spare_rows, 0, spare_columns, cv2.BORDER_REPLICATE).astype(np.float32)
 

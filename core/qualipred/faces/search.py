@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.faces.analyser import Analyser, Analysis, Greys, pictures_of
-from qualipred.faces.boxes import Rectangle, distinct, overlaps
-from qualipred.faces.detection import COARSEST_STRIDE, NO_DETECTIONS, Detections, Detector
-from qualipred.media.frame import Frame, resized
+from qualipred.faces.analyser import Analyser, Face, Greys, pictures_of
+from qualipred.faces.boxes import Box, Rectangle, distinct, overlap
+from qualipred.faces.detection import COARSEST_STRIDE, Detection, Detector
+from qualipred.media.frame import Frame, halved
 
 SURE_SCORE = 0.8
 """A detection this strong is a face, whatever the analyser makes of it."""
@@ -26,7 +26,6 @@ _SAME_PROPOSAL_OVERLAP = 0.3
 # Tiles bound the memory. A face too tall for their overlap is at least 24 px wide on the next level.
 _TILE_WIDTH_PX, _TILE_HEIGHT_PX = 1088, 640
 _TILE_OVERLAP_PX = 128
-_LEVEL_RATIO = 4
 _LAST_LEVEL_PX = 256
 _CLOSE_UP_FACE_PX = 64
 _CLOSE_UP_CONTEXT = 2.2
@@ -40,65 +39,50 @@ def thorough_scale(area: Rectangle) -> float:
     return min(1, max(LEAST_SCALE, math.sqrt(_THOROUGH_PIXELS / area.area)))
 
 
-@dataclass(frozen=True)
-class Proposals:
-    detections: Detections
-    final: NDArray[np.bool_]
+class Proposal(NamedTuple):
+    found: Detection
+    is_final: bool
     """Whether a closer look would tell no more."""
 
-    def __getitem__(self, which: NDArray) -> Proposals:
-        return Proposals(self.detections[which], self.final[which])
 
-
-def propose(frame: Frame, detector: Detector, searches: list[tuple[Rectangle, float]]) -> Proposals:
+def propose(frame: Frame, detector: Detector, searches: list[tuple[Rectangle, float]]) -> list[Proposal]:
     """Search each rectangle at its scale, and at smaller ones for the faces that fill it."""
-    parts, finals = [], []
+    proposals = []
     for area, scale in searches:
         picture = _pixels(frame, area, scale)
         while True:
             for tile in _tiles(picture.shape[1], picture.shape[0]):
-                found = detector.detect(picture[tile.top : tile.bottom, tile.left : tile.right])
-                if (
-                    found := found
-                    and found[(found.scores >= _PROPOSAL_SCORE) | (found.boxes[:, 2] <= _FAINT_FACE_PX)]
-                ):
-                    found = found.placed(tile.left, tile.top).placed(area.left, area.top, scale)
-                    seen = Rectangle(*(round(edge / scale) for edge in tile)).shifted(area.left, area.top)
-                    parts.append(found)
-                    finals += [
-                        _is_final(score, box, seen, frame, scale)
-                        for score, *box in found.values[:, :5].tolist()
-                    ]
+                seen = Rectangle(*(round(edge / scale) for edge in tile)).shifted(area.left, area.top)
+                for found in detector.detect(picture[tile.top : tile.bottom, tile.left : tile.right]):
+                    if found.score >= _PROPOSAL_SCORE or found.box[2] <= _FAINT_FACE_PX:
+                        found = found.placed(
+                            area.left + tile.left / scale, area.top + tile.top / scale, scale
+                        )
+                        proposals.append(Proposal(found, _is_final(found, seen, frame, scale)))
             if min(picture.shape[:2]) <= _LAST_LEVEL_PX:
                 break
-            height, width = (side // _LEVEL_RATIO for side in picture.shape[:2])
-            picture = resized(picture[: height * _LEVEL_RATIO, : width * _LEVEL_RATIO], (width, height))
-            scale /= _LEVEL_RATIO
-    proposals = Proposals(Detections.concatenate(parts), np.array(finals, bool))
-    if len(finals) < 2:
-        return proposals
-    sure = proposals.final & (proposals.detections.scores >= SURE_SCORE)
-    return proposals[distinct(proposals.detections.boxes, proposals.detections.scores + sure)]
+            picture, scale = halved(halved(picture)), scale / 4
+    priority = [found.score + (is_final and found.score >= SURE_SCORE) for found, is_final in proposals]
+    return [proposals[row] for row in distinct([found.box for found, _ in proposals], priority)]
 
 
-def unexplained(proposals: Proposals, faces: NDArray) -> NDArray[np.float64]:
-    """The boxes of the proposals that are none of the ``faces`` (n, 4), the strongest first."""
-    found = proposals.detections
-    if found and len(faces):
-        found = found[overlaps(found.boxes, faces).max(1) < _SAME_PROPOSAL_OVERLAP]
-    return found.boxes[np.argsort(-found.scores, kind="stable")]
+def unexplained(proposals: Sequence[Proposal], faces: Sequence[Box]) -> list[Box]:
+    """The boxes of the proposals that are none of the ``faces``, the strongest first."""
+    return [
+        found.box
+        for found, _ in sorted(proposals, key=lambda proposal: -proposal.found.score)
+        if all(overlap(found.box, face) < _SAME_PROPOSAL_OVERLAP for face in faces)
+    ]
 
 
-def confirm(frame: Frame, detector: Detector, proposals: Proposals) -> Detections:
+def confirm(frame: Frame, detector: Detector, proposals: Sequence[Proposal]) -> list[Detection]:
     """The proposals that are likely faces, after a closer look at those that need one."""
-    found = proposals.detections
-    if not all(proposals.final):
-        closer = [close_up(frame, detector, box) for box in found.boxes[~proposals.final].tolist()]
-        found = Detections.concatenate([found[proposals.final], *closer])
-    return found[found.scores >= LIKELY_SCORE].distinct()
+    seen = (found if is_final else close_up(frame, detector, found.box) for found, is_final in proposals)
+    likely = [found for found in seen if found and found.score >= LIKELY_SCORE]
+    return [likely[row] for row in distinct([each.box for each in likely], [each.score for each in likely])]
 
 
-def close_up(frame: Frame, detector: Detector, box: Sequence[float]) -> Detections:
+def close_up(frame: Frame, detector: Detector, box: Box) -> Detection | None:
     """The face at about this box, if there is one, from a small piece of the frame at a size that suits."""
     x, y, width, height = box
     scale = 0.5 ** max(0, math.ceil(math.log2(max(width, 1) / _CLOSE_UP_FACE_PX)))
@@ -107,29 +91,27 @@ def close_up(frame: Frame, detector: Detector, box: Sequence[float]) -> Detectio
     area = Rectangle(left, top, left + round(side / scale), top + round(side / scale))
     area = area.within(Rectangle(0, 0, frame.width, frame.height))
     if min(area.width, area.height) * scale < 8:
-        return NO_DETECTIONS
-    if not (found := detector.detect(_pixels(frame, area, scale))):
-        return found
-    found = found.placed(area.left, area.top, scale)
-    agreement = overlaps(found.boxes, np.array([box]))[:, 0]
-    return found[[int((agreement * found.scores).argmax())]] if max(agreement) > 0.2 else NO_DETECTIONS
+        return None
+    found = [each.placed(area.left, area.top, scale) for each in detector.detect(_pixels(frame, area, scale))]
+    if not any(overlap(each.box, box) > 0.2 for each in found):
+        return None
+    return max(found, key=lambda each: overlap(each.box, box) * each.score)
 
 
-def analyse(grey: Greys, analyser: Analyser, found: Detections) -> Analysis:
+def analyse(grey: Greys, analyser: Analyser, found: Sequence[Detection]) -> list[Face]:
     """Analyse each detection. Where the analyser strays, as onto a face in front, YuNet's points stand."""
-    if not len(found):
-        return Analysis.empty()
-    faces = analyser.from_boxes(grey, found.boxes)
-    strayed = overlaps(faces.boxes, found.boxes).diagonal() < 0.5
-    if not any(strayed):
-        return faces
-    held = analyser.at_landmarks(pictures_of(grey, np.flatnonzero(strayed)), found.landmarks[strayed])
-    order = np.argsort(np.argsort(strayed, kind="stable"))
-    return Analysis.concatenate([faces[~strayed], held])[order]
+    faces = list(analyser.from_boxes(grey, [each.box for each in found]))
+    if strayed := [row for row, each in enumerate(found) if overlap(faces[row].box, each.box) < 0.5]:
+        landmarks = np.array([found[row].points for row in strayed]).view(float).reshape(-1, 5, 2)
+        for row, face in zip(
+            strayed, analyser.at_landmarks(pictures_of(grey, strayed), landmarks), strict=True
+        ):
+            faces[row] = face
+    return faces
 
 
-def credible(found: Detections, faces: Analysis) -> NDArray[np.bool_]:
-    return (found.scores >= SURE_SCORE) | (faces.confidence >= FACE_CONFIDENCE)
+def is_credible(found: Detection, face: Face) -> bool:
+    return found.score >= SURE_SCORE or face.confidence >= FACE_CONFIDENCE
 
 
 def _pixels(frame: Frame, area: Rectangle, scale: float) -> NDArray[np.uint8]:
@@ -151,12 +133,12 @@ def _overlapping_runs(length: int, most: int) -> list[tuple[int, int]]:
     return [(n * step, min(length, (n + 1) * step + _TILE_OVERLAP_PX)) for n in range(count)]
 
 
-def _is_final(score: float, box: Sequence[float], seen: Rectangle, frame: Frame, scale: float) -> bool:
+def _is_final(found: Detection, seen: Rectangle, frame: Frame, scale: float) -> bool:
     """Whether a face was seen well: surely, at a size that suits, and clear of any edge that a tile cut."""
-    x, y, width, height = box
+    x, y, width, height = found.box
     margin = 4 / scale
     return (
-        (score >= SURE_SCORE or scale == 1)
+        (found.score >= SURE_SCORE or scale == 1)
         and width * scale <= _LAST_LEVEL_PX
         and (seen.left <= 0 or x >= seen.left + margin)
         and (seen.top <= 0 or y >= seen.top + margin)

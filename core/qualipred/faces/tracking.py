@@ -1,31 +1,29 @@
 """Follow faces from frame to frame with the analyser, and backwards from where the detector finds them."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, pairwise
 
 import cv2
-import numpy as np
-from numpy.typing import NDArray
 
-from qualipred.faces.alignment import as_points
-from qualipred.faces.analyser import Analyser, Analysis
-from qualipred.faces.boxes import Rectangle, distinct, overlaps, pair_up
-from qualipred.faces.detection import NO_DETECTIONS, Detections, Detector
+from qualipred.faces.analyser import Analyser, Face
+from qualipred.faces.boxes import Box, Rectangle, distinct, middle, overlap, overlaps, pair_up
+from qualipred.faces.detection import Detection, Detector
 from qualipred.faces.schedule import SearchSchedule, continues
 from qualipred.faces.search import (
     FACE_CONFIDENCE,
-    Proposals,
+    Proposal,
     analyse,
     close_up,
     confirm,
-    credible,
+    is_credible,
     propose,
     unexplained,
 )
 from qualipred.faces.stills import StillFaces, search_stills
-from qualipred.media.frame import Frame
+from qualipred.media.frame import Frame, Pixels
 
 _KEEP_SCORE = 0.5
 """A track goes on while the detector gives it this much."""
@@ -42,18 +40,16 @@ _HELD_PIXELS = 9_000_000
 
 @dataclass(slots=True)
 class Sighting:
-    """One face in one frame: a row of the faces that were analysed with it."""
+    """One face in one frame."""
 
     track: int
-    faces: Analysis
-    row: int
-    box: list[float]
-    detector_score: float = np.nan
+    face: Face
+    detector_score: float = math.nan
     """NaN until the detector has seen this face, or one that it repeats."""
     velocity: complex = 0
     """Pixels a frame, as x + iy, in the direction of following."""
     repeated: bool = False
-    pixels: NDArray[np.uint8] | None = None
+    pixels: Pixels | None = None
     """The box as it was when last analysed."""
 
 
@@ -61,22 +57,18 @@ class Sighting:
 class SeenFrame:
     frame: Frame
     sightings: list[Sighting]
-    proposals: Proposals | None = None
+    proposals: Sequence[Proposal] = ()
     """What a search of this frame proposed, if there was one."""
     searched: Sequence[Rectangle] = ()
 
     @property
-    def faces(self) -> Analysis:
-        return _faces(self.sightings)
-
-    @property
-    def boxes(self) -> NDArray[np.float64]:
+    def boxes(self) -> list[Box]:
         return _boxes(self.sightings)
 
     @property
-    def doubtful(self) -> NDArray[np.float64]:
-        """The boxes (n, 4) of the proposals that came to nothing, the strongest first."""
-        return unexplained(self.proposals, self.boxes) if self.proposals else np.empty((0, 4))
+    def doubtful(self) -> list[Box]:
+        """The boxes of the proposals that came to nothing, the strongest first."""
+        return unexplained(self.proposals, self.boxes)
 
 
 class Follower:
@@ -112,11 +104,11 @@ class Follower:
 
     def still(self, frame: Frame, found: StillFaces | None = None) -> SeenFrame:
         """A picture that has no neighbours, whose faces may have been ``found`` already."""
-        faces, scores, proposals = found or search_stills([frame], self._detector, self._analyser)[0]
+        faces, proposals = found or search_stills([frame], self._detector, self._analyser)[0]
         sightings = [
-            Sighting(next(self._numbers), faces, row, box, score)
-            for row, (box, score) in enumerate(zip(faces.boxes.tolist(), scores.tolist(), strict=True))
-            if not self._region or self._region.has(_middle(box))
+            Sighting(next(self._numbers), face, score)
+            for face, score in faces
+            if not self._region or self._region.has(middle(face.box))
         ]
         return SeenFrame(frame, sightings, proposals)
 
@@ -125,11 +117,11 @@ class Follower:
         frame = seen.frame
         proposals = propose(frame, self._detector, [(Rectangle(0, 0, frame.width, frame.height), 1)])
         found = confirm(frame, self._detector, proposals)
-        matches = dict(pair_up(overlaps(_boxes(seen.sightings), found.boxes), _MATCH_OVERLAP))
+        matches = _matches(seen.sightings, found)
         for row, match in matches.items():
-            sighting = seen.sightings[row]
-            sighting.detector_score = np.fmax(sighting.detector_score, found.scores[match])
-        unclaimed = found[np.delete(np.arange(len(found)), list(matches.values()))]
+            if not seen.sightings[row].detector_score >= found[match].score:
+                seen.sightings[row].detector_score = found[match].score
+        unclaimed = [each for row, each in enumerate(found) if row not in matches.values()]
         sightings = seen.sightings + self._start_tracks(frame, unclaimed, seen.sightings)
         return SeenFrame(frame, sightings, proposals, seen.searched)
 
@@ -137,83 +129,70 @@ class Follower:
         """The same faces in a neighbouring frame, without those that are lost."""
         if not sightings:
             return []
-        grey = frame.grey()
+        grey = frame.brightness()
         followed, moving = [], []
         for sighting in sightings:
-            if _repeats(sighting, grey):
+            if _repeats(sighting, grey.plane):
                 followed.append(replace(sighting, repeated=True))
             else:
                 moving.append(sighting)
-        if not moving:
-            return followed
-        steps = np.array([sighting.velocity for sighting in moving], complex)
-        expected = _boxes(moving)
-        expected[:, :2] += as_points(steps)
-        faces = self._analyser.from_landmarks(
-            grey, _faces(moving).landmarks + as_points(steps)[:, None], _HOPELESS_UTILITY
-        )
-        held = (faces.confidence >= FACE_CONFIDENCE) & (overlaps(faces.boxes, expected).diagonal() >= 0.5)
-        for row, (before, box, is_held) in enumerate(
-            zip(moving, faces.boxes.tolist(), held.tolist(), strict=True)
+        framings = [sighting.face.moved(sighting.velocity) for sighting in moving]
+        for before, face in zip(
+            moving, self._analyser.settle(grey, framings, _HOPELESS_UTILITY), strict=True
         ):
-            if is_held:
-                after = Sighting(before.track, faces, row, box)
-            elif found := self._look_closely(frame, expected[row].tolist()):
-                face = analyse(grey, self._analyser, found)
-                after = Sighting(before.track, face, 0, face.boxes[0].tolist(), found.scores[0])
+            x, y, width, height = before.face.box
+            expected = x + before.velocity.real, y + before.velocity.imag, width, height
+            if face.confidence >= FACE_CONFIDENCE and overlap(face.box, expected) >= 0.5:
+                after = Sighting(before.track, face)
+            elif found := self._look_closely(frame, expected):
+                after = Sighting(before.track, analyse(grey, self._analyser, [found])[0], found.score)
             else:
                 continue
-            after.velocity = (before.velocity + 3 * (_middle(after.box) - _middle(before.box))) / 4
-            after.pixels = _box_pixels(grey, after.box)
+            after.velocity = (before.velocity + 3 * (middle(after.face.box) - middle(before.face.box))) / 4
+            after.pixels = _box_pixels(grey.plane, after.face.box)
             followed.append(after)
         return self._plausible(followed, frame)
 
-    def _look_closely(self, frame: Frame, box: list[float]) -> Detections:
+    def _look_closely(self, frame: Frame, box: Box) -> Detection | None:
         found = close_up(frame, self._detector, box)
-        return found if found and found.scores[0] >= _KEEP_SCORE else NO_DETECTIONS
+        return found if found and found.score >= _KEEP_SCORE else None
 
     def _plausible(self, sightings: list[Sighting], frame: Frame) -> list[Sighting]:
         """Without faces that have left, and with one track for each face: the one that strayed least."""
-        if len(sightings) > 1:
-            steadiness = np.array([-abs(sighting.velocity) for sighting in sightings])
-            rows = distinct(_boxes(sightings), steadiness, _SAME_FACE_OVERLAP)
-            sightings = [sightings[row] for row in sorted(rows.tolist())]
+        steadiness = [-abs(sighting.velocity) for sighting in sightings]
+        rows = sorted(distinct(_boxes(sightings), steadiness, _SAME_FACE_OVERLAP))
         within = self._region or Rectangle(0, 0, frame.width, frame.height)
-        return [sighting for sighting in sightings if within.has(_middle(sighting.box))]
+        return [sightings[row] for row in rows if within.has(middle(sightings[row].face.box))]
 
     def _search(self, seen: SeenFrame) -> list[Sighting]:
         """Check the followed faces against the detector, add those that are new, and return the new."""
         frame = seen.frame
         searches = self._schedule.searches(frame)
-        if not searches and not seen.sightings:
-            return []
         proposals = seen.proposals = propose(frame, self._detector, searches)
         seen.searched = [area for area, _ in searches]
-        boxes, scores = _boxes(seen.sightings), proposals.detections.scores
-        matches = dict(pair_up(overlaps(boxes, proposals.detections.boxes), _MATCH_OVERLAP))
+        matches = _matches(seen.sightings, [found for found, _ in proposals])
         kept = []
         for row, sighting in enumerate(seen.sightings):
-            if row in matches and scores[matches[row]] >= _KEEP_SCORE:
-                sighting.detector_score = scores[matches[row]]
+            if row in matches and (score := proposals[matches[row]].found.score) >= _KEEP_SCORE:
+                sighting.detector_score = score
             elif not self._confirmed(frame, sighting):
                 matches.pop(row, None)
                 continue
             kept.append(sighting)
-        unclaimed = np.ones(len(scores), bool)
-        unclaimed[list(matches.values())] = False
-        new = self._start_tracks(frame, confirm(frame, self._detector, proposals[unclaimed]), kept)
+        unclaimed = [each for row, each in enumerate(proposals) if row not in matches.values()]
+        new = self._start_tracks(frame, confirm(frame, self._detector, unclaimed), kept)
         seen.sightings = kept + new
         return new
 
-    def _start_tracks(self, frame: Frame, found: Detections, known: list[Sighting]) -> list[Sighting]:
-        if not len(found):
+    def _start_tracks(self, frame: Frame, found: list[Detection], known: list[Sighting]) -> list[Sighting]:
+        if not found:
             return []
-        faces = analyse(frame.grey(), self._analyser, found)
-        new = []
-        for row in np.flatnonzero(credible(found, faces)).tolist():
-            box = faces.boxes[row].tolist()
-            pixels = _box_pixels(frame.grey(), box)
-            new.append(Sighting(next(self._numbers), faces, row, box, found.scores[row], pixels=pixels))
+        grey = frame.brightness()
+        new = [
+            Sighting(next(self._numbers), face, each.score, pixels=_box_pixels(grey.plane, face.box))
+            for each, face in zip(found, analyse(grey, self._analyser, found), strict=True)
+            if is_credible(each, face)
+        ]
         return self._plausible(_apart_from(new, known), frame)
 
     def _follow_back(self, new: list[Sighting], held: deque[SeenFrame]) -> None:
@@ -242,10 +221,10 @@ class Follower:
 
     def _confirmed(self, frame: Frame, sighting: Sighting) -> bool:
         """The analyser alone might go on following the back of a head, or the wall behind it."""
-        if np.isnan(sighting.detector_score):
-            if not (found := self._look_closely(frame, sighting.box)):
+        if math.isnan(sighting.detector_score):
+            if not (found := self._look_closely(frame, sighting.face.box)):
                 return False
-            sighting.detector_score = found.scores[0]
+            sighting.detector_score = found.score
         return True
 
 
@@ -253,43 +232,35 @@ def _tracks(sightings: list[Sighting]) -> set[int]:
     return {sighting.track for sighting in sightings}
 
 
-def _faces(sightings: list[Sighting]) -> Analysis:
-    together = sightings[0].faces if sightings else Analysis.empty()
-    if all(sighting.faces is together for sighting in sightings):
-        rows = [sighting.row for sighting in sightings]
-        return together if rows == list(range(len(together))) else together[rows]
-    return Analysis(
-        np.array([sighting.faces.landmarks[sighting.row] for sighting in sightings]),
-        np.array([sighting.faces.confidence[sighting.row] for sighting in sightings]),
-        np.array([sighting.faces.outputs[sighting.row] for sighting in sightings]),
-    )
+def _boxes(sightings: list[Sighting]) -> list[Box]:
+    return [sighting.face.box for sighting in sightings]
 
 
-def _middle(box: list[float]) -> complex:
-    return complex(box[0] + box[2] / 2, box[1] + box[3] / 2)
-
-
-def _boxes(sightings: list[Sighting]) -> NDArray[np.float64]:
-    return np.array([sighting.box for sighting in sightings]).reshape(-1, 4)
+def _matches(sightings: list[Sighting], found: list[Detection]) -> dict[int, int]:
+    """The detection of each sighting that has one."""
+    if not sightings or not found:
+        return {}
+    return dict(pair_up(overlaps(_boxes(sightings), [each.box for each in found]), _MATCH_OVERLAP))
 
 
 def _apart_from(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
-    if not sightings or not known:
-        return sightings
-    taken = overlaps(_boxes(sightings), _boxes(known)).max(1) > _SAME_FACE_OVERLAP
-    return [sighting for sighting, doubled in zip(sightings, taken, strict=True) if not doubled]
+    return [
+        each
+        for each in sightings
+        if all(overlap(each.face.box, other.face.box) <= _SAME_FACE_OVERLAP for other in known)
+    ]
 
 
-def _box_pixels(grey: NDArray[np.uint8], box: list[float]) -> NDArray[np.uint8]:
+def _box_pixels(grey: Pixels, box: Box) -> Pixels:
     x, y, width, height = map(int, box)
     return grey[max(y, 0) : max(y + height, 0), max(x, 0) : max(x + width, 0)]
 
 
-def _repeats(sighting: Sighting, grey: NDArray[np.uint8]) -> bool:
+def _repeats(sighting: Sighting, grey: Pixels) -> bool:
     pixels = sighting.pixels
     if pixels is None or not pixels.size:
         return False
-    difference = cv2.norm(pixels, _box_pixels(grey, sighting.box), cv2.NORM_L1) / pixels.size
+    difference = cv2.norm(pixels, _box_pixels(grey, sighting.face.box), cv2.NORM_L1) / pixels.size
     # No contrast exceeds half of the range, so most moving faces need no more than this.
     return (
         difference <= _REPEAT_SHARE * 128 and difference <= _REPEAT_SHARE * cv2.meanStdDev(pixels)[1].item()

@@ -4,19 +4,19 @@ The detector gives a face its highest score when it is upright and in proportion
 out, shown to the detector in every turn and stretch, and votes for the one that is clearly best.
 """
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import cycle, product
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from qualipred.faces.analyser import Analyser, Analysis
-from qualipred.faces.boxes import Rectangle, centres, overlaps
-from qualipred.faces.detection import Detections, Detector
-from qualipred.faces.search import FACE_CONFIDENCE, unexplained
-from qualipred.faces.stills import find_faces, search_stills
+from qualipred.faces.boxes import Box, Rectangle, middle, overlap
+from qualipred.faces.detection import Detection, Detector
+from qualipred.faces.search import FACE_CONFIDENCE, Proposal, unexplained
+from qualipred.faces.stills import StillFace, find_faces, search_stills
 from qualipred.faces.tracking import SeenFrame
 from qualipred.faces.votes import Vote, elected, settled
 from qualipred.media.correction import AS_DECLARED, ROTATIONS, Correction
@@ -51,7 +51,7 @@ class _Look:
     rotation: int
     stretch: float
     patch: Pixels
-    found: Detections
+    found: Detection | None
     knows_shape: bool = True
 
 
@@ -65,7 +65,7 @@ class Poll:
         applied: Correction = AS_DECLARED,
         turns: bool = True,
         stretches: bool = False,
-        is_combed: Callable[[Frame, NDArray], bool] | None = None,
+        is_combed: Callable[[Frame, Box], bool] | None = None,
     ) -> None:
         """The frames will come with ``applied`` applied. With ``is_combed``, faces vote on the fields too."""
         self._is_combed = is_combed
@@ -76,7 +76,7 @@ class Poll:
         self._score_as_it_is = 0.0
         self._fruitless = self._waited = 0
         self._allowance = _FIRST_ALLOWANCE
-        self._places = np.empty((0, 4))
+        self._places: deque[Box] = deque(maxlen=_PLACES_KEPT)
         guesses = product(self._rotations, (1.0, *self._stretches))
         # One fault is likelier than two.
         self._guesses = cycle(sorted(guesses, key=lambda each: (each[0] != 0) + (each[1] != 1))[1:])
@@ -98,8 +98,8 @@ class Poll:
         self._waited += 1
         if self._waited <= self._fruitless // 4:
             return
-        faces = seen.boxes
-        votes = self._ask(frame, self._fresh(np.r_[faces[np.argsort(-faces[:, 2])], seen.doubtful]))
+        faces = sorted(seen.boxes, key=lambda box: -box[2])
+        votes = self._ask(frame, self._fresh(faces + seen.doubtful))
         # The first search takes in the whole picture, and is no sign that anything moved.
         if not votes and seen.searched and (self._fruitless or self.votes):
             area = max(seen.searched, key=lambda area: area.area)
@@ -112,14 +112,17 @@ class Poll:
         )
         self.votes += votes
 
-    def _fresh(self, boxes: NDArray) -> NDArray:
+    def _fresh(self, boxes: list[Box]) -> list[Box]:
         """The first few boxes whose places have not had their say."""
-        said = (overlaps(boxes, self._places) > _SAME_PLACE).sum(1)
-        boxes = boxes[said < _TIMES_A_PLACE][:_FACES_A_FRAME]
-        self._places = np.r_[self._places, boxes][-_PLACES_KEPT:]
-        return boxes
+        fresh = [
+            box
+            for box in boxes
+            if sum(overlap(box, place) > _SAME_PLACE for place in self._places) < _TIMES_A_PLACE
+        ][:_FACES_A_FRAME]
+        self._places += fresh
+        return fresh
 
-    def _survey(self, frame: Frame, area: Rectangle) -> NDArray:
+    def _survey(self, frame: Frame, area: Rectangle) -> list[Box]:
         """The boxes that a search finds in one other correction: the one last voted for, or each in turn."""
         rotation, stretch = self._lead or next(self._guesses, (0, 1))
         scale = 1 if area.area <= _SURVEY_FULL_PIXELS else _SURVEY_SCALE
@@ -128,18 +131,19 @@ class Poll:
         picture = turned(resized(frame.crop(*area), (width, height)), rotation)
         return _in_frame(self._detector.detect(picture), picture, rotation, area)
 
-    def examine(self, frame: Frame, faces: NDArray, scores: NDArray, doubtful: NDArray) -> None:
-        """Take in a photo: its faces' boxes and detector's scores, and the boxes that came to nothing."""
-        if (scores >= _UPRIGHT_SCORE).any():
+    def examine(self, frame: Frame, faces: Sequence[StillFace], proposals: Sequence[Proposal]) -> None:
+        """Take in a photo, with what its search found."""
+        self._score_as_it_is = max((score for _, score in faces if score > 0), default=0)
+        if self._score_as_it_is >= _UPRIGHT_SCORE:
             self.votes.append(Vote(self._applied))
             return
-        if (scores >= _NOT_SIDEWAYS_SCORE).any():
+        if self._score_as_it_is >= _NOT_SIDEWAYS_SCORE:
             self._rotations = (0, 180)
-        self._score_as_it_is = np.nan_to_num(scores).max(initial=0)
-        boxes = np.r_[faces, doubtful]
-        self.votes += self._ask(frame, boxes) or self._ask_of_the_whole(frame, boxes, scores)
+        boxes = [face.box for face, _ in faces]
+        boxes += unexplained(proposals, boxes)
+        self.votes += self._ask(frame, boxes) or self._ask_of_the_whole(frame, boxes, bool(faces))
 
-    def _ask_of_the_whole(self, frame: Frame, boxes: NDArray, scores: NDArray) -> list[Vote]:
+    def _ask_of_the_whole(self, frame: Frame, boxes: list[Box], has_faces: bool) -> list[Vote]:
         """For a face that fills the picture, or one on its side that the detector overlooked."""
         scale = _OVERVIEW_PX / max(frame.width, frame.height)
         overview = _brightened(frame.bgr(min(1, scale)))
@@ -147,19 +151,19 @@ class Poll:
         for rotation in sorted(self._rotations[1:], key=lambda rotation: rotation == 180):
             picture = turned(overview, rotation)
             found = self._detector.detect(picture)
-            best = found.scores.max(initial=0)
-            if best >= needed and self._is_face(picture, found):
+            best = found[0].score if found else 0
+            if best >= needed and self._is_face(picture, found[0]):
                 return [Vote(Correction(rotation, self._applied.pixel_aspect))]
-            if best >= _SURVEY_SCORE and not len(scores):
+            if best >= _SURVEY_SCORE and not has_faces:
                 whole = Rectangle(0, 0, frame.width, frame.height)
                 if votes := self._ask(frame, _in_frame(found, picture, rotation, whole)[:1]):
                     return votes
             # After a quarter turn, a face that lay on its side is upright or inverted, and is mostly noticed.
-            if not len(boxes) and best < _NOTICED_SCORE and scale < 1 / 2:
+            if not boxes and best < _NOTICED_SCORE and scale < 1 / 2:
                 break
         return []
 
-    def _ask(self, frame: Frame, boxes: NDArray) -> list[Vote]:
+    def _ask(self, frame: Frame, boxes: list[Box]) -> list[Vote]:
         votes = []
         for box in boxes[:_FACES_A_FRAME]:
             if vote := self._vote(frame, box):
@@ -167,9 +171,9 @@ class Poll:
                 votes.append(replace(vote, correction=replace(vote.correction, one_field=combed)))
         return votes
 
-    def _vote(self, frame: Frame, box: NDArray) -> Vote | None:
-        middle, side = centres(box[None])[0], np.full(2, max(*box[2:], 12) * _PATCH_CONTEXT)
-        plain = _patch(frame, middle, side)
+    def _vote(self, frame: Frame, box: Box) -> Vote | None:
+        centre, side = middle(box), max(*box[2:], 12) * _PATCH_CONTEXT
+        plain = _patch(frame, centre, side, side)
         looks = [self._look(plain, 0, 1)]
         if looks[0].score < _SURE_SCORE:
             looks += [self._look(plain, turn, 1) for turn in self._rotations[1:]]
@@ -180,7 +184,7 @@ class Poll:
                 for look in looks[:2]
                 if look.score > max(_NOTICED_SCORE, looks[0].score - _OUT_OF_THE_RUNNING)
             ]
-            looks = [self._in_shape(frame, middle, side, look) for look in likely] + looks[len(likely) :]
+            looks = [self._in_shape(frame, centre, side, look) for look in likely] + looks[len(likely) :]
             looks.sort(key=lambda look: -look.score)
         best, *rivals = looks
         if best.score < max(_LEAST_SCORE, rivals[0].score + _LEAST_LEAD if rivals else 0):
@@ -197,11 +201,11 @@ class Poll:
         aspect = self._applied.pixel_aspect if best.stretch == 1 else frame.aspect_for(best.stretch)
         return Vote(Correction((self._applied.rotation + best.rotation) % 360, aspect), best.knows_shape)
 
-    def _in_shape(self, frame: Frame, middle: NDArray, side: NDArray, look: _Look) -> _Look:
+    def _in_shape(self, frame: Frame, centre: complex, side: float, look: _Look) -> _Look:
         """The best stretch for one look's face, which is cut out afresh so that only its shape differs."""
-        box = look.found.boxes[look.found.scores.argmax()]
-        middle = middle + side * _turned_back(box[None], look.patch, look.rotation)[0][0]
-        width, height = box[2:] / _PATCH_PX
+        assert look.found
+        centre += side * middle(_turned_back(look.found.box, look.patch, look.rotation))
+        width, height = (length / _PATCH_PX for length in look.found.box[2:])
         looks = []
         for stretch in (1, *self._stretches):
             widens = (stretch > 1) == (look.rotation % 180 == 0)
@@ -213,8 +217,9 @@ class Poll:
                 if widens
                 else width / _FACE_SHAPE
             )
-            sides = side * size * _PATCH_CONTEXT / (max(stretch, 1), max(1 / stretch, 1))
-            looks.append(self._look(_patch(frame, middle, sides), look.rotation, stretch))
+            longer = side * size * _PATCH_CONTEXT
+            patch = _patch(frame, centre, longer / max(stretch, 1), longer * min(stretch, 1))
+            looks.append(self._look(patch, look.rotation, stretch))
         plain, stretched = (
             max(look, looks[0], key=lambda each: each.score),
             max(looks[1:], key=lambda each: each.score),
@@ -225,26 +230,28 @@ class Poll:
             return replace(plain, knows_shape=False)
         return stretched if lead > 0 else plain
 
-    def _is_face(self, picture: Pixels, found: Detections) -> bool:
-        box = found.boxes[found.scores.argmax()]
-        face = self._analyser.from_boxes(as_pixels(picture, cv2.COLOR_BGR2GRAY), box)
-        return bool(face.confidence[0] >= FACE_CONFIDENCE)
+    def _is_face(self, picture: Pixels, found: Detection | None) -> bool:
+        faces = self._analyser.from_boxes(
+            as_pixels(picture, cv2.COLOR_BGR2GRAY), [found.box] if found else []
+        )
+        return any(face.confidence >= FACE_CONFIDENCE for face in faces)
 
     def _look(self, patch: Pixels, rotation: int, stretch: float) -> _Look:
         patch = turned(patch, rotation)
-        found = self._detector.detect(patch)
-        central = np.abs(centres(found.boxes) - _PATCH_PX / 2).max(1) < _PATCH_PX / 4
-        found = found[central & (found.boxes[:, 3] > _PATCH_PX / 5)]
-        return _Look(found.scores.max(initial=0), rotation, stretch, patch, found)
+        for found in self._detector.detect(patch):
+            away = middle(found.box) - _PATCH_PX / 2 * (1 + 1j)
+            if max(abs(away.real), abs(away.imag)) < _PATCH_PX / 4 and found.box[3] > _PATCH_PX / 5:
+                return _Look(found.score, rotation, stretch, patch, found)
+        return _Look(0, rotation, stretch, patch, None)
 
 
 def upright_photo(frame: Frame, detector: Detector, analyser: Analyser) -> tuple[int, Frame, Analysis]:
     """The clockwise turn that a photo needs, the photo so turned, and its faces, largest first."""
-    faces, scores, proposals = search_stills([frame], detector, analyser)[0]
+    faces, proposals = search_stills([frame], detector, analyser)[0]
     poll = Poll(detector, analyser)
-    poll.examine(frame, faces.boxes, scores, unexplained(proposals, faces.boxes))
+    poll.examine(frame, faces, proposals)
     if (correction := elected(poll.votes, AS_DECLARED, is_photo=True)) == AS_DECLARED:
-        return 0, frame, faces
+        return 0, frame, Analysis(face for face, _ in faces)
     upright = frame.corrected(correction)
     return correction.rotation, upright, find_faces(upright, detector, analyser)
 
@@ -254,29 +261,33 @@ def _oddness(shape: float) -> float:
     return _ODD_SHAPE_SCORE * (max(shape, 1 / shape) > _ODD_SHAPE)
 
 
-def _in_frame(found: Detections, picture: Pixels, rotation: int, area: Rectangle) -> NDArray:
+def _in_frame(found: list[Detection], picture: Pixels, rotation: int, area: Rectangle) -> list[Box]:
     """The boxes of the likely faces in a turned picture of an area, as they lie in the frame, best first."""
-    found = found[np.argsort(-found.scores)[: (found.scores >= _SURVEY_SCORE).sum()]]
-    middles, sizes = _turned_back(found.boxes, picture, rotation)
-    sides = area.width, area.height
-    return np.c_[area[:2] + (middles + 0.5 - sizes / 2) * sides, sizes * sides]
+    shares = (_turned_back(each.box, picture, rotation) for each in found if each.score >= _SURVEY_SCORE)
+    across, down = area.width, area.height
+    return [
+        (area.left + (x + 0.5) * across, area.top + (y + 0.5) * down, width * across, height * down)
+        for x, y, width, height in shares
+    ]
 
 
-def _turned_back(boxes: NDArray, picture: Pixels, rotation: int) -> tuple[NDArray, NDArray]:
-    """The boxes' middles, from the picture's own, and their sizes, as shares of it before it was turned."""
-    middles, sizes = centres(boxes) / picture.shape[1::-1] - 0.5, boxes[:, 2:] / picture.shape[1::-1]
+def _turned_back(box: Box, picture: Pixels, rotation: int) -> Box:
+    """A box from the picture's middle, in shares of the picture before it was turned."""
+    down, across = picture.shape[:2]
+    x, y, width, height = box[0] / across - 0.5, box[1] / down - 0.5, box[2] / across, box[3] / down
     for _ in range(rotation // 90):
-        middles, sizes = middles[:, ::-1] * (1, -1), sizes[:, ::-1]
-    return middles, sizes
+        x, y, width, height = y, -x - width, height, width
+    return x, y, width, height
 
 
-def _patch(frame: Frame, middle: NDArray, sides: NDArray) -> Pixels:
+def _patch(frame: Frame, centre: complex, width: float, height: float) -> Pixels:
     """A rectangle of the frame as a square, plain beyond the frame's edge."""
-    left, top, right, bottom = np.round([middle - sides / 2, middle + sides / 2]).astype(int).ravel().tolist()
+    left, right = round(centre.real - width / 2), round(centre.real + width / 2)
+    top, bottom = round(centre.imag - height / 2), round(centre.imag + height / 2)
     part = frame.crop(max(left, 0), max(top, 0), max(right, 0), max(bottom, 0))
     if not part.size:
         return np.zeros((_PATCH_PX, _PATCH_PX, 3), np.uint8)
-    borders = np.maximum([-top, bottom - frame.height, -left, right - frame.width], 0).tolist()
+    borders = [max(beyond, 0) for beyond in (-top, bottom - frame.height, -left, right - frame.width)]
     part = cv2.copyMakeBorder(part, *borders, cv2.BORDER_CONSTANT, value=cv2.mean(part))
     return _brightened(resized(np.asarray(part, np.uint8), (_PATCH_PX, _PATCH_PX)))
 

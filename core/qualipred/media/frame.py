@@ -1,6 +1,7 @@
 """One picture of a source."""
 
 from copy import copy
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,6 +13,26 @@ type Pixels = NDArray[np.uint8]
 type Edges = tuple[int, int, int, int]
 """Left, top, right and bottom."""
 _TURNS = {90: cv2.ROTATE_90_CLOCKWISE, 180: cv2.ROTATE_180, 270: cv2.ROTATE_90_COUNTERCLOCKWISE}
+_VIDEO_GAIN = 255 / 219
+
+
+class Brightness(NamedTuple):
+    """A grey picture that may be in video's range of 16 to 235, so that only what is used is converted."""
+
+    plane: Pixels
+    is_video_range: bool = False
+
+    def around(self, centre: complex, across: float, down: float) -> tuple[Pixels, complex]:
+        """The levelled pixels up to so far from a point, or one black pixel, and where they start."""
+        left, top = max(0, int(centre.real - across)), max(0, int(centre.imag - down))
+        part = self.plane[top : max(0, int(centre.imag + down)), left : max(0, int(centre.real + across))]
+        return self.levelled(part) if part.size else np.zeros((1, 1), np.uint8), complex(left, top)
+
+    def levelled(self, part: Pixels) -> Pixels:
+        """Any of the plane's pixels, with black at 0 and white at 255."""
+        if not self.is_video_range:
+            return part
+        return np.asarray(cv2.addWeighted(part, _VIDEO_GAIN, part, 0, -16 * _VIDEO_GAIN), np.uint8)
 
 
 class Frame:
@@ -56,6 +77,10 @@ class Frame:
         if self._grey is None:
             self._grey = self._make_grey()
         return self._grey
+
+    def brightness(self) -> Brightness:
+        """As ``grey()``, for a user of small parts of it."""
+        return Brightness(self.grey())
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
         """``bgr()[top:bottom, left:right]``, without converting the rest where that can be avoided."""
@@ -154,6 +179,12 @@ def resized(pixels: Pixels, size: tuple[int, int]) -> Pixels:
     shrinks = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
     method = cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR_EXACT
     return np.asarray(cv2.resize(pixels, size, interpolation=method), np.uint8)
+
+
+def halved(pixels: Pixels) -> Pixels:
+    """Without an odd last row or column. It is the one reduction that OpenCV does at the speed of memory."""
+    height, width = (max(1, side // 2) for side in pixels.shape[:2])
+    return resized(pixels[: 2 * height, : 2 * width], (width, height))
 
 
 def displayed_size(width: int, height: int, pixel_aspect: float) -> tuple[int, int]:

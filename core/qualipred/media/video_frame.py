@@ -2,6 +2,7 @@
 
 import struct
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import av
 import cv2
@@ -18,12 +19,19 @@ from qualipred.media.colour import (
     to_bgr,
 )
 from qualipred.media.correction import AS_DECLARED, PIXEL_ASPECT_RANGE, Correction
-from qualipred.media.frame import Edges, Frame, Pixels, displayed_size, doubled_lines, resized, turned
+from qualipred.media.frame import (
+    Brightness,
+    Edges,
+    Frame,
+    Pixels,
+    displayed_size,
+    doubled_lines,
+    resized,
+    turned,
+)
 
 # FFmpeg's AVPictureType: switching pictures and sprites are named for how they are predicted.
 _PICTURE_TYPES = ("", "I", "P", "B", "P", "I", "P", "B")
-_GAIN = 255 / 219
-"""From video's range of 16 to 235."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +83,10 @@ class VideoFrame(Frame):
         return float(np.clip(aspect, *PIXEL_ASPECT_RANGE))
 
     def luma(self) -> Pixels:
-        return self.geometry.upright(plane_pixels(self.picture, 0)) if self._has_luma else self.grey()
+        return self._luma.plane if self._has_luma else self.grey()
+
+    def brightness(self) -> Brightness:
+        return self._luma if self._has_luma and self.geometry.pixel_aspect == 1 else super().brightness()
 
     def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
         right, bottom = min(right, self.width), min(bottom, self.height)
@@ -116,13 +127,12 @@ class VideoFrame(Frame):
     def _make_grey(self) -> Pixels:
         if not self._has_luma:
             return super()._make_grey()
-        luma = self.luma()
-        grey = (
-            luma.copy()
-            if has_full_range(self.picture)
-            else cv2.addWeighted(luma, _GAIN, luma, 0, -16 * _GAIN)
-        )
-        return resized(np.asarray(grey, np.uint8), (self.width, self.height))
+        return resized(np.array(self._luma.levelled(self._luma.plane)), (self.width, self.height))
+
+    @cached_property
+    def _luma(self) -> Brightness:
+        plane = self.geometry.upright(plane_pixels(self.picture, 0))
+        return Brightness(plane, not has_full_range(self.picture))
 
 
 def _whole(picture: av.VideoFrame) -> Pixels:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from qualipred.errors import InputError
 from qualipred.faces.analyser import Analysis
 from qualipred.faces.releases import RELEASES, Release
+from qualipred.media.frame import Brightness
 from qualipred.plugins import load_plugin
 from qualipred.quality.features import Feature
 
@@ -16,6 +17,8 @@ class Picture(Protocol):
     """Pixels on demand, so that an assessor which needs no colour pays for none."""
 
     def grey(self) -> NDArray[np.uint8]: ...
+
+    def brightness(self) -> Brightness: ...
 
     def bgr(self) -> NDArray[np.uint8]: ...
 

@@ -1,12 +1,13 @@
 """Measures that need a face's own pixels, which the analyser's small crop no longer has."""
 
 import math
+from itertools import accumulate, pairwise
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from qualipred.media.frame import resized
+from qualipred.media.frame import halved
 
 FINEST_PX = 256.0
 """No recognizer needs more than a face this wide holds."""
@@ -18,11 +19,9 @@ _PLAIN_ROWS, _COMBED_ROWS = 1.0, 2.0
 _SHARP_OCTAVE, _EMPTY_OCTAVE = 0.58, 0.39
 
 
-def middle_of_face(grey: NDArray[np.uint8], landmarks: NDArray, size_px: float) -> NDArray[np.uint8]:
-    """The pixels round the eyes, nose and mouth, as far as the picture has them."""
-    x, y = (landmarks.sum(0) / len(landmarks)).tolist()
-    left, top, right, bottom = (max(0, int(at + way * size_px)) for way in (-0.36, 0.36) for at in (x, y))
-    return grey[top:bottom, left:right]
+def ramp(value: float, start: float, end: float) -> float:
+    """0 up to ``start``, 1 from ``end``, and a straight line between."""
+    return min(max((value - start) / (end - start), 0), 1)
 
 
 def interlacing(pixels: NDArray[np.uint8]) -> float:
@@ -30,16 +29,11 @@ def interlacing(pixels: NDArray[np.uint8]) -> float:
     if min(pixels.shape) < 8:
         return 0.0
     frame, field = (_mean_response(rows, _ZIGZAG) for rows in (pixels, pixels[::2]))
-    return float(np.interp(frame / (field + 2), (_PLAIN_ROWS, _COMBED_ROWS), (0, 1)))
+    return ramp(frame / (field + 2), _PLAIN_ROWS, _COMBED_ROWS)
 
 
 def _mean_response(pixels: NDArray[np.uint8], kernel: NDArray) -> float:
     return cv2.norm(cv2.filter2D(pixels, cv2.CV_16S, kernel), cv2.NORM_L1) / pixels.size
-
-
-def _halved(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    height, width = (side // 2 for side in pixels.shape)
-    return resized(pixels[: 2 * height, : 2 * width], (width, height))
 
 
 def fine_resolution_px(pixels: NDArray[np.uint8], size_px: float, coarsest_px: float) -> float:
@@ -47,12 +41,12 @@ def fine_resolution_px(pixels: NDArray[np.uint8], size_px: float, coarsest_px: f
     if min(pixels.shape) < 16:
         return coarsest_px
     while size_px > 2 * FINEST_PX:
-        pixels, size_px = _halved(pixels), size_px / 2
+        pixels, size_px = halved(pixels), size_px / 2
     details = []
     for _ in range(max(1, math.ceil(math.log2(size_px / coarsest_px))) + 1):
         details.append(_mean_response(pixels, _LAPLACIAN) + 1e-3)
-        pixels = _halved(pixels)
-    ratios = np.log(np.divide(details[:-1], details[1:]))
-    missing = np.interp(ratios, np.log([_EMPTY_OCTAVE, _SHARP_OCTAVE]), (1, 0))
+        pixels = halved(pixels)
+    octaves = (math.log(finer / coarser) for finer, coarser in pairwise(details))
+    missing = [ramp(ratio, math.log(_SHARP_OCTAVE), math.log(_EMPTY_OCTAVE)) for ratio in octaves]
     # What lies above an empty octave is noise or blocks.
-    return min(size_px / 2 ** float(np.maximum.accumulate(missing[::-1]).sum()), FINEST_PX)
+    return min(size_px / 2 ** sum(accumulate(reversed(missing), max)), FINEST_PX)

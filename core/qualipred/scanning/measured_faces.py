@@ -21,6 +21,8 @@ _SCALARS = np.dtype(
         ("repeated", bool),
         ("track", np.int64),
         ("boxes", np.float32, 4),
+        ("landmarks", np.complex64, 5),
+        ("confidence", np.float32),
         ("detector_score", np.float32),
     ]
 )
@@ -35,7 +37,6 @@ class MeasuredFaces:
         self._scenes: list[NDArray[np.uint8]] = []
         self._assessor = assessor
         self._scalars: list[tuple] = []
-        self._faces: list[Analysis] = []
         self._features: list[NDArray] = []
         self._latest: dict[int, NDArray] = {}
         """The latest features of each track."""
@@ -45,13 +46,12 @@ class MeasuredFaces:
         frame, sightings = seen.frame, seen.sightings
         if not sightings:
             return
-        self._faces.append(faces := seen.faces)
-        if fresh := [row for row, sighting in enumerate(sightings) if not sighting.repeated]:
-            values = self._assessor.assess(frame, faces if len(fresh) == len(faces) else faces[fresh])
-            self._latest.update(zip((sightings[row].track for row in fresh), values, strict=True))
+        if fresh := [sighting for sighting in sightings if not sighting.repeated]:
+            values = self._assessor.assess(frame, Analysis(sighting.face for sighting in fresh))
+            self._latest.update(zip((sighting.track for sighting in fresh), values, strict=True))
         self._features += [self._latest[sighting.track] for sighting in sightings]
         if self._is_footage:
-            self._samples.append(sample_people(frame, seen.boxes))
+            self._samples.append(sample_people(frame, np.array(seen.boxes)))
             self._scenes += [sample_scene(frame)] * len(sightings)
         when = (
             frame.index,
@@ -59,9 +59,9 @@ class MeasuredFaces:
             frame.picture_type,
             frame.damaged,
         )
-        self._scalars += [
-            (*when, each.repeated, each.track, each.box, each.detector_score) for each in sightings
-        ]
+        for each in sightings:
+            place = each.face.box, each.face.points, each.face.confidence
+            self._scalars.append((*when, each.repeated, each.track, *place, each.detector_score))
 
     def linked(self) -> tuple[FaceRows, tuple[LooseEnd, ...]]:
         """The rows with their tracks, and the ends by which those may go on in the neighbouring units."""
@@ -75,10 +75,8 @@ class MeasuredFaces:
         return replace(rows, track=track), ends
 
     def rows(self) -> FaceRows:
-        scalars, faces = np.array(self._scalars, _SCALARS), Analysis.concatenate(self._faces)
-        return FaceRows(
-            **{name: scalars[name].copy() for name in _SCALARS.names or ()},
-            landmarks=faces.landmarks.astype(np.float32),
-            confidence=faces.confidence,
-            features=np.array(self._features, np.float32).reshape(len(faces), len(self._assessor.features)),
-        )
+        scalars = np.array(self._scalars, _SCALARS)
+        columns = {name: scalars[name].copy() for name in _SCALARS.names or ()}
+        columns["landmarks"] = columns["landmarks"].view(np.float32).reshape(-1, 5, 2)
+        features = np.array(self._features, np.float32).reshape(len(scalars), len(self._assessor.features))
+        return FaceRows(**columns, features=features)

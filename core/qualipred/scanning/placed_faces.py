@@ -25,12 +25,12 @@ def measure_face(
             raise InputError(
                 "The landmarks lie on top of each other. Place them on the eyes, nose and mouth."
             )
-        face = networks.analyser.at_landmarks(frame.grey(), points)
+        (face,) = networks.analyser.at_landmarks(frame.grey(), points)
     else:
         boxes = np.asarray(box, float).reshape(1, 4)
         if not boxes[0, 2:].min() >= 4:
             raise InputError("The box is too small to hold a face. Draw it from brow to chin.")
-        face = networks.analyser.from_boxes(frame.grey(), boxes)
+        (face,) = networks.analyser.from_boxes(frame.grey(), boxes)
     measured = MeasuredFaces(networks.assessor)
-    measured.add(SeenFrame(frame, [Sighting(0, face, 0, face.boxes[0].tolist())]))
+    measured.add(SeenFrame(frame, [Sighting(0, face)]))
     return measured.rows()

@@ -6,15 +6,15 @@ from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from qualipred.errors import InputError
-from qualipred.faces.boxes import Rectangle
-from qualipred.faces.stills import StillFaces, search_stills
+from qualipred.faces.boxes import Box, Rectangle, middle
+from qualipred.faces.stills import StillFace, StillFaces, search_stills
 from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.faces.way_up import Poll
 from qualipred.media.description import Description, describe
+from qualipred.media.frame import Brightness
 from qualipred.media.frames import Frame, Loss, Span, SpanReader, key_frame_before, plan_spans, video_index
 from qualipred.media.sources import Source
 from qualipred.quality.pixel_measures import interlacing
@@ -146,21 +146,20 @@ def _see(
     return map(follower.complete, seen) if settings.exhaustive else seen
 
 
-def _is_combed(frame: Frame, box: NDArray) -> bool:
+def _is_combed(frame: Frame, box: Box) -> bool:
     """Judged on the stored lines, since a stretch would blend the fields."""
     luma = frame.luma()
-    middle, half = (box[:2] + box[2:] / 2), box[2:] / 3
-    corners = np.array([middle - half, middle + half]) * luma.shape[::-1] / (frame.width, frame.height)
-    left, top, right, bottom = corners.clip(0).astype(int).ravel()
-    lines = luma[top:bottom, left:right]
+    centre, across, down = middle(box), luma.shape[1] / frame.width, len(luma) / frame.height
+    centre = complex(centre.real * across, centre.imag * down)
+    lines, _ = Brightness(luma).around(centre, box[2] * across / 3, box[3] * down / 3)
     on_its_side = frame.aspect_for(2) < frame.aspect_for(1)
     return interlacing(np.ascontiguousarray(lines.T if on_its_side else lines)) > _COMBED
 
 
 def _take_votes(poll: Poll, seen: SeenFrame, unit: Unit) -> None:
     if unit.source.kind == "image":
-        scores = np.array([sighting.detector_score for sighting in seen.sightings])
-        poll.examine(seen.frame, seen.boxes, scores, seen.doubtful)
+        faces = [StillFace(each.face, each.detector_score) for each in seen.sightings]
+        poll.examine(seen.frame, faces, seen.proposals)
     else:
         poll.watch(seen)
 

@@ -238,6 +238,6 @@ def _the_subject(faces: Analysis, frame: Frame, expected: NDArray | None) -> Ana
     centres, sizes = faces.landmarks.mean(1), face_size(faces.landmarks)
     if expected is not None:
         away = np.hypot(*(centres - expected.mean(0)).T) / face_size(expected)
-        return faces[int(away.argmin())] if away.min() < 0.5 else Analysis.empty()
+        return faces[int(away.argmin())] if away.min() < 0.5 else Analysis()
     away = np.hypot(*(centres / (frame.width, frame.height) - 0.5).T)
     return faces[int((sizes / (1 + (away / 0.2) ** 2)).argmax())]
