@@ -82,6 +82,11 @@ class Face:
         self.box: Box = centre.real - width / 2, centre.imag - height / 2, width, height
         """Upright like a detector's, which reaches back towards the ear of a turned head."""
 
+    @property
+    def centre(self) -> complex:
+        """Of its landmarks."""
+        return sum(self.points) / len(self.points)
+
     def moved(self, step: complex) -> Framing:
         """Its framing after a step in the picture."""
         factor, shift = self.framing

@@ -9,7 +9,7 @@ from qualipred.media.frame import Frame
 
 _LONGEST_WAIT_S = 0.201
 """Between searches: a fifth of a second, with room for rounded timestamps."""
-_CAREFUL_EVERY = 10
+_CAREFUL_EVERY = 25
 """Every so many searches, whatever changed in between is searched again thoroughly."""
 _WHOLE_EVERY = 100
 """Every so many, that takes in the whole picture, changed or not."""

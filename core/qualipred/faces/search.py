@@ -26,7 +26,7 @@ _SAME_PROPOSAL_OVERLAP = 0.3
 # Tiles bound the memory. A face too tall for their overlap is at least 24 px wide on the next level.
 _TILE_WIDTH_PX, _TILE_HEIGHT_PX = 1088, 640
 _TILE_OVERLAP_PX = 128
-_LAST_LEVEL_PX = 256
+_LAST_LEVEL_PX, _LARGEST_FACE_PX = 320, 256
 _CLOSE_UP_FACE_PX = 64
 _CLOSE_UP_CONTEXT = 2.2
 _THOROUGH_PIXELS = 2_100_000
@@ -49,19 +49,19 @@ def propose(frame: Frame, detector: Detector, searches: list[tuple[Rectangle, fl
     """Search each rectangle at its scale, and at smaller ones for the faces that fill it."""
     proposals = []
     for area, scale in searches:
-        picture = _pixels(frame, area, scale)
+        picture, is_finest = _pixels(frame, area, scale), True
         while True:
             for tile in _tiles(picture.shape[1], picture.shape[0]):
                 seen = Rectangle(*(round(edge / scale) for edge in tile)).shifted(area.left, area.top)
                 for found in detector.detect(picture[tile.top : tile.bottom, tile.left : tile.right]):
-                    if found.score >= _PROPOSAL_SCORE or found.box[2] <= _FAINT_FACE_PX:
+                    if is_finest if found.box[2] <= _FAINT_FACE_PX else found.score >= _PROPOSAL_SCORE:
                         found = found.placed(
                             area.left + tile.left / scale, area.top + tile.top / scale, scale
                         )
                         proposals.append(Proposal(found, _is_final(found, seen, frame, scale)))
             if min(picture.shape[:2]) <= _LAST_LEVEL_PX:
                 break
-            picture, scale = halved(halved(picture)), scale / 4
+            picture, scale, is_finest = halved(halved(picture)), scale / 4, False
     priority = [found.score + (is_final and found.score >= SURE_SCORE) for found, is_final in proposals]
     return [proposals[row] for row in distinct([found.box for found, _ in proposals], priority)]
 
@@ -139,7 +139,7 @@ def _is_final(found: Detection, seen: Rectangle, frame: Frame, scale: float) -> 
     margin = 4 / scale
     return (
         (found.score >= SURE_SCORE or scale == 1)
-        and width * scale <= _LAST_LEVEL_PX
+        and width * scale <= _LARGEST_FACE_PX
         and (seen.left <= 0 or x >= seen.left + margin)
         and (seen.top <= 0 or y >= seen.top + margin)
         and (seen.right + margin >= frame.width or x + width <= seen.right - margin)

@@ -33,9 +33,10 @@ _MATCH_OVERLAP = 0.3
 _SAME_FACE_OVERLAP = 0.4
 _REPEAT_SHARE = 0.03
 """A face repeats when its pixels differ, on average, by less than this share of their contrast."""
-# Frames that are kept after a search, for following backwards from the next.
 _HELD_FRAMES = 12
-_HELD_PIXELS = 9_000_000
+"""Those that are kept after a search, for following backwards from the next."""
+_STRETCH_FRAMES = 30
+_PIXELS_AT_ONCE = 15_000_000
 
 
 @dataclass(slots=True)
@@ -84,22 +85,24 @@ class Follower:
     def run(self, frames: Iterable[Frame]) -> Iterator[SeenFrame]:
         """Yield every frame with its faces, a little behind the reading."""
         held: deque[SeenFrame] = deque()
-        for frame, following in pairwise(chain(frames, [None])):
-            assert frame is not None
-            if held and not continues(held[-1].frame, frame):
-                yield from held
-                held.clear()
-                self._schedule.restart()
-            before = held[-1].sightings if held else []
-            held.append(seen := SeenFrame(frame, self._follow(before, frame)))
-            due = self._schedule.due(frame, following)
-            new = self._search(seen) if due else []
-            for track in sorted(_tracks(before) - _tracks(seen.sightings)):
-                self._trim(track, list(held)[-2::-1])
-            if due:
-                self._follow_back(new, held)
-                while len(held) > max(1, min(_HELD_FRAMES, _HELD_PIXELS // (frame.width * frame.height))):
-                    yield held.popleft()
+        for stretch in _stretches(frames):
+            finished = []
+            for seen, due in [self._searched(*pair) for pair in stretch]:
+                frame = seen.frame
+                if held and not continues(held[-1].frame, frame):
+                    finished += held
+                    held.clear()
+                before = held[-1].sightings if held else []
+                seen.sightings = self._follow(before, frame)
+                held.append(seen)
+                new = self._take_up(seen) if due else []
+                for track in sorted(_tracks(before) - _tracks(seen.sightings)):
+                    self._trim(track, list(held)[-2::-1])
+                if due:
+                    self._follow_back(new, held)
+                    while len(held) > _fitting(_HELD_FRAMES, frame):
+                        finished.append(held.popleft())
+            yield from finished
         yield from held
 
     def still(self, frame: Frame, found: StillFaces | None = None) -> SeenFrame:
@@ -148,7 +151,7 @@ class Follower:
                 after = Sighting(before.track, analyse(grey, self._analyser, [found])[0], found.score)
             else:
                 continue
-            after.velocity = (before.velocity + 3 * (middle(after.face.box) - middle(before.face.box))) / 4
+            after.velocity = after.face.centre - before.face.centre
             after.pixels = _box_pixels(grey.plane, after.face.box)
             followed.append(after)
         return self._plausible(followed, frame)
@@ -164,12 +167,18 @@ class Follower:
         within = self._region or Rectangle(0, 0, frame.width, frame.height)
         return [sightings[row] for row in rows if within.has(middle(sightings[row].face.box))]
 
-    def _search(self, seen: SeenFrame) -> list[Sighting]:
+    def _searched(self, frame: Frame, following: Frame | None) -> tuple[SeenFrame, bool]:
+        """The frame with any proposals but no faces yet, and whether its faces are due to be checked."""
+        due = self._schedule.due(frame, following)
+        searches = self._schedule.searches(frame) if due else []
+        if following and not continues(frame, following):
+            self._schedule.restart()
+        proposals = propose(frame, self._detector, searches) if searches else []
+        return SeenFrame(frame, [], proposals, [area for area, _ in searches]), due
+
+    def _take_up(self, seen: SeenFrame) -> list[Sighting]:
         """Check the followed faces against the detector, add those that are new, and return the new."""
-        frame = seen.frame
-        searches = self._schedule.searches(frame)
-        proposals = seen.proposals = propose(frame, self._detector, searches)
-        seen.searched = [area for area, _ in searches]
+        frame, proposals = seen.frame, seen.proposals
         matches = _matches(seen.sightings, [found for found, _ in proposals])
         kept = []
         for row, sighting in enumerate(seen.sightings):
@@ -185,6 +194,7 @@ class Follower:
         return new
 
     def _start_tracks(self, frame: Frame, found: list[Detection], known: list[Sighting]) -> list[Sighting]:
+        found = [each for each in found if _is_apart(each.box, known)]
         if not found:
             return []
         grey = frame.brightness()
@@ -228,6 +238,25 @@ class Follower:
         return True
 
 
+def _stretches(frames: Iterable[Frame]) -> Iterator[list[tuple[Frame, Frame | None]]]:
+    """Each frame with the next, many at a time.
+
+    The decoder and each network push the others out of the processor's caches, so they take long turns.
+    """
+    stretch: list[tuple[Frame, Frame | None]] = []
+    for frame, following in pairwise(chain(frames, [None])):
+        assert frame is not None
+        stretch.append((frame, following))
+        if following is None or len(stretch) >= _fitting(_STRETCH_FRAMES, frame):
+            yield stretch
+            stretch = []
+
+
+def _fitting(most: int, frame: Frame) -> int:
+    """So many such frames, or fewer if they are large."""
+    return max(1, min(most, _PIXELS_AT_ONCE // (frame.width * frame.height)))
+
+
 def _tracks(sightings: list[Sighting]) -> set[int]:
     return {sighting.track for sighting in sightings}
 
@@ -243,12 +272,12 @@ def _matches(sightings: list[Sighting], found: list[Detection]) -> dict[int, int
     return dict(pair_up(overlaps(_boxes(sightings), [each.box for each in found]), _MATCH_OVERLAP))
 
 
+def _is_apart(box: Box, known: list[Sighting]) -> bool:
+    return all(overlap(box, other.face.box) <= _SAME_FACE_OVERLAP for other in known)
+
+
 def _apart_from(sightings: list[Sighting], known: list[Sighting]) -> list[Sighting]:
-    return [
-        each
-        for each in sightings
-        if all(overlap(each.face.box, other.face.box) <= _SAME_FACE_OVERLAP for other in known)
-    ]
+    return [each for each in sightings if _is_apart(each.face.box, known)]
 
 
 def _box_pixels(grey: Pixels, box: Box) -> Pixels:

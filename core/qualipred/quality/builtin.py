@@ -56,7 +56,7 @@ class BuiltinAssessor:
         values["eye_distance_px"] = abs(face.points[0] - face.points[1])
         if self._reads_pixels:
             reach = _MIDDLE_OF_FACE * size
-            pixels, _ = grey.around(sum(face.points) / len(face.points), reach, reach)
+            pixels, _ = grey.around(face.centre, reach, reach)
             comb = values["interlacing"] = interlacing(pixels)
             for name in ("artefacts", "compression"):
                 values[name] = max(values[name] - _COMB_READS_AS * comb, 0)

@@ -19,6 +19,8 @@ class Sifted:
     again: list[Unit] = field(default_factory=list)
     """Units to scan, each with its correction decided."""
     corrected: dict[Source, Correction] = field(default_factory=dict)
+    upright: list[Source] = field(default_factory=list)
+    """Sources that have just been found to need no correction."""
 
 
 @dataclass
@@ -63,6 +65,7 @@ class CorrectionFinder:
                 found = elected(votes, unit.correction, unit.source.kind == "image")
                 if upright or found == unit.correction:
                     _release(source.held, sifted)
+                    sifted.upright.append(unit.source)
                 else:
                     sifted.corrected[unit.source] = found
                     sifted.again += [replace(each, decided=found) for each in source.units]

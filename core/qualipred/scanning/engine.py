@@ -43,6 +43,8 @@ class Scan:
         )
         self._retried: set[Unit] = set()
         self._corrections = CorrectionFinder()
+        self._runs: dict[Source, list[list[Unit]]] = {}
+        """The lists that each video's tasks hold."""
         self._done = dict.fromkeys(sources, 0.0)
         self._all_done = 0.0
 
@@ -124,7 +126,8 @@ class Scan:
         self._submit_in_turn(0, [pictures[number] for number in spread(len(pictures))])
         for source, its_units in stretches.items():
             number = self._numbers.setdefault(source, len(self._numbers))
-            self._submit_in_turn(number, runs_of(its_units, self._workers_a_video))
+            self._runs[source] = runs_of(its_units, self._workers_a_video)
+            self._submit_in_turn(number, self._runs[source])
         return [replace(result, unit=unit) for unit, result in finished.items()]
 
     def _submit_in_turn(self, source_number: int, batches: list[list[Unit]]) -> None:
@@ -152,6 +155,10 @@ class Scan:
 
     def _keep(self, results: list[UnitResult]) -> list[UnitResult]:
         sifted = self._corrections.sift(results)
+        for source in sifted.upright:
+            # A task that still waits is spared the poll. Its faces are the same either way.
+            for run in self._runs.pop(source, ()):
+                run[:] = [replace(unit, decided=unit.correction) for unit in run]
         if self._store is not None and sifted.kept:
             self._store.add(sifted.kept)
         if self._store is not None and sifted.corrected:
