@@ -1,10 +1,10 @@
 """The one writer of tables: atomic, and safe to open in a spreadsheet."""
 
-import csv
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import chain, groupby
 from pathlib import Path
 
 import numpy as np
@@ -83,21 +83,42 @@ def _write_csv(parts: Iterable[pd.DataFrame], path: Path, delimiter: str, encodi
     """Write the table, or return False as soon as it meets text that ``ascii`` cannot spell."""
     errors = "strict" if encoding == "ascii" else "backslashreplace"
     with suppress(UnicodeEncodeError), path.open("w", encoding=encoding, errors=errors, newline="") as file:
-        writer = csv.writer(file, delimiter=delimiter, lineterminator=os.linesep)
         for number, part in enumerate(map(_as_text, parts)):
-            if not number:
-                writer.writerow(part.columns)
-            writer.writerows(zip(*(_cells(column) for _, column in part.items()), strict=True))
+            header = [[_quoted(name, delimiter) for name in part.columns]] * (not number)
+            rows = zip(*_cells(part, delimiter), strict=True) if len(part) else ()
+            # A row of one empty cell would pass for a blank line.
+            file.writelines((delimiter.join(row) or '""') + os.linesep for row in chain(header, rows))
         return True
     return False
 
 
-def _cells(column: pd.Series) -> list[object]:
-    """orjson spells each float as briefly as it can be read back, ten times as fast as Python does."""
-    if column.dtype in (np.float32, np.float64) and len(column) and not np.isinf(column.to_numpy()).any():
-        spelt = orjson.dumps(np.ascontiguousarray(column), option=orjson.OPT_SERIALIZE_NUMPY)
-        return [*spelt[1:-1].replace(b"null", b"").decode().split(",")]
-    return column.to_numpy(object, na_value="").tolist()
+def _cells(table: pd.DataFrame, delimiter: str) -> Iterator[Iterable[str]]:
+    """The text of each column, or of neighbouring columns of floats together."""
+    for kind, run in groupby((column for _, column in table.items()), _finite_floats):
+        if kind:
+            # orjson spells each float as briefly as it can be read back, ten times as fast as Python does.
+            spelt = orjson.dumps(np.stack(list(run), axis=1), option=orjson.OPT_SERIALIZE_NUMPY)
+            yield spelt[2:-2].replace(b"null", b"").decode().replace(",", delimiter).split(f"]{delimiter}[")
+            continue
+        for column in run:
+            if column.dtype == object:
+                yield [_quoted(cell, delimiter) for cell in column.to_numpy(object, na_value="")]
+            else:
+                codes, cells = pd.factorize(column)
+                texts = [*(_quoted(cell, delimiter) for cell in cells.to_numpy(object)), ""]
+                yield np.array(texts, object)[codes].tolist()
+
+
+def _finite_floats(column: pd.Series) -> str:
+    """The name of the column's type, if it has floats of which none is infinite."""
+    finite = column.dtype in (np.float32, np.float64) and not np.isinf(column.to_numpy()).any()
+    return column.dtype.name if finite else ""
+
+
+def _quoted(cell: object, delimiter: str) -> str:
+    text = str(cell)
+    special = delimiter in text or '"' in text or "\n" in text or "\r" in text
+    return '"' + text.replace('"', '""') + '"' if special else text
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
