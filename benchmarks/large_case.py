@@ -62,7 +62,7 @@ def write_large_case(path: Path, faces: int = FACES) -> None:
 
 
 def _footage(case: Path, camera: int, units: int) -> Path:
-    picture = next(islice(doorway_frames(), 300 + 20 * camera, None))
+    picture = next(islice(doorway_frames(), 300 + 20 * camera % 120, None))
     clip = write_video(case.with_name(f"{case.stem}-still.mp4"), [picture] * 50, _RATE)
     return write_looped(case.with_name(f"{case.stem}-{camera + 1}.mp4"), clip, units * _UNIT_FRAMES // 50)
 

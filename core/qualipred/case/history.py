@@ -10,7 +10,7 @@ import pandas as pd
 from qualipred.case.coverage import is_finished
 from qualipred.case.entries import Decision, Entry, Event, FacePlace, QualityImported
 from qualipred.case.footage import Footage
-from qualipred.case.packing import Measurer, StoredUnit, unpack_faces
+from qualipred.case.packing import Measurer, StoredUnit, unpack_batch
 from qualipred.case.state import Decisions, Face, Mark
 from qualipred.case.trail import Trail
 from qualipred.errors import InputError
@@ -24,7 +24,7 @@ _BATCHES_KEPT = 4
 
 class History:
     def __init__(self, read: Callable[[str], bytes]) -> None:
-        self.stored_faces = lru_cache(_BATCHES_KEPT)(lambda digest: unpack_faces(read(digest)))
+        self.stored_batch = lru_cache(_BATCHES_KEPT)(lambda digest: unpack_batch(read(digest)))
         """By the hash of their data. Scanned faces stay on disk, since the case's table holds them too."""
         self.entries: list[Entry[Event]] = []
         self.footage: dict[int, Footage] = {}

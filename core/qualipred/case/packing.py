@@ -22,7 +22,7 @@ from qualipred.quality.assessor import exact_name
 
 @dataclass(frozen=True)
 class UnitRecord:
-    """A unit's result without its faces, and without any path, since footage moves."""
+    """A unit's result without its faces and their loose ends, and without any path, since footage moves."""
 
     source_id: int
     key: str
@@ -39,7 +39,6 @@ class UnitRecord:
     rotation: int = 0
     one_field: bool = False
     search_version: int = 1
-    loose_ends: tuple[LooseEnd, ...] | None = None
 
     @classmethod
     def by_hand(cls, source_id: int, correction: Correction) -> UnitRecord:
@@ -71,13 +70,26 @@ class Measurer:
         return exact_name(self.assessor, self.identity)
 
 
+type LooseEnds = tuple[LooseEnd, ...] | None
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The bulk of some units that were stored together."""
+
+    faces: FaceRows
+    loose_ends: list[LooseEnds]
+    """Of each unit."""
+
+
 @dataclass(frozen=True, eq=False)
 class StoredUnit:
     record: UnitRecord
-    batch: Callable[[], FaceRows]
-    """Gives the faces that were stored with this unit's."""
+    batch: Callable[[], Batch]
+    place: int
+    """Which of the batch's units it is."""
     start: int
-    """Where its own begin among those."""
+    """Where its own faces begin among the batch's."""
     first_id: int
     """Its faces' ids count up from here."""
     measurer: Measurer
@@ -86,7 +98,7 @@ class StoredUnit:
 
     @property
     def faces(self) -> FaceRows:
-        return self.batch()[self.start : self.start + self.record.faces]
+        return self.batch().faces[self.start : self.start + self.record.faces]
 
     def unit(self, source: Source) -> Unit:
         record = self.record
@@ -110,7 +122,7 @@ class StoredUnit:
             assessor_identity=measurer.identity,
             detector=measurer.detector,
             description=record.description,
-            loose_ends=record.loose_ends,
+            loose_ends=self.batch().loose_ends[self.place],
         )
 
 
@@ -125,7 +137,6 @@ def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecor
         region=settings.region,
         **vars(unit.correction),
         search_version=SEARCH_VERSION,
-        loose_ends=result.loose_ends,
         examined=result.examined,
         damaged=result.damaged,
         losses=result.losses,
@@ -137,6 +148,11 @@ def unit_record(source_id: int, result: UnitResult, describe: bool) -> UnitRecor
 @cache
 def _records() -> TypeAdapter[list[UnitRecord]]:
     return TypeAdapter(list[UnitRecord])
+
+
+@cache
+def _loose_ends() -> TypeAdapter[list[LooseEnds]]:
+    return TypeAdapter(list[LooseEnds])
 
 
 def pack_arrays(arrays: Mapping[str, NDArray], header: Any = None) -> bytes:
@@ -153,22 +169,28 @@ def unpack_arrays(data: bytes) -> tuple[dict[str, NDArray], Any]:
     return {name: np.load(packed, allow_pickle=False) for name in names}, header
 
 
-def pack_units(records: Sequence[UnitRecord], faces: FaceRows) -> bytes:
+def pack_units(records: Sequence[UnitRecord], faces: FaceRows, loose_ends: Sequence[LooseEnds] = ()) -> bytes:
     arrays = {field.name: getattr(faces, field.name) for field in fields(faces)}
-    return pack_arrays(arrays, _records().dump_python(list(records), exclude_defaults=True))
+    header = _records().dump_python(list(records), exclude_defaults=True)
+    for record, ends in zip(header, _loose_ends().dump_python(list(loose_ends)), strict=False):
+        record |= {} if ends is None else {"loose_ends": ends}
+    return pack_arrays(arrays, header)
 
 
-def unpack_faces(data: bytes) -> FaceRows:
-    return FaceRows(**unpack_arrays(data)[0])
+def unpack_batch(data: bytes) -> Batch:
+    arrays, header = unpack_arrays(data)
+    return Batch(
+        FaceRows(**arrays), _loose_ends().validate_python([each.get("loose_ends") for each in header])
+    )
 
 
 def unpack_units(
-    data: bytes, first_id: int, measurer: Measurer, seq: int, batch: Callable[[], FaceRows] | None = None
+    data: bytes, first_id: int, measurer: Measurer, seq: int, batch: Callable[[], Batch] | None = None
 ) -> list[StoredUnit]:
-    """Given ``batch``, which reads the same data's faces when they are needed, none stay in memory."""
-    batch = batch or cache(partial(unpack_faces, data))
+    """Given ``batch``, which reads the same data's bulk when it is needed, none of that stays in memory."""
+    batch = batch or cache(partial(unpack_batch, data))
     units, row = [], 0
-    for record in _records().validate_python(json.loads(data[: data.index(b"\n")])[1]):
-        units.append(StoredUnit(record, batch, row, first_id + row, measurer, seq))
+    for place, record in enumerate(_records().validate_python(json.loads(data[: data.index(b"\n")])[1])):
+        units.append(StoredUnit(record, batch, place, row, first_id + row, measurer, seq))
         row += record.faces
     return units

@@ -107,7 +107,7 @@ class SourceLedger(Ledger):
                 )
                 for source_id, result in zip(ids, results, strict=True)
             ]
-            data = self._trail.put(pack_units(records, faces))
+            data = self._trail.put(pack_units(records, faces, [result.loose_ends for result in results]))
             self._append(
                 entries.ResultsStored(
                     faces=len(faces), first_id=history.next_face_id, measurer=measurer, data=data

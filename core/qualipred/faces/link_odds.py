@@ -81,11 +81,10 @@ def likely_links(last: Ends, first: Ends, same_pieces: bool) -> tuple[NDArray, N
     With ``same_pieces``, row for row they are the two ends of one piece, whose links then inform each other.
     """
     end, start = _candidates(last, first)
-    before, after = last[end], first[start]
-    gap_s, step = after.clock_s - before.clock_s, movement(before.place, after.place)
+    gap_s, step = first.clock_s[start] - last.clock_s[end], movement(last.place[end], first.place[start])
     unaided = _density(step, gap_s, _SPEED, _GROWTH_RATE)
-    at_once = after.frame - before.frame == 1
-    looks = _appearance_ratio(before, after, gap_s)
+    at_once = first.frame[start] - last.frame[end] == 1
+    looks = _appearance_ratio(last, first, end, start, gap_s, step)
     odds = np.where(at_once, _SEEN_AT_ONCE, _SEEN_LATER) * unaided / _STRANGERS * looks
     # Where one head has simply replaced another, place says nothing about who comes after.
     replaced = at_once & (looks == 0) & (np.abs(step).max(1) < _SAME_PLACE)
@@ -97,7 +96,7 @@ def likely_links(last: Ends, first: Ends, same_pieces: bool) -> tuple[NDArray, N
         return np.nan_to_num(ratio * (1 - _ERRATIC) + _ERRATIC, nan=1)
 
     every = np.arange(len(end))
-    known = foreseen(every, before.velocity), foreseen(every, after.velocity)
+    known = foreseen(every, last.velocity[end]), foreseen(every, first.velocity[start])
     chance = _marginals(odds * _combined(*known), end, start)
     if not same_pieces:
         return end, start, chance
@@ -151,17 +150,22 @@ def _density(miss: NDArray, gap_s: NDArray, speed: float, growth_rate: float) ->
     return 0.071 / (spread**2 * of_growth) * (1 + distance / 6) ** -4.5
 
 
-def _appearance_ratio(before: Ends, after: Ends, gap_s: NDArray) -> NDArray[np.float64]:
+def _appearance_ratio(
+    last: Ends, first: Ends, end: NDArray, start: NDArray, gap_s: NDArray, step: NDArray
+) -> NDArray[np.float64]:
     """Each difference is taken as exponential. The ratio is 0 across a cut or an abrupt change of head."""
-    pattern = 1 - np.vecdot(head_patterns(before.samples), head_patterns(after.samples))
-    tone = np.abs(tones(before.samples) - tones(after.samples))
+    # A crowd has far more links than ends, so looks are found for each end, and cuts for each two frames.
+    pattern = 1 - np.vecdot(head_patterns(last.samples)[end], head_patterns(first.samples)[start])
+    tone = np.abs(tones(last.samples)[end] - tones(first.samples)[start])
     differences = np.column_stack([pattern, tone[:, :3], np.hypot(tone[:, 3], tone[:, 4])])
     own = np.minimum(_OWN_CHANGE * (gap_s[:, None] + 0.05) ** _CHANGE_POWER, _OTHERS_DIFFER)
     ratios = _OTHERS_DIFFER / own * np.exp(differences / _OTHERS_DIFFER - differences / own)
     ratio = np.nanprod(ratios * (1 - _SPOILT) + _SPOILT, axis=1)
-    ratio[is_abrupt(pattern, np.fmax(before.unrest, after.unrest), movement(before.place, after.place))] = 0
-    ratio = np.where(before.hidden | after.hidden, ratio * (1 - _HIDDEN) + _HIDDEN, ratio)
-    return np.where(is_cut(before.scene, after.scene), 0, ratio)
+    ratio[is_abrupt(pattern, np.fmax(last.unrest[end], first.unrest[start]), step)] = 0
+    ratio = np.where(last.hidden[end] | first.hidden[start], ratio * (1 - _HIDDEN) + _HIDDEN, ratio)
+    frames = last.frame[end] << 32 | first.frame[start]
+    _, one, alike = np.unique(frames, return_index=True, return_inverse=True)
+    return np.where(is_cut(last.scene[end[one]], first.scene[start[one]])[alike], 0, ratio)
 
 
 def _marginals(odds: NDArray, end: NDArray, start: NDArray) -> NDArray[np.float64]:

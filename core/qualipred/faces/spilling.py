@@ -1,7 +1,9 @@
-"""Arrays that grow by appending, and move from memory to a nameless temporary file once they are large."""
+"""Arrays and objects that move from memory to a nameless temporary file once they are large."""
 
 import mmap
-from collections.abc import Sequence
+import os
+import pickle
+from collections.abc import Callable, Sequence
 from tempfile import SpooledTemporaryFile
 from weakref import WeakSet
 
@@ -13,13 +15,15 @@ ROWS_AT_ONCE = 1 << 17
 _mapped: WeakSet[mmap.mmap] = WeakSet()
 
 
-class SpillingArray:
+class _Spooled:
     def __init__(self) -> None:
         self._file = SpooledTemporaryFile(MOST_BYTES_IN_MEMORY)  # noqa: SIM115 (it outlives this call)
 
     def __del__(self) -> None:
         self._file.close()
 
+
+class SpillingArray(_Spooled):
     def append(self, values: NDArray) -> None:
         self._file.write(values.tobytes())
 
@@ -32,6 +36,21 @@ class SpillingArray:
             file.flush()
             _mapped.add(pages := mmap.mmap(file.fileno(), 0))
             return np.frombuffer(pages, dtype)
+
+
+class Shelf(_Spooled):
+    """Keeps objects that are seldom needed. Only this process can reach its file."""
+
+    def put[Kept](self, kept: Kept) -> Callable[[], Kept]:
+        """Returns the function that fetches it."""
+        start = self._file.seek(0, os.SEEK_END)
+        pickle.dump(kept, self._file)
+
+        def fetch() -> Kept:
+            self._file.seek(start)
+            return pickle.load(self._file)
+
+        return fetch
 
 
 def spilled(values: NDArray) -> NDArray:

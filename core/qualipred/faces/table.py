@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.joining import Border, join_tracks, piece_numbers
-from qualipred.faces.spilling import SpillingArray, release_pages
+from qualipred.faces.spilling import Shelf, SpillingArray, release_pages
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.units import FaceRows, UnitResult
 from qualipred.media.correction import Correction
@@ -95,6 +95,7 @@ class FaceGatherer:
         self._parts: dict[Source, list[_Part]] = {}
         self._measured: set[tuple[str, tuple[str, ...]]] = set()
         self._buffers = {field.name: SpillingArray() for field in fields(FaceRows)}
+        self._shelf = Shelf()
         self._like = FaceRows.empty()
         self._count = 0
 
@@ -106,7 +107,10 @@ class FaceGatherer:
             raise InputError(
                 "These faces were measured by different assessors. Measure them all again with one."
             )
-        part = _Part(replace(result, faces=self._like), self._count, len(faces), faces.frame[:1].tolist())
+        ends, rest = result.loose_ends, replace(result, faces=self._like, loose_ends=None)
+        kept = self._shelf.put(ends) if ends else tuple
+        border = Border(result.unit.span, None if ends is None else bool(ends), kept)
+        part = _Part(rest, border, self._count, len(faces), faces.frame[:1].tolist())
         self._parts.setdefault(result.unit.source, []).append(part)
         if len(faces):
             self._append(faces)
@@ -180,6 +184,7 @@ class _Part:
     """A unit's result without its faces, and where those lie among the gathered ones."""
 
     result: UnitResult
+    border: Border
     start: int
     count: int
     first_frame: list[int]
@@ -251,8 +256,7 @@ def _order_and_link(faces: FaceRows, sources: list[tuple[Source, list[_Part]]]) 
         if source.kind == "image":
             track = np.arange(count)
         else:
-            borders = [Border(part.result.unit.span, part.result.loose_ends) for part in parts]
-            track = join_tracks(faces[rows_of], borders)
+            track = join_tracks(faces[rows_of], [part.border for part in parts])
         faces.track[rows_of] = track + next_track
         start, next_track = start + count, next_track + track.max(initial=-1) + 1
     return origins

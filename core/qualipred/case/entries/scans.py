@@ -116,7 +116,7 @@ class ResultsStored(Event):
     data: str
 
     def apply(self, history: History, seq: int, trail: Trail) -> None:
-        batch = partial(history.stored_faces, self.data)
+        batch = partial(history.stored_batch, self.data)
         history.add_results(unpack_units(trail.get(self.data), self.first_id, self.measurer, seq, batch))
 
     def describe(self, history: History) -> str:
