@@ -103,7 +103,7 @@ def test_exhaustive_adds_a_face_that_shows_between_two_searches_and_changes_no_o
 def test_tracks_end_with_their_faces_though_the_analyser_takes_anything_for_one(detector):
     class Credulous(Analyser):
         def settle(self, *arguments):
-            return [Face(face.points, 1.0, face.outputs) for face in super().settle(*arguments)]
+            return [Face(face.points, 1.0, face.outputs, face.seen_in) for face in super().settle(*arguments)]
 
     pictures = staged(WALL, [Visit(8, 17, 100, 100, 50)], 30)
     frames = [Frame.from_array(picture, number, number / 25) for number, picture in enumerate(pictures)]

@@ -53,7 +53,8 @@ _ARCFACE_IN_CROP = fit(_ARCFACE_POINTS, _CROP_POINTS)
 _BOX_CENTRE, _BOX_WIDTH, _BOX_HEIGHT = 56 + 59j, 77.0, 103.0
 _BOX_POINTS = [(point - _BOX_CENTRE) / math.sqrt(_BOX_WIDTH * _BOX_HEIGHT) for point in _ARCFACE_POINTS]
 _UTILITY, _YAW = OUTPUTS.index("utility"), OUTPUTS.index("yaw")
-_SETTLED_PX = 2.0
+_SETTLED_PX, _STILL_SETTLED_PX = 2.0, 0.75
+"""A face is looked at again if its landmarks lie further than this from where its crop expected them."""
 _BATCH = 32
 _LANES = 4
 """onnxruntime rounds the last few numbers of an array otherwise than the rest, unless they fill a vector."""
@@ -68,10 +69,10 @@ type Framing = tuple[complex, complex]
 class Face:
     """One analysed face."""
 
-    __slots__ = ("box", "confidence", "framing", "outputs", "points", "size_px")
+    __slots__ = ("box", "confidence", "framing", "outputs", "points", "seen_in", "size_px")
 
-    def __init__(self, points: Points, confidence: float, outputs: list[float]) -> None:
-        self.points, self.confidence, self.outputs = points, confidence, outputs
+    def __init__(self, points: Points, confidence: float, outputs: list[float], seen_in: Framing) -> None:
+        self.points, self.confidence, self.outputs, self.seen_in = points, confidence, outputs, seen_in
         factor, shift = self.framing = fit(points, _CROP_POINTS)
         unit = _ARCFACE_IN_CROP[0] / factor
         self.size_px = FACE_WIDTH * abs(unit)
@@ -92,11 +93,11 @@ class Face:
         factor, shift = self.framing
         return factor, shift - factor * step
 
-    def has_left(self, framing: Framing) -> bool:
-        """Whether its landmarks call for another crop than this."""
-        factor, shift = self.framing[0] - framing[0], self.framing[1] - framing[1]
+    def is_within(self, crop_px: float) -> bool:
+        """Whether the crop that its landmarks call for lies so near the one that it was seen in."""
+        factor, shift = self.framing[0] - self.seen_in[0], self.framing[1] - self.seen_in[1]
         moves = sum([abs(factor * point + shift) ** 2 for point in self.points])
-        return moves > len(self.points) * _SETTLED_PX**2
+        return moves <= len(self.points) * crop_px**2
 
 
 class Analysis:
@@ -167,8 +168,9 @@ class Analyser:
         faces = self._look(grey, framings)
         moved = [
             row
-            for row, (face, framing) in enumerate(zip(faces, framings, strict=True))
-            if (face.outputs[_UTILITY] >= least_utility or face.confidence < 0.9) and face.has_left(framing)
+            for row, face in enumerate(faces)
+            if (face.outputs[_UTILITY] >= least_utility or face.confidence < 0.9)
+            and not face.is_within(_SETTLED_PX)
         ]
         again = self._look(pictures_of(grey, moved), [faces[row].framing for row in moved])
         for row, face in zip(moved, again, strict=True):
@@ -180,18 +182,24 @@ class Analyser:
         placed = as_points(landmarks)
         faces = self._look(grey, [fit(points, _CROP_POINTS) for points in placed])
         return Analysis(
-            Face(points, face.confidence, face.outputs) for points, face in zip(placed, faces, strict=True)
+            Face(points, face.confidence, face.outputs, face.seen_in)
+            for points, face in zip(placed, faces, strict=True)
         )
 
     def reread(self, grey: Greys, faces: list[Face]) -> list[Face]:
         """Steadier outputs for a still: the mean of those at the final landmarks and in the mirror."""
         if not self.release.rereads_stills or not faces:
             return faces
-        crops, tilt = _crops(grey, [face.framing for face in faces])
-        both = np.concatenate([crops, crops[:, :, ::-1]]), np.concatenate([tilt, -tilt])
-        plain, mirrored = np.split(self._run(*both, padded=True)[2], 2)
-        means = ((plain + mirrored * MIRROR_SIGNS) / 2).tolist()
-        return [Face(face.points, face.confidence, mean) for face, mean in zip(faces, means, strict=True)]
+        loose = [row for row, face in enumerate(faces) if not face.is_within(_STILL_SETTLED_PX)]
+        again = self._look(pictures_of(grey, loose), [faces[row].framing for row in loose])
+        plain = list((dict(enumerate(faces)) | dict(zip(loose, again, strict=True))).values())
+        crops, tilt = _crops(grey, [face.seen_in for face in plain])
+        mirrored = self._run(np.ascontiguousarray(crops[:, :, ::-1]), -tilt, padded=True)[2]
+        means = (Analysis(plain).outputs + mirrored * MIRROR_SIGNS) / 2
+        return [
+            Face(face.points, face.confidence, mean, face.framing)
+            for face, mean in zip(faces, means.tolist(), strict=True)
+        ]
 
     def _look(self, grey: Greys, framings: list[Framing]) -> list[Face]:
         if not framings:
@@ -201,7 +209,12 @@ class Analyser:
             framings, points.view(np.complex64).tolist(), confidence.tolist(), outputs.tolist(), strict=True
         )
         return [
-            Face([(point - shift) / factor for (point,) in in_crop], its_confidence, its_outputs)
+            Face(
+                [(point - shift) / factor for (point,) in in_crop],
+                its_confidence,
+                its_outputs,
+                (factor, shift),
+            )
             for (factor, shift), in_crop, its_confidence, its_outputs in rows
         ]
 

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from qualipred.faces.analyser import Analyser, Analysis, Face, Grey
-from qualipred.faces.boxes import Rectangle, area, distinct, shared_area
-from qualipred.faces.detection import Detection, Detector
+from qualipred.faces.boxes import Box, Rectangle, area, distinct, overlap, shared_area
+from qualipred.faces.detection import COARSEST_STRIDE, Detection, Detector
 from qualipred.faces.search import (
     LIKELY_SCORE,
     SURE_SCORE,
@@ -31,6 +31,7 @@ _SHIFTS = [0.12 * way for way in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j)]
 _THUMBNAIL_PX = 112
 _PORTRAIT_PX, _PORTRAIT_FACE_PX = (192, 1000), (64, 512)
 _PORTRAIT_SCORE, _HINT_SCORE = 0.9, 0.15
+_FEW_HINTS, _LEAST_HINT_PX = 2, 24
 
 
 class StillFace(NamedTuple):
@@ -77,16 +78,34 @@ def _credible(found: list[Detection], faces: Iterable[Face]) -> list[StillFace]:
 
 
 def _proposals(frame: Frame, detector: Detector) -> list[Proposal]:
-    """A portrait is searched at half size, which will do if that shows large faces and no hint of others."""
+    """A portrait is searched at half size, which will do unless that hints at small faces or at a crowd."""
     whole = Rectangle(0, 0, frame.width, frame.height)
     if _PORTRAIT_PX[0] <= frame.width <= 1.1 * frame.height <= _PORTRAIT_PX[1]:
         found = [
             each.placed(0, 0, 0.5) for each in detector.detect(frame.bgr(0.5)) if each.score >= _HINT_SCORE
         ]
-        clear = all(each.score >= SURE_SCORE and each.box[2] <= _PORTRAIT_FACE_PX[1] for each in found)
-        if found and clear and found[0].score >= _PORTRAIT_SCORE and found[0].box[2] >= _PORTRAIT_FACE_PX[0]:
-            return [Proposal(each, True) for each in found]
+        hints = [each for each in found if each.score < SURE_SCORE]
+        if (
+            found
+            and found[0].score >= _PORTRAIT_SCORE
+            and _PORTRAIT_FACE_PX[0] <= found[0].box[2]
+            and all(each.box[2] <= _PORTRAIT_FACE_PX[1] for each in found)
+            and len(hints) <= _FEW_HINTS
+            and all(each.box[2] >= _LEAST_HINT_PX for each in hints)
+        ):
+            sure = [Proposal(each, True) for each in found if each.score >= SURE_SCORE]
+            closer = propose(frame, detector, [(_room_round(each.box).within(whole), 1) for each in hints])
+            return sure + [
+                each for each in closer if all(overlap(each.found.box, other.box) < 0.3 for other, _ in sure)
+            ]
     return propose(frame, detector, [(whole, thorough_scale(whole))])
+
+
+def _room_round(box: Box) -> Rectangle:
+    """On the detector's grid, so that it sees there what it would see in the whole picture."""
+    x, y, width, height = (length / COARSEST_STRIDE for length in box)
+    edges = x - width / 2, y - height / 3, x + 1.5 * width + 1, y + 4 * height / 3 + 1
+    return Rectangle(*(math.floor(edge) * COARSEST_STRIDE for edge in edges))
 
 
 def _completed(
