@@ -53,7 +53,7 @@ class Detector:
         for stride, grid in zip(_STRIDES, self._session.run(None, {"bgr": padded[None]}), strict=True):
             # A cell holds two logits, a box and five points. The score is the geometric mean of two sigmoids.
             cells, columns = grid.reshape(-1, 16), grid.shape[2]
-            (likely,) = (cells[:, 0] >= _LEAST_LOGIT).nonzero()
+            (likely,) = (cells[:, 1] >= _LEAST_LOGIT).nonzero()
             for place, cell in zip(likely.tolist(), cells[likely].tolist(), strict=True):
                 score = ((1 + math.exp(-cell[0])) * (1 + math.exp(-cell[1]))) ** -0.5
                 if score >= LEAST_SCORE:
