@@ -32,6 +32,7 @@ LEADING_COLUMNS = (
 )
 _LAST_COLUMNS = ("stream", "message")
 _OF_TRACKS = ("tracks", "track_bests", "preference")
+_TIERS = 4 * len(GRADE_TYPE.categories)
 _FACES_AT_ONCE = 1 << 15
 _FACES_IN_CACHE = 1 << 13
 _GRADED_UNASKED = 100_000
@@ -179,22 +180,22 @@ class RankedFaces:
         rows, track = self.order[: self.face_count], self.tracks[: self.face_count]
         wanted = np.broadcast_to(wanted, len(self))[: self.face_count]
         # A key is a tier and then a position, so a track's least is its best face. Grading only raises it.
-        none, size = np.int64(np.iinfo(np.int8).max), max(len(rows), 1)
-        keys = np.where(wanted, self._tiers(slice(None))[rows], np.int8(none)) * np.int64(size)
-        keys += np.arange(len(rows))
+        size, none = np.int32(max(len(rows), 1)), np.int8(_TIERS)
+        keys = np.where(wanted, self._tiers(slice(None))[rows], none) * size
+        keys += np.arange(len(rows), dtype=np.int32)
 
-        def least(among: NDArray[np.intp] | slice) -> NDArray[np.int64]:
+        def heads(among: NDArray[np.intp] | slice) -> NDArray[np.intp]:
             np.minimum.at(best, track[among], keys[among])
-            return best[best < none * size]
+            return np.sort(best[best < none * size]).astype(np.intp) % size
 
         def graded(positions: NDArray[np.intp]) -> NDArray[np.intp]:
-            keys[positions] = self._tiers(self._grade(rows[positions])) * np.int64(size) + positions
+            keys[positions] = self._tiers(self._grade(rows[positions])) * size + positions
             return positions
 
         best = np.full(track.max(initial=0) + 1, none * size)
-        hopes = graded(least(slice(None)) % size)
+        hopes = graded(heads(slice(None)))
         best[track[hopes]] = keys[hopes]
-        return np.sort(least(graded(np.flatnonzero(keys < best[track])))) % size
+        return heads(graded(np.flatnonzero(keys < best[track])))
 
     @property
     def grade(self) -> Grade | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from PySide6.QtCore import QObject
 
 from qualipred.case.store import Case
@@ -102,8 +103,9 @@ class Ranker:
             profile, fmr = wanted or _own_profile(case, offered) or (default, default.default_fmr)
             sources = case.sources()
             # Another thread may have removed a source since the faces were read.
-            if not (present := faces.rows["source_id"].isin([source.id for source in sources])).all():
-                faces = faces[present.to_numpy()]
+            source_ids = faces.rows["source_id"].to_numpy()
+            if gone := set(np.flatnonzero(np.bincount(source_ids))) - {source.id for source in sources}:
+                faces = faces[~np.isin(source_ids, list(gone))]
             try:
                 ranked = RankedFaces(
                     faces,

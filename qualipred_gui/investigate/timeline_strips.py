@@ -20,6 +20,7 @@ FOOTAGE, UNEXAMINED, DAMAGED = 3, 4, 5
 """The kinds of a camera's bars. Those of a person's are the grades."""
 _MOST_FACES = 100_000
 MOST_NUMBERED = 150
+_RUN = np.dtype([("camera", "i4"), ("track", "i4"), ("start", "f8"), ("end", "f8"), ("grade", "i1")])
 
 
 def basis_of(source: CaseSource) -> Basis | None:
@@ -43,8 +44,9 @@ class SourceTimes:
         for jump in about.jumps:
             known |= {jump.start: jump.start_s or 0, jump.stop - 1: jump.end_s or 0}
         known |= {each.frame: each.time_s for each in source.clock.readings if each.time_s is not None}
-        known |= zip(frames.tolist(), times_s.tolist(), strict=True)
-        self._frames, self._times_s = np.array(sorted(known.items())).T
+        # Where a frame comes twice, the face's own time is the one taken.
+        self._frames, first = np.unique(np.append(frames, list(known)), return_index=True)
+        self._times_s = np.append(times_s, list(known.values()))[first]
         cuts = (*(jump.stop - 1 for jump in about.jumps), *(each.frame for each in source.clock.readings[1:]))
         self._cuts = np.unique([0, *cuts, about.frames])
 
@@ -90,17 +92,19 @@ class Strips:
         self.elsewhere = sum(basis_of(each) not in (basis, None) for each in ranking.sources.values())
         positions = self._sample(listing, [each.id for each in sources])
         of_source = pd.Series(positions).groupby(ranking.source_id[positions]).indices
-        frames, times_s = ranking.frame[positions], ranking.column("time_s", positions)
         self.times: dict[int, SourceTimes] = {}
         self.camera_of = {each.id: _camera(each, basis) for each in sources}
-        start, step = np.empty(len(positions)), np.empty(len(positions))
         footage: dict[str, list[tuple[NDArray, int]]] = {}
+        times_s, grades = ranking.column("time_s", positions), ranking.grades(positions)
+        runs = [np.empty(0, _RUN)]
         for source in sources:
             rows = of_source.get(source.id, np.empty(0, np.intp))
-            times = self.times[source.id] = SourceTimes(source, frames[rows], times_s[rows])
-            start[rows], step[rows] = times.at(frames[rows]), times.step
+            own = positions[rows]
+            times = self.times[source.id] = SourceTimes(source, ranking.frame[own], times_s[rows])
+            runs.append(_runs(source.id, times, ranking.track[own], ranking.frame[own], grades[rows]))
             footage.setdefault(self.camera_of[source.id], []).extend(_footage_bars(case, source, times))
-        self.bars = self._runs(positions, start, step)
+        bars = pd.DataFrame(np.concatenate(runs)).dropna().sort_values("track", kind="stable")
+        self.bars = bars.assign(camera=bars["camera"].map(self.camera_of))
         """A row for each run of one grade in a track."""
         by_camera = dict(iter(self.bars.groupby("camera", sort=False)))
         everything = np.vstack([np.empty((0, 2)), *(bars for each in footage.values() for bars, _ in each)])
@@ -115,41 +119,18 @@ class Strips:
     def _sample(self, listing: Listing, source_ids: list[int]) -> Positions:
         """By track and time. Of a large case, each track's ends and best face, and faces at intervals."""
         ranking = listing.ranking
-        positions = ranking.by_track[
-            (listing.passing & np.isin(ranking.source_id, source_ids))[ranking.by_track]
-        ]
         wanted = (
-            np.isin(positions, ranking.faces.track_bests, kind="table")
-            if len(positions)
-            else np.zeros(0, bool)
+            listing.passing
+            & np.isin(np.arange(max(ranking.sources, default=0) + 1), source_ids)[ranking.source_id]
         )
-        wanted[:: 1 + len(positions) // _MOST_FACES] = True
-        changes = np.diff(ranking.track[positions], prepend=-1, append=-1) != 0
-        return positions[wanted | changes[:-1] | changes[1:]].astype(np.intp)
-
-    def _runs(self, positions: Positions, start: NDArray, step: NDArray) -> pd.DataFrame:
-        ranking = self.ranking
-        track, source, grade = (
-            ranking.track[positions],
-            ranking.source_id[positions],
-            ranking.grades(positions),
-        )
-        frames, times = np.diff(ranking.frame[positions], append=0), np.diff(start, append=0)
-        joined = (np.diff(track, append=-1) == 0) & (np.diff(source, append=-1) == 0)
-        # A face lasts until its track's next, unless the recording jumps in between.
-        joined &= (times >= 0) & (times <= 3 * step * frames)
-        end = start + np.where(joined, times, step)
-        last = np.flatnonzero(~joined | (np.diff(grade, append=-1) != 0))
-        first = np.append(0, last + 1)[:-1]
-        cameras = pd.Series(source[first]).map(self.camera_of)
-        runs = {
-            "camera": cameras,
-            "track": track[first],
-            "start": start[first],
-            "end": end[last],
-            "grade": grade[first],
-        }
-        return pd.DataFrame(runs).dropna()
+        positions, is_best = ranking.by_track[wanted[ranking.by_track]], np.zeros_like(wanted)
+        is_best[ranking.faces.track_bests] = True
+        track, wanted = ranking.track[positions], is_best[positions]
+        wanted[:: 1 + len(positions) // _MOST_FACES] = wanted[-1:] = True
+        changes = track[1:] != track[:-1]
+        wanted[1:] |= changes
+        wanted[:-1] |= changes
+        return positions[wanted].astype(np.intp)
 
     def _people_strips(self, bars: pd.DataFrame) -> list[Strip]:
         """A strip for each name and each group. Tracks that are nobody's yet share as few as they fit in."""
@@ -198,6 +179,21 @@ class Strips:
             times = self.times.get(source_id)
             away.append(np.abs(times.at(frames) - value) if times else np.full(len(frames), np.inf))
         return int(positions[np.concatenate(away).argmin()])
+
+
+def _runs(source_id: int, times: SourceTimes, track: NDArray, frame: NDArray, grade: NDArray) -> NDArray:
+    """The runs of one grade in a track, from one source's faces by track and frame."""
+    start = times.at(frame)
+    gaps = np.diff(start, append=0)
+    # A face lasts until its track's next, unless the recording jumps in between.
+    joined = (
+        (np.diff(track, append=-1) == 0) & (gaps >= 0) & (gaps <= 3 * times.step * np.diff(frame, append=0))
+    )
+    end = start + np.where(joined, gaps, times.step)
+    last = np.flatnonzero(~joined | (np.diff(grade, append=-1) != 0))
+    first = np.append(0, last + 1)[:-1]
+    columns = np.full(len(first), source_id), track[first], start[first], end[last], grade[first]
+    return np.rec.fromarrays(list(columns), dtype=_RUN)
 
 
 def _camera(source: CaseSource, basis: Basis) -> str:

@@ -29,8 +29,8 @@ from qualipred.screening.policy import Policy, checked_policy
 
 __all__ = ["DETAILS", "SUFFIX", "Case", "CaseSource", "Mark", "is_case"]
 
-MOST_PREDICTIONS_KEPT = 200_000
-"""A larger case stores the rates of only the flagged faces and each track's best."""
+MOST_PREDICTIONS_KEPT, _MOST_BESTS_KEPT = 200_000, 50_000
+"""A larger case stores the rates of only the flagged faces and the best of its leading tracks."""
 _RATING = entries.ProfileChosen, entries.PolicyChosen, entries.PredictionsStored, entries.Output
 """These leave the table of faces as it was."""
 
@@ -192,11 +192,11 @@ class Case(PeopleLedger):
 
     def store_predictions(self, ranking: RankedFaces) -> None:
         """Keep the present profile's rates in place of the last ones, whose hash stays in the trail."""
-        others = np.arange(ranking.face_count)
+        bests, others = ranking.track_bests, np.arange(ranking.face_count)
         if ranking.face_count > MOST_PREDICTIONS_KEPT:
-            others = np.flatnonzero(ranking.column("selected"))
+            bests, others = bests[:_MOST_BESTS_KEPT], np.flatnonzero(ranking.column("selected"))
         # The tracks' bests come first and in their order, which is how a glimpse finds them.
-        rates = ranking.table(pd.unique(np.append(ranking.track_bests, others)), RATE_COLUMNS)
+        rates = ranking.table(pd.unique(np.append(bests, others)), RATE_COLUMNS)
         data = _packed_table(rates[rates["fnmr"].notna()])
         with self._writing():
             profile, earlier = self.latest(entries.ProfileChosen), self.latest(entries.PredictionsStored)

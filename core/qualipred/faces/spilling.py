@@ -10,7 +10,7 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-MOST_BYTES_IN_MEMORY = 4 << 20
+MOST_BYTES_IN_MEMORY = 2 << 20
 ROWS_AT_ONCE = 1 << 17
 _mapped: WeakSet[mmap.mmap] = WeakSet()
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from qualipred.errors import InputError
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.joining import Border, join_tracks, piece_numbers
-from qualipred.faces.spilling import Shelf, SpillingArray, release_pages
+from qualipred.faces.spilling import Shelf, SpillingArray, release_pages, spilled
 from qualipred.faces.status import FACE_STATUSES, Status
 from qualipred.faces.units import FaceRows, UnitResult
 from qualipred.media.correction import Correction
@@ -153,7 +153,7 @@ class FaceGatherer:
         )
         columns = {
             "source": text_column([str(each.path) for each in sources], source),
-            "stream": np.array([each.stream for each in sources], np.int16)[source],
+            "stream": spilled(np.array([each.stream for each in sources], np.int16)[source]),
             **face_columns(faces, names, status),
             **self._correction_columns(origins, [sources[number] for number in remarks]),
             "message": sparse_text_column(
@@ -172,7 +172,7 @@ class FaceGatherer:
         part_of = np.append(part_of, len(parts) + np.arange(len(remarked), dtype=np.int32))
         parts += [self._parts[source][-1] for source in remarked]
         columns = correction_columns([part.result.unit.correction for part in parts])
-        return {name: values[part_of] for name, values in columns.items()}
+        return {name: spilled(values[part_of]) for name, values in columns.items()}
 
     def _array(self, name: str) -> NDArray:
         like = getattr(self._like, name)
@@ -196,7 +196,7 @@ def face_columns(faces: FaceRows, features: Sequence[str], status: NDArray[np.in
     return {
         "frame": pd.arrays.IntegerArray(faces.frame.astype(np.int32), remark),
         "time_s": faces.time_s,
-        "track": pd.arrays.IntegerArray(faces.track.astype(np.int32), remark),
+        "track": pd.arrays.IntegerArray(spilled(faces.track.astype(np.int32)), remark),
         **dict(zip(BOX_COLUMNS, faces.boxes.T, strict=True)),
         "status": status_column(status),
         **dict(zip(features, faces.features.T, strict=True)),

@@ -5,6 +5,7 @@ docs/profiles.md gives its equations, and docs/results.md what each part adds.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -34,8 +35,13 @@ class Terms:
 
     def weighted(self, weights: Array, quality: Array) -> Array:
         """``weights @ expand(quality)``, in a fraction of the time."""
-        splines, interactions = np.split(weights, [len(self.basis.groups())], axis=1)
+        splines, interactions = weights[:, : self.counts[0]], weights[:, self.counts[0] :]
         return self.basis.weighted(splines, quality) + self.interactions.weighted(interactions, quality)
+
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        """Of the splines' terms, and of the interactions'."""
+        return len(self.basis.groups()), len(self.interactions.groups())
 
     def groups(self) -> NDArray[np.intp]:
         splines = self.basis.groups()
@@ -67,7 +73,7 @@ class RateModel:
 
     def _weighted(self, of_kept: Array, quality: Array) -> Array:
         """Sums (m, n) of the kept terms, by weights (m, kept)."""
-        weights = np.zeros((len(of_kept), len(self.terms.groups()) + bool(self.expectation)))
+        weights = np.zeros((len(of_kept), sum(self.terms.counts) + bool(self.expectation)))
         weights[:, list(self.kept)] = of_kept
         if not self.expectation:
             return self.terms.weighted(weights, quality)

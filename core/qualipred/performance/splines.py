@@ -1,6 +1,7 @@
 """Penalised logistic regression on piecewise-linear splines, with its uncertainty taken by subject."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ _FIRMEST_PRIOR = 1 / 0.02**2
 _STALE = 0.1
 """H takes most of the time, so it is computed again only once the weights have moved by this share."""
 _BLOCK = 2048
+_pairs = cache(np.triu_indices)
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,13 @@ class Basis:
 
     def weighted(self, weights: Array, inputs: Array) -> Array:
         """``weights @ expand(inputs)``, without making the hinges that have no weight."""
-        constant, slopes, bends = np.split(weights, [1, 1 + len(self.knots)], axis=1)
+        slopes, bends = weights[:, 1 : 1 + len(self.knots)], weights[:, 1 + len(self.knots) :]
         used = bends.any(axis=0)
-        return constant + slopes @ inputs.T + bends[:, used] @ self._hinges(inputs, used)
+        return weights[:, :1] + slopes @ inputs.T + bends[:, used] @ self._hinges(inputs, used)
 
     def _hinges(self, inputs: Array, which: NDArray[np.bool_] | slice) -> Array:
         width, count = self.knots.shape
-        hinges = inputs.T[np.arange(width).repeat(count)[which]]
+        hinges = inputs.T.take(np.arange(width).repeat(count)[which], axis=0)
         hinges -= self.knots.reshape(-1, 1)[which]
         return np.maximum(hinges, 0, out=hinges)
 
@@ -69,7 +71,7 @@ class Interactions:
     def expand(self, values: Array) -> Array:
         """This group's terms (terms, n), from all of the inputs (n, inputs)."""
         chosen = values.T[list(self.inputs)]
-        first, second = np.triu_indices(len(chosen))
+        first, second = _pairs(len(chosen))
         if not self.centres.size:
             return chosen[first] * chosen[second]
         across, up = self._bells(chosen)
@@ -79,9 +81,9 @@ class Interactions:
     def weighted(self, weights: Array, values: Array) -> Array:
         """``weights @ expand(values)``. Both kinds of term are bilinear forms, so none need be made."""
         chosen, side = values.T[list(self.inputs)], self.centres.shape[1]
-        first, second = np.triu_indices(len(chosen))
+        first, second = _pairs(len(chosen))
         of_products = np.zeros((len(weights), len(chosen), len(chosen)))
-        of_products[:, first, second], of_bumps = np.split(weights, [len(first)], axis=1)
+        of_products[:, first, second], of_bumps = weights[:, : len(first)], weights[:, len(first) :]
         total = _bilinear(of_products, chosen, chosen)
         if of_bumps.any():
             total += _bilinear(of_bumps.reshape(-1, side, side), *self._bells(chosen))
