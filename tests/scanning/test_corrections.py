@@ -147,3 +147,10 @@ def test_the_field_files(shared):
     assert [set(faces["rotation"]) for faces in (upright, *others)] == [{0}, {270}, {180}, {0}]
     assert min(map(len, others)) >= 0.9 * len(upright) and set(others[2]["pixel_aspect"]) == {2}
     assert (two["frame"] // 10).groupby(two["track"]).nunique().max() == 1
+
+
+def test_once_a_video_is_known_to_be_upright_its_other_units_are_not_polled(tmp_path):
+    clip = film(tmp_path / "a.mp4", AS_DECLARED, (PICTURES + PICTURES[::-1]) * 9)
+    results = list(scan([clip], ScanSettings(workers=0)))
+    assert [bool(result.votes) for result in results] == [True, False, False]
+    assert face_table(results).rows["frame"].tolist() == list(range(360))

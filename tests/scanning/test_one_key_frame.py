@@ -1,16 +1,20 @@
 """A file with one key frame is shared out among workers, and nobody decodes it more than once."""
 
+import gc
+
 import pandas as pd
 import pytest
 
 from benchmarks.scenes import Visit, staged, textured_wall, write_video
 from qualipred.case.store import Case
 from qualipred.faces.table import face_table
-from qualipred.faces.units import ScanSettings
+from qualipred.faces.units import ScanSettings, Unit
 from qualipred.media.concealment import GroupDecoder
 from qualipred.media.sources import Source
+from qualipred.media.spans import Span
+from qualipred.media.video_frame import VideoFrame
 from qualipred.scanning.runs import runs_of
-from qualipred.scanning.worker import plan_units
+from qualipred.scanning.worker import plan_units, scan_units
 from qualipred.workflows.export import export_faces
 from qualipred.workflows.scan import scan
 from qualipred.workflows.verify import verify_case
@@ -53,3 +57,15 @@ def test_verify_decodes_twice_however_many_frames_were_exported(clip, decoded, t
         decoded.clear()
         assert verify_case(case).passed
     assert len(decoded) <= 2 * (FRAMES + 1)
+
+
+def test_a_unit_that_ends_within_a_group_leaves_no_pictures_for_the_collector(tmp_path):
+    clip = write_video(tmp_path / "a.mp4", [textured_wall(64, 64)] * 30, g="1000")
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(each, VideoFrame) for each in gc.get_objects())
+        scan_units([Unit(Source(clip, "video"), Span(0, 10), ScanSettings())])
+        assert sum(isinstance(each, VideoFrame) for each in gc.get_objects()) == before
+    finally:
+        gc.enable()

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import os
 import pkgutil
 import sys
 from typing import Annotated
@@ -50,6 +51,8 @@ def main(arguments: list[str] | None = None) -> None:
         # A sixth of the start-up, and most of the exit, went to looking for garbage among the libraries.
         gc.set_threshold(50_000)
         atexit.register(gc.freeze)
+        # NumPy's idle threads would spin for a tenth of a second at a time, on cores that the workers need.
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A legacy code page cannot spell every file's name.

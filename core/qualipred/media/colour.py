@@ -33,51 +33,47 @@ def to_bgr(picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
     if picture.format.name not in PLANAR_FORMATS:
         converted = picture.reformat(*size, "bgr24", interpolation=_EXACT_SCALER, threads=1)
         return np.asarray(converted.to_ndarray(), np.uint8)
-    if size == (picture.width, picture.height):
-        return part_to_bgr(picture, 0, 0, *size)
-    return reduced_to_bgr(picture, (0, 0, picture.width, picture.height), size)
+    planes, edges = Planes(picture), (0, 0, picture.width, picture.height)
+    return planes.part(edges) if size == edges[2:] else planes.reduced(edges, size)
 
 
-def reduced_to_bgr(picture: av.VideoFrame, edges: Edges, size: tuple[int, int]) -> Pixels:
-    """A rectangle of a planar picture at a smaller size. The planes are reduced first, which costs less."""
-    return _mixed(picture, [resized(plane, size) for plane in _parts(picture, *edges)[0]])
+class Planes:
+    """A picture of a planar format, from which parts are converted to BGR."""
 
+    def __init__(self, picture: av.VideoFrame) -> None:
+        self._luma, *self._colour = (plane_pixels(picture, number) for number in range(3))
+        # So many rows and columns share a sample of colour.
+        self._down, self._across = (round(self._luma.shape[n] / self._colour[0].shape[n]) for n in (0, 1))
+        self._matrix = colour_matrix(int(picture.colorspace), has_full_range(picture))
 
-def part_to_bgr(picture: av.VideoFrame, left: int, top: int, right: int, bottom: int) -> Pixels:
-    """A rectangle within a picture of a planar format. Each sample of colour covers all of its pixels."""
-    planes, (down, across) = _parts(picture, left, top, right, bottom)
-    for number in (1, 2):
-        spread = cv2.resize(planes[number], None, fx=across, fy=down, interpolation=cv2.INTER_NEAREST)
-        planes[number] = spread[top % down :, left % across :][: bottom - top, : right - left]
-    return _mixed(picture, planes)
+    def part(self, edges: Edges) -> Pixels:
+        """A rectangle within the picture. Each sample of colour covers all of its pixels."""
+        (left, top, right, bottom), (luma, *colour) = edges, self._parts(edges)
+        spread = (
+            cv2.resize(plane, None, fx=self._across, fy=self._down, interpolation=cv2.INTER_NEAREST)
+            for plane in colour
+        )
+        own = (
+            each[top % self._down :, left % self._across :][: bottom - top, : right - left] for each in spread
+        )
+        return self._mixed([luma, *own])
 
+    def reduced(self, edges: Edges, size: tuple[int, int]) -> Pixels:
+        """A rectangle at a smaller size. The planes are reduced first, which costs less."""
+        return self._mixed([resized(plane, size) for plane in self._parts(edges)])
 
-def _parts(
-    picture: av.VideoFrame, left: int, top: int, right: int, bottom: int
-) -> tuple[list[np.ndarray], tuple[int, int]]:
-    """Each plane's samples for a rectangle, and the subsampling."""
-    planes = [plane_pixels(picture, number) for number in range(3)]
-    down, across = _subsampling(planes)
-    colour = np.s_[top // down : -(-bottom // down), left // across : -(-right // across)]
-    return [planes[0][top:bottom, left:right], planes[1][colour], planes[2][colour]], (down, across)
+    def on_grids(self, x: NDArray, y: NDArray) -> Pixels:
+        """As ``Frame.colours_at``."""
+        samples = on_grids([self._luma], x, y) + on_grids(self._colour, x / self._across, y / self._down)
+        return self._mixed(samples).reshape(len(x), y.shape[1], x.shape[1], 3)
 
+    def _parts(self, edges: Edges) -> list[np.ndarray]:
+        (left, top, right, bottom), down, across = edges, self._down, self._across
+        colour = np.s_[top // down : -(-bottom // down), left // across : -(-right // across)]
+        return [self._luma[top:bottom, left:right], *(plane[colour] for plane in self._colour)]
 
-def grids_to_bgr(picture: av.VideoFrame, x: NDArray, y: NDArray) -> Pixels:
-    """As ``Frame.colours_at``, for a picture of a planar format."""
-    planes = [plane_pixels(picture, number) for number in range(3)]
-    down, across = _subsampling(planes)
-    samples = [on_grids(planes[0], x, y), *(on_grids(plane, x / across, y / down) for plane in planes[1:])]
-    return _mixed(picture, [each.reshape(-1, x.shape[1]) for each in samples]).reshape(*samples[0].shape, 3)
-
-
-def _subsampling(planes: list[np.ndarray]) -> tuple[int, int]:
-    """How many rows and columns share a sample of colour."""
-    return round(len(planes[0]) / len(planes[1])), round(planes[0].shape[1] / planes[1].shape[1])
-
-
-def _mixed(picture: av.VideoFrame, planes: list[np.ndarray]) -> Pixels:
-    matrix = colour_matrix(int(picture.colorspace), has_full_range(picture))
-    return np.asarray(cv2.transform(cv2.merge(planes), matrix), np.uint8)
+    def _mixed(self, planes: list[np.ndarray]) -> Pixels:
+        return np.asarray(cv2.transform(cv2.merge(planes), self._matrix), np.uint8)
 
 
 @cache

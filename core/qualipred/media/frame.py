@@ -92,7 +92,7 @@ class Frame:
 
     def colours_at(self, x: NDArray, y: NDArray) -> Pixels:
         """BGR on grids of the columns x (n, w) and the rows y (n, h): (n, h, w, 3). The edge is repeated."""
-        return on_grids(self.bgr(), x, y)
+        return on_grids([self.bgr()], x, y)[0].reshape(len(x), y.shape[1], x.shape[1], 3)
 
     def luma(self) -> Pixels:
         """The cheapest brightness plane: upright, but in the file's own range and pixel aspect."""
@@ -150,13 +150,20 @@ class _CorrectedFrame(Frame):
         return resized(turned(self._declared.grey(), self._rotation), (self.width, self.height))
 
 
-def on_grids(pixels: Pixels, x: NDArray, y: NDArray) -> Pixels:
-    """Interpolated, since whole pixels would make a small face's samples jump when its box barely moves."""
-    shape = len(x), y.shape[1], x.shape[1]
-    columns = np.tile(x.astype(np.float32) - 0.5, shape[1])
-    rows = (y.astype(np.float32) - 0.5).repeat(shape[2], 1)
-    samples = cv2.remap(pixels, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return np.asarray(samples, np.uint8).reshape(*shape, *pixels.shape[2:])
+def on_grids(planes: list[Pixels], x: NDArray, y: NDArray) -> list[Pixels]:
+    """Each plane's samples, with a row for each grid.
+
+    They are interpolated: whole pixels would make a small face's samples jump when its box barely moves.
+    """
+    maps = np.empty((2, len(x), y.shape[1], x.shape[1]), np.float32)
+    maps[0], maps[1] = x[:, None] - 0.5, y[..., None] - 0.5
+    columns, rows = maps.reshape(2, len(x), -1)
+    return [
+        np.asarray(
+            cv2.remap(plane, columns, rows, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.uint8
+        )
+        for plane in planes
+    ]
 
 
 def turned(pixels: Pixels, rotation: int) -> Pixels:

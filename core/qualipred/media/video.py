@@ -32,6 +32,8 @@ class VideoDecoder:
         self._rewind()
 
     def close(self) -> None:
+        # A suspended decoding refers back to this object, and would hold its pictures until a collection.
+        self._decoding, self._ahead = iter(()), None
         self._resources.close()
 
     def frames(self, start: int, stop: int, passing: Callable[[], None]) -> Iterator[VideoFrame]:

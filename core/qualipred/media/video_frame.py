@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 
 from qualipred.media.colour import (
     PLANAR_FORMATS,
-    grids_to_bgr,
+    Planes,
     has_full_range,
-    part_to_bgr,
     plane_pixels,
-    reduced_to_bgr,
     to_bgr,
 )
 from qualipred.media.correction import AS_DECLARED, PIXEL_ASPECT_RANGE, Correction
@@ -63,8 +61,9 @@ class VideoFrame(Frame):
     def __init__(self, picture: av.VideoFrame, geometry: Geometry, index: int, time_s: float | None) -> None:
         self.picture = self._woven = picture
         self.geometry = geometry
-        self._has_luma = picture.format.name in PLANAR_FORMATS or picture.format.name == "gray"
-        self._is_plain = picture.format.name in PLANAR_FORMATS and geometry == Geometry()
+        layout = picture.format.name
+        self._has_luma = layout in PLANAR_FORMATS or layout == "gray"
+        self._is_plain = layout in PLANAR_FORMATS and geometry == Geometry()
         size = displayed_size(picture.width, picture.height, geometry.pixel_aspect)
         kind = _PICTURE_TYPES[picture.pict_type]
         super().__init__(*self._turned(size), index, time_s, kind, False, bool(picture.interlaced_frame))
@@ -91,16 +90,16 @@ class VideoFrame(Frame):
     def crop(self, left: int, top: int, right: int, bottom: int) -> Pixels:
         right, bottom = min(right, self.width), min(bottom, self.height)
         if self._is_plain and 0 <= left < right and 0 <= top < bottom:
-            return part_to_bgr(self.picture, left, top, right, bottom)
+            return self._planes.part((left, top, right, bottom))
         return super().crop(left, top, right, bottom)
 
     def reduced_crop(self, edges: Edges, size: tuple[int, int]) -> Pixels:
         if self._is_plain and size[0] < edges[2] - edges[0]:
-            return reduced_to_bgr(self.picture, edges, size)
+            return self._planes.reduced(edges, size)
         return super().reduced_crop(edges, size)
 
     def colours_at(self, x: NDArray, y: NDArray) -> Pixels:
-        return grids_to_bgr(self.picture, x, y) if self._is_plain else super().colours_at(x, y)
+        return self._planes.on_grids(x, y) if self._is_plain else super().colours_at(x, y)
 
     def stored(self) -> Pixels:
         return self.geometry.upright(_whole(self._woven))
@@ -128,6 +127,10 @@ class VideoFrame(Frame):
         if not self._has_luma:
             return super()._make_grey()
         return resized(np.array(self._luma.levelled(self._luma.plane)), (self.width, self.height))
+
+    @cached_property
+    def _planes(self) -> Planes:
+        return Planes(self.picture)
 
     @cached_property
     def _luma(self) -> Brightness:

@@ -14,7 +14,7 @@ from qualipred.scanning.tasks import Executor, Task
 
 TICK_S = 0.1
 """How often a caller that waits for tasks gets to report progress, or to cancel."""
-WORKER_BYTES = 300_000_000
+WORKER_BYTES = 330_000_000
 """What a worker needs for 1080p footage or for large photos."""
 _SHARE_OF_FREE_MEMORY = 0.6
 _PRELOADED = "qualipred.scanning.worker onnxruntime qualipred.media.video"
