@@ -12,7 +12,6 @@ from qualipred.faces.units import ScanSettings, Unit
 from qualipred.media.concealment import GroupDecoder
 from qualipred.media.sources import Source
 from qualipred.media.spans import Span
-from qualipred.media.video_frame import VideoFrame
 from qualipred.scanning.runs import runs_of
 from qualipred.scanning.worker import plan_units, scan_units
 from qualipred.workflows.export import export_faces
@@ -59,13 +58,13 @@ def test_verify_decodes_twice_however_many_frames_were_exported(clip, decoded, t
     assert len(decoded) <= 2 * (FRAMES + 1)
 
 
-def test_a_unit_that_ends_within_a_group_leaves_no_pictures_for_the_collector(tmp_path):
+def test_a_unit_that_ends_within_a_group_leaves_no_decoder_for_the_collector(tmp_path):
     clip = write_video(tmp_path / "a.mp4", [textured_wall(64, 64)] * 30, g="1000")
     gc.collect()
     gc.disable()
     try:
-        before = sum(isinstance(each, VideoFrame) for each in gc.get_objects())
+        before = sum(isinstance(each, GroupDecoder) for each in gc.get_objects())
         scan_units([Unit(Source(clip, "video"), Span(0, 10), ScanSettings())])
-        assert sum(isinstance(each, VideoFrame) for each in gc.get_objects()) == before
+        assert sum(isinstance(each, GroupDecoder) for each in gc.get_objects()) == before
     finally:
         gc.enable()

@@ -86,7 +86,7 @@ class Follower:
         """Yield every frame with its faces, a little behind the reading."""
         held: deque[SeenFrame] = deque()
         for stretch in _stretches(frames):
-            finished = []
+            finished: list[SeenFrame] = []
             for seen, due in [self._searched(*pair) for pair in stretch]:
                 frame = seen.frame
                 if held and not continues(held[-1].frame, frame):
