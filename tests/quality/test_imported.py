@@ -112,3 +112,17 @@ def test_the_unbiased_assessor_keeps_clusters_apart_for_a_feature_in_degrees():
     a = np.column_stack([camera + rng.normal(0, 8, 300), camera])
     unbiased = UnbiasedAssessor.fit(["yaw"], ["camera"], a).apply(a)[:, 0]
     assert np.mean(np.round(unbiased / 3) * 30 == camera) > 0.98
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["image,yaw", "a,(13.01)", "b,2.5 ", "c,( 0.5 )", 'd,"(1,200.25)"'],
+        ["image,yaw", "a,13.01-", "b,2.5", "c,.5-", "d,1200.25-"],
+        ["image;yaw", "a;(13,01)", "b;2,5", "c;(50%)", "d;(1.200,25)"],
+    ],
+)
+def test_an_accountants_negative_numbers_are_read(table, rows):
+    quality = table("\n".join(rows))
+    assert [feature.name for feature in quality.choose_features()[0]] == ["yaw"]
+    assert quality.values(["yaw"])[:, 0].tolist() == [-13.01, 2.5, -0.5, -1200.25]

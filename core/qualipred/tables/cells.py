@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from qualipred.tables.layout import NEGATIVE
 from qualipred.tables.writing import FORMULA_START
 
 _MISSING = ("", "nan", "-nan", "na", "n/a", "null", "none", "-", "–", "—")
@@ -14,6 +15,7 @@ def parse_numbers(column: pd.Series, decimal: str = ".") -> tuple[pd.Series, pd.
     cells = column.astype(object).fillna("").astype(str).str.strip().str.lower().str.replace("−", "-")
     missing = cells.isin(_MISSING + _SHEET_ERRORS)
     cells = cells.str.replace(r"^'|(?<=\d)[\s'’](?=\d{3}\b)", "", regex=True)
+    cells = cells.str.replace(*NEGATIVE, regex=True)
     percent = cells.str.endswith("%")
     cells = cells.str.rstrip("% \u00a0\u202f")
     # 1,234 alone is ambiguous. The file's decimal mark settles it, or else another cell such as 0,5.

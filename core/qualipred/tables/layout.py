@@ -7,6 +7,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 SEPARATORS = ",;\t|"
+NEGATIVE = r"^(?:\(\s*([\d.,][^()]*?)\s*\)|([\d.,]+)-)(\s*%)?$", r"-\1\2\3"
+"""Accountants' negative numbers, (1.5) and 1.5-, and what they are replaced with."""
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -27,8 +29,12 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
+def _signed(cell: str) -> str:
+    return re.sub(*NEGATIVE, cell.strip())
+
+
 def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell.strip()) is not None
+    return _NUMBER.fullmatch(_signed(cell)) is not None
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:
@@ -66,7 +72,7 @@ def find_layout(lines: Sequence[str], expected: Collection[str]) -> TableLayout:
 
 def _decimal_mark(rows: Sequence[Sequence[str]], separator: str) -> str:
     """1,234 and 1.234 could be either. The other numbers settle it, or else a spreadsheet's semicolons."""
-    figures = [cell for row in rows for cell in row if is_number(cell)]
+    figures = [_signed(cell) for row in rows for cell in row if is_number(cell)]
     telling = "".join(cell for cell in figures if not _THOUSANDS.fullmatch(cell))
     every = "".join(figures)
     commas = "," in telling or (separator == ";" and "," in every and "." not in every)
