@@ -1,4 +1,4 @@
-"""Train the newest analyser from the first: ``python -m training.analyser``. Finished steps are reused."""
+"""Train a new analyser from the first: ``python -m training.analyser``. Finished steps are reused."""
 
 import pickle
 from collections.abc import Callable
@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from qualipred.faces.analyser import Analyser
 from qualipred.faces.releases import RELEASES
 from qualipred.output import atomic_output
-from training.data import WORK
+from training.data import WORK, new_weights
 from training.fitting import fit
 from training.labels import label_images
 from training.network import Network, export
@@ -71,6 +71,7 @@ def _on_all_cores(function: Callable[[int], Any], count: int) -> list[Any]:
 
 
 def main() -> None:
+    target = new_weights()
     WORK.mkdir(parents=True, exist_ok=True)
     cv2.setNumThreads(1)
     torch.manual_seed(0)
@@ -85,7 +86,7 @@ def main() -> None:
         fit(network, views, plan.steps, plan.rate, WORK / f"round-{number}.pt")
         weights = WORK / f"round-{number}.onnx"
         export(network, weights)
-    quantise(weights, RELEASES[-1].weights, views)
+    quantise(weights, target, views)
 
 
 if __name__ == "__main__":

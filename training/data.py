@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from qualipred.faces.releases import RELEASES
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("QUALIPRED_DATA", ROOT.parent / "shared"))
 """Holds ``data/`` and ``models/``."""
@@ -88,3 +90,13 @@ if __name__ == "__main__":
     pd.concat(map(split_subjects, (PAIRED, (*UNPAIRED, "cmu")))).to_csv(
         SUBJECTS, index=False, lineterminator="\n"
     )
+
+
+def new_weights() -> Path:
+    """Where a new analyser goes: the file of the newest entry in ``RELEASES``, which must not exist."""
+    if (weights := RELEASES[-1].weights).exists():
+        raise SystemExit(
+            f"Cases and profiles name the analyser in {weights}, so its weights must stay. To train another, "
+            f"first add an entry for analysers/{len(RELEASES) + 1}.onnx to RELEASES in faces/releases.py."
+        )
+    return weights

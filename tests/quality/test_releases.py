@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import onnx
 import pytest
@@ -6,6 +8,7 @@ from qualipred.errors import InputError
 from qualipred.faces.releases import RELEASES
 from qualipred.performance.profile import load_profile, shipped_profiles
 from qualipred.quality.assessor import analyser_of, exact_name, load_assessor
+from training.data import new_weights
 
 FIRST = "builtin-93bb51807c34b987"
 
@@ -33,3 +36,12 @@ def test_no_sum_of_two_products_can_saturate_on_a_processor_without_vnni():
     tensors = map(onnx.numpy_helper.to_array, onnx.load(RELEASES[-1].weights).graph.initializer)
     largest = max(np.abs(tensor.astype(int)).max() for tensor in tensors if tensor.dtype == np.int8)
     assert 2 * 255 * largest < 2**15
+
+
+def test_training_writes_only_weights_that_do_not_exist_yet(monkeypatch, tmp_path):
+    with pytest.raises(SystemExit, match=rf"must stay.*analysers/{len(RELEASES) + 1}\.onnx"):
+        new_weights()
+    monkeypatch.setattr(
+        "training.data.RELEASES", (*RELEASES, replace(RELEASES[-1], weights=tmp_path / "new.onnx"))
+    )
+    assert new_weights() == tmp_path / "new.onnx"
