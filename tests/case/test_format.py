@@ -13,6 +13,7 @@ import pytest
 
 from benchmarks.recorders import wrap_again
 from benchmarks.scenes import Visit, staged, textured_wall, write_video
+from qualipred.case.recomputation import measure_in_place
 from qualipred.case.store import Case
 from qualipred.faces.units import ScanSettings
 from qualipred.media.images import read_image
@@ -77,9 +78,9 @@ def test_a_loss_that_version_1_claimed_goes_when_a_new_scan_finds_none(case, cli
     assert case.coverage(0).complete
 
 
-def test_frames_that_version_1_numbered_by_wrong_stamps_are_still_those_that_it_scored(
-    cli, monkeypatch, tmp_path
-):
+@pytest.fixture
+def rewrapped(monkeypatch, tmp_path):
+    """A case as version 0.1 made it of a misstamped clip, in which a face moves 12 pixels in each picture."""
     pictures = list(staged(textured_wall(256, 160), [Visit(0, 12, 50, 80, 44, 12)], 12))
     sound = write_video(tmp_path / "a.mp4", pictures, bf="2", g="12", b_strategy="0")
     clip, path = wrap_again(sound, tmp_path / "b.mp4"), tmp_path / "a.qcase"
@@ -88,11 +89,41 @@ def test_frames_that_version_1_numbered_by_wrong_stamps_are_still_those_that_it_
         earlier.setattr("qualipred.case.packing.SEARCH_VERSION", 1)
         case.begin(sources, settings)
         assert any(each.losses for each in list(Scan(sources, settings, open_executor(0), case).run(silent)))
+    return path, clip, pictures
+
+
+def picture_shown(faces):
+    return ((faces["x"] + faces["w"] / 2 - 50) / 12).round().astype(int)
+
+
+def test_frames_that_version_1_numbered_by_wrong_stamps_are_still_those_that_it_scored(
+    rewrapped, cli, tmp_path
+):
+    path, clip, pictures = rewrapped
     assert cli("export", path, "--best", 12, "--out", tmp_path / "out").status == 0
     frames = pd.read_csv(tmp_path / "out" / "manifest.csv").query("content == 'frame'")
-    shown = ((frames["x"] + frames["w"] / 2 - 50) / 12).round().astype(int)
+    shown = picture_shown(frames)
     assert (shown != frames["frame"]).any()
     for name, number in zip(frames["file"], shown, strict=True):
         assert abs(read_image(tmp_path / "out" / name).astype(int) - pictures[number]).mean() < 4
     assert cli("verify", path).status == 0
     assert cli("rank", clip, "--case", path, "--workers", 1).status == cli("verify", path).status == 0
+
+
+@pytest.mark.parametrize("identity", ["the same", "another"])
+def test_a_flag_stays_on_its_picture_when_a_new_scan_numbers_the_frames_rightly(rewrapped, identity):
+    with Case.open(rewrapped[0]) as case:
+        before = case.faces().rows.dropna(subset="frame")
+        shown = picture_shown(before)
+        flagged = before.index[shown != before["frame"]][0]
+        case.select([flagged])
+        if identity == "another":
+            measured = measure_in_place(case.locate(0), case.face(flagged), ScanSettings())
+            case.start_again(case.measurer, {flagged: measured})
+        measure_again(case, ScanSettings(workers=0))
+    with Case.open(rewrapped[0]) as case:
+        after = case.faces().rows.sort_values("frame")
+        assert after["frame"].tolist() == picture_shown(after).tolist() == list(range(12))
+        assert after["time_s"].is_monotonic_increasing and after["time_s"].is_unique
+        assert after.loc[after["selected"], "frame"].to_dict() == {flagged: shown[flagged]}
+        assert not {finding.kind for finding in verify_case(case).findings} - {"intact", "note"}

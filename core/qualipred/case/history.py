@@ -1,11 +1,13 @@
 """What a case holds, found by replaying its audit trail."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, lru_cache
 
 import pandas as pd
+from numpy.typing import NDArray
 
 from qualipred.case.coverage import is_finished
 from qualipred.case.entries import Decision, Entry, Event, FacePlace, QualityImported
@@ -85,6 +87,18 @@ class History:
         self._latest.pop(QualityImported, None)
         # What was undone was not measured again, so it cannot come back.
         self.undone.clear()
+        self._decisions_changed()
+
+    def renumber(self, source_id: int, frames: Mapping[str, NDArray]) -> None:
+        """Set the source's scans aside. The faces that decisions rest on stay with their pictures."""
+
+        def moved(unit: StoredUnit) -> StoredUnit:
+            return replace(unit, renumbered=frames) if unit.record.source_id == source_id else unit
+
+        self.units.pop(source_id, None)
+        self._with_faces = list(map(moved, self._with_faces))
+        for units in (self._drawn, self._measured_again):
+            units |= {key: moved(unit) for key, unit in units.items()}
         self._decisions_changed()
 
     def add_drawn(self, face_id: int, unit: StoredUnit) -> None:

@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from typing import Any
 
@@ -95,10 +95,15 @@ class StoredUnit:
     measurer: Measurer
     seq: int
     """The entry of the audit trail that stored it."""
+    renumbered: Mapping[str, NDArray] | None = None
+    """For each frame as it was numbered then, its ``frame`` and ``time_s`` now, if those have changed."""
 
     @property
     def faces(self) -> FaceRows:
-        return self.batch().faces[self.start : self.start + self.record.faces]
+        faces = self.batch().faces[self.start : self.start + self.record.faces]
+        if self.renumbered is None:
+            return faces
+        return replace(faces, **{name: now[faces.frame] for name, now in self.renumbered.items()})
 
     def unit(self, source: Source) -> Unit:
         record = self.record

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from qualipred.case import entries
 from qualipred.case.clock import Clock, Stretch, with_gaps
 from qualipred.case.coverage import Coverage, coverage_of
@@ -18,13 +20,14 @@ from qualipred.case.footage import (
     size_and_time,
 )
 from qualipred.case.ledger import Ledger
-from qualipred.case.packing import Measurer, pack_units, unit_record
+from qualipred.case.packing import Measurer, pack_arrays, pack_units, unit_record
 from qualipred.case.software import software_versions
 from qualipred.case.source_record import CaseSource, stretches_of
 from qualipred.case.trail import Trail, is_case
 from qualipred.errors import InputError
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.media.correction import Correction
+from qualipred.media.frames import video_index
 from qualipred.media.sources import Source
 from qualipred.media.spans import Span
 from qualipred.progress import Progress, silent
@@ -99,6 +102,12 @@ class SourceLedger(Ledger):
         with self._writing():
             history = self._history
             ids = [self._scanning[result.unit.source] for result in results]
+            examined = {
+                number: each.unit.source for number, each in zip(ids, results, strict=True) if each.examined
+            }
+            for source_id in sorted(history.doubted & examined.keys()):
+                if frames := _renumbering(examined[source_id]):
+                    self._append(entries.FramesRenumbered(source_id=source_id, data=self._trail.put(frames)))
             records = [
                 unit_record(
                     source_id,
@@ -286,3 +295,16 @@ class SourceLedger(Ledger):
 
 def _place(footage: Footage) -> tuple[str, int]:
     return os.path.normcase(real_path(footage.path)), footage.stream
+
+
+def _renumbering(source: Source) -> bytes | None:
+    """For each frame as version 0.1 numbered it, its number and time now, unless all are the same."""
+    if source.kind != "video":
+        return None
+    then, now = video_index(replace(source, trusts_stamps=True)), video_index(source)
+    if np.array_equal(then.number, now.number):
+        return None
+    frame, shown = np.arange(len(then)), (then.number >= 0) & (now.number >= 0)
+    frame[then.number[shown]] = now.number[shown]
+    time_s = np.full(len(frame), np.nan) if now.times is None else now.times.take(frame, mode="clip")
+    return pack_arrays({"frame": frame, "time_s": time_s})

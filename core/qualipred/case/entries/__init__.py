@@ -28,6 +28,7 @@ from qualipred.case.entries.people import GroupSplit, ReferenceAdded, ReferenceC
 from qualipred.case.entries.rates import PolicyChosen, PredictionsStored, ProfileChosen, QualityImported
 from qualipred.case.entries.scans import (
     Created,
+    FramesRenumbered,
     MeasuredAgain,
     RangePlanned,
     ResultsStored,
@@ -52,6 +53,7 @@ __all__ = [
     "FacePlaced",
     "FacesExported",
     "Flagged",
+    "FramesRenumbered",
     "GroupSplit",
     "HandedFace",
     "MeasuredAgain",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from qualipred.case.entries.event import Event, Versioned, some, sources_text
 from qualipred.case.footage import Footage
-from qualipred.case.packing import Measurer, unpack_units
+from qualipred.case.packing import Measurer, unpack_arrays, unpack_units
 from qualipred.case.track_numbers import unpack_anchors
 from qualipred.case.trail import Trail
 from qualipred.faces.units import ScanSettings
@@ -106,6 +106,23 @@ class RangePlanned(Event):
     def describe(self, history: History) -> str:
         first, last = min(self.frames)[0], max(self.frames)[1] - 1
         return f"Took the range of time in {history.source_name(self.source_id)} as frames {first} to {last}."
+
+
+class FramesRenumbered(Event):
+    """Version 0.1 numbered a rewrapped file's frames by its stamps, which are not in the order shown."""
+
+    action = "renumbered"
+    source_id: int
+    data: str
+
+    def apply(self, history: History, seq: int, trail: Trail) -> None:
+        history.renumber(self.source_id, unpack_arrays(trail.get(self.data))[0])
+
+    def describe(self, history: History) -> str:
+        return (
+            f"Numbered the frames of {history.source_name(self.source_id)} in the order in which they are "
+            "shown, and set its earlier results aside. Earlier entries give the old numbers."
+        )
 
 
 class ResultsStored(Event):
