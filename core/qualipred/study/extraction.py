@@ -23,7 +23,7 @@ from qualipred.faces.alignment import LANDMARK_COLUMNS, face_size
 from qualipred.faces.analyser import Analysis
 from qualipred.faces.status import Status
 from qualipred.faces.stills import find_faces
-from qualipred.faces.units import ScanSettings
+from qualipred.faces.units import SEARCH_VERSION, ScanSettings
 from qualipred.media.frame import Frame
 from qualipred.media.images import read_image
 from qualipred.progress import Progress, silent
@@ -83,6 +83,7 @@ class Extractor:
         networks = load_networks(self._scan_settings)
         tools = (
             version("qualipred"),
+            SEARCH_VERSION,
             networks.detector.name,
             networks.analyser.digest,
             self.assessor.identity,
