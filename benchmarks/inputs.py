@@ -146,12 +146,12 @@ def small_images(folder: Path) -> None:
         shutil.copyfile(path, folder / f"{number:05}.jpg")
 
 
-@kept_as("tight")
+@kept_as("tight-crops")
 def tight_crops(folder: Path) -> None:
     """2,000 photos each from CFP, half of them in profile, and from FairFace. The face fills the picture."""
-    for name in ("cfp", "fairface"):
-        for number, path in enumerate(sorted((SHARED / "data" / name).rglob("*.jpg"))[:2000]):
-            shutil.copyfile(path, folder / f"{name}{number:04}.jpg")
+    for name, suffix in (("cfp", ".jpg"), ("fairface", ".webp")):
+        for number, path in enumerate(sorted((SHARED / "data" / name).glob(f"*/*{suffix}"))[:2000]):
+            shutil.copyfile(path, folder / f"{name}{number:04}{suffix}")
 
 
 @kept_as("hard-cases.mp4")

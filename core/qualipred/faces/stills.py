@@ -29,8 +29,8 @@ _SURE_CONFIDENCE = 0.8
 # In widths of the face.
 _SHIFTS = [0.12 * way for way in (1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j)]
 _THUMBNAIL_PX = 112
-_PORTRAIT_PX, _PORTRAIT_FACE_PX = (192, 1000), (64, 512)
-_PORTRAIT_SCORE, _HINT_SCORE = 0.9, 0.15
+_PORTRAIT_PX, _PORTRAIT_FACE_PX = (128, 1100), (64, 512)
+_PORTRAIT_SCORE, _HINT_SCORE = 0.91, 0.15
 _FEW_HINTS, _LEAST_HINT_PX = 2, 24
 
 
@@ -80,7 +80,7 @@ def _credible(found: list[Detection], faces: Iterable[Face]) -> list[StillFace]:
 def _proposals(frame: Frame, detector: Detector) -> list[Proposal]:
     """A portrait is searched at half size, which will do unless that hints at small faces or at a crowd."""
     whole = Rectangle(0, 0, frame.width, frame.height)
-    if _PORTRAIT_PX[0] <= frame.width <= 1.1 * frame.height <= _PORTRAIT_PX[1]:
+    if _PORTRAIT_PX[0] <= frame.width <= 1.25 * frame.height <= _PORTRAIT_PX[1]:
         found = [
             each.placed(0, 0, 0.5) for each in detector.detect(frame.bgr(0.5)) if each.score >= _HINT_SCORE
         ]
