@@ -74,6 +74,18 @@ def crowd(path: Path) -> None:
     write_looped(path, short_crowd(), 3)
 
 
+@kept_as("staged-crowd-1min.mp4")
+def staged_crowd(path: Path) -> None:
+    """Sixty test subjects cross a hall in three lanes, at 25 frames/s. Nothing was tuned on it."""
+    rng, visits = np.random.default_rng(1), []
+    for number, head in enumerate(heads()[100:160]):
+        lane, start = number % 3, 25 * number - 100
+        width, speed = (30, 48, 72)[lane] * rng.uniform(0.85, 1.15), (5, -6, 7)[lane]
+        x, y = 480 - 440 * np.sign(speed), (90, 240, 430)[lane] + rng.uniform(-15, 15)
+        visits.append(Visit(start, start + 880 // abs(speed), x, y, width, speed, rng.uniform(0.5, 1), head))
+    write_video(path, filmed(staged(hall(960, 600)[:540], visits, 1500), noise=2), 25, b="2M")
+
+
 @kept_as("one-key-frame-20s.mp4")
 def short_one_key_frame(path: Path) -> None:
     write_video(path, _crowd_frames(), 30, crf="21", g="100000")

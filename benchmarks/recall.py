@@ -90,6 +90,7 @@ def report() -> Iterator[str]:
     paths = {
         "Doorway": inputs.DOORWAY,
         "Crowd, 20 s": inputs.short_crowd(),
+        "Staged crowd": inputs.staged_crowd(),
         "Doorway at 2 frames/s": inputs.slow_recorder(),
         "Doorway, dark and noisy": inputs.night(),
         "Still, brief and dark faces, 1080p": inputs.hard_cases(),

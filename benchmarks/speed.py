@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed [scanning] [awkward] [large]
 
-Run it on an idle machine. It takes about five minutes, and the first run as long again to make its inputs.
+Run it on an idle machine. It takes a quarter of an hour, and the first run longer, to make its inputs.
 """
 
 import sys
@@ -39,18 +39,22 @@ def _head(*names: str) -> Iterator[str]:
 
 def scanning(folder: Path) -> Iterator[str]:
     yield from _head("Input", "`rank`", "Baseline", "Speed-up", "Decoding", "Over decoding", "Memory")
-    jobs = (
-        ("Crowd, 800×600, 1 min", inputs.crowd(), 3, True),
-        ("Mostly empty, 1080p, 1 min", inputs.empty(), 3, False),
-        ("Mostly empty, 1080p, 3 min", inputs.long_empty(), 1, False),
-        ("10,000 pictures of 250×250", inputs.small_images(), 1, True),
-        ("4,000 tight crops", inputs.tight_crops(), 1, True),
-        ("600 frames of the crowd as JPEG", inputs.exported_frames(), 1, True),
+    jobs: tuple[tuple[str, list[object], int, bool], ...] = (
+        ("Crowd, 800×600, 1 min", [inputs.crowd()], 3, True),
+        ("Staged crowd, 960×540, 1 min", [inputs.staged_crowd()], 1, True),
+        ("Mostly empty, 1080p, 1 min", [inputs.empty()], 3, False),
+        ("Mostly empty, 1080p, 3 min", [inputs.long_empty()], 1, False),
+        ("10,000 pictures of 250×250", [inputs.small_images()], 1, True),
+        ("4,000 tight crops", [inputs.tight_crops()], 3, True),
+        ("600 frames of the crowd as JPEG", [inputs.exported_frames()], 1, True),
+        ("The same, with `--sequence`", [inputs.exported_frames(), "--sequence"], 1, True),
     )
-    for name, path, runs, scripted in jobs:
-        decode = partial(time_python, "-m", "benchmarks.baseline", "decode", path)
-        ours, decoding = medians(_rank(folder, path), decode, runs=runs)
-        script = time_python("-m", "benchmarks.baseline", "script", path, inputs.MODELS) if scripted else None
+    for name, (path, *options), runs, scripted in jobs:
+        baseline = partial(time_python, "-m", "benchmarks.baseline")
+        others = [partial(baseline, "decode", path)]
+        others += [partial(baseline, "script", path, inputs.MODELS)] * scripted
+        ours, decoding, *scripts = medians(_rank(folder, path, *options), *others, runs=runs)
+        script = scripts[0] if scripted else None
         yield _row(
             *(name, f"{ours.wall_s:.1f} s"),
             *((f"{script.wall_s:.1f} s", f"{script.wall_s / ours.wall_s:.1f}×") if script else ("", "")),

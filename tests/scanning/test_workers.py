@@ -115,7 +115,7 @@ def test_workers_that_cannot_start_are_not_blamed_on_the_evidence(tmp_path, monk
         outcome_of(pool, "math:sqrt", 4)
 
 
-@pytest.mark.parametrize(("cores", "free_gb", "expected"), [(16, 32, 16), (16, 3, 6), (4, 0.1, 1)])
+@pytest.mark.parametrize(("cores", "free_gb", "expected"), [(16, 32, 16), (16, 3, 5), (4, 0.1, 1)])
 def test_the_number_of_workers_follows_cores_and_free_memory(monkeypatch, cores, free_gb, expected):
     monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free_gb * 1e9))

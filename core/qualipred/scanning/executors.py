@@ -17,7 +17,7 @@ TICK_S = 0.1
 WORKER_BYTES = 330_000_000
 """What a worker needs for 1080p footage or for large photos."""
 _SHARE_OF_FREE_MEMORY = 0.6
-_PRELOADED = "qualipred.scanning.worker onnxruntime qualipred.media.video"
+_PRELOADED = "qualipred.scanning.worker: qualipred.media.video: qualipred.scanning.networks:load_networks"
 
 
 def open_executor(workers: int | None = None, scheduler: str | None = None, modest: bool = False) -> Executor:

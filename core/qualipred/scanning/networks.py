@@ -30,7 +30,8 @@ class _OfThread(threading.local):
 _of_thread = _OfThread()
 
 
-def load_networks(settings: ScanSettings) -> Networks:
+def load_networks(settings: ScanSettings | None = None) -> Networks:
+    settings = settings or ScanSettings()
     key = settings.models_dir, settings.gpu, settings.detector, settings.assessor
     if key not in _of_thread.networks:
         assessor = load_assessor(settings.assessor)

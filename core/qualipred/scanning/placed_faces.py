@@ -18,7 +18,7 @@ def measure_face(
     settings: ScanSettings | None = None,
 ) -> FaceRows:
     """The row of one face at the landmarks (5, 2) that a person placed, or else in a box that they drew."""
-    networks = load_networks(settings or ScanSettings())
+    networks = load_networks(settings)
     if landmarks is not None:
         points = np.asarray(landmarks, float).reshape(1, 5, 2)
         if not np.ptp(points, axis=1).max() >= 2:

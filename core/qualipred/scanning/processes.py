@@ -16,8 +16,8 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
 from itertools import count
+from pkgutil import resolve_name
 from typing import IO, Any
 
 from qualipred.errors import QualipredError
@@ -170,7 +170,7 @@ class _Worker:
 
 
 def serve(preload: str, modest: bool) -> None:
-    """A worker's life: it imports the modules named in ``preload``, and ends when its pipes close."""
+    """A worker's life: it imports or calls what ``preload`` names, and ends when its pipes close."""
     # Whatever a library prints must not get among the results.
     outcomes = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -190,8 +190,9 @@ def serve(preload: str, modest: bool) -> None:
     gc.disable()
     # The first task meets the same error, and reports it.
     with suppress(Exception):
-        for module in preload.split():
-            import_module(module)
+        for name in preload.split():
+            if callable(named := resolve_name(name)):
+                named()
     gc.freeze()
     gc.enable()
     _send(_ALIVE, outcomes)
