@@ -6,10 +6,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
 from qualipred.errors import Cancelled, MissingDetector
 from qualipred.faults import explain
+
+_LONGEST_PAINTING_S = 0.5
 
 
 class Job:
@@ -57,11 +59,23 @@ class Jobs(QObject):
         self.running: dict[Job, threading.Thread] = {}
         self._lanes: list[Lane] = []
         self._closed = False
+        self.painted = threading.Event()
+        self.painted.set()
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def post(self, call: Callable[[], object]) -> None:
         """From any thread, have ``call`` made on the GUI thread."""
         self._posted.emit(call)
+
+    def paint_first(self) -> None:
+        """Hold back the lanes' next work until the window is painted, which busy threads slow severalfold."""
+
+        def paint() -> None:
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.UpdateRequest)
+            self.painted.set()
+
+        self.painted.clear()
+        QTimer.singleShot(0, self, paint)
 
     def _call(self, call: Callable[[], object]) -> None:
         if not self._closed:
@@ -111,6 +125,7 @@ class Jobs(QObject):
 
     def close(self) -> None:
         self._closed = True
+        self.painted.set()
         for job in self.running:
             job.cancel()
         for thread in self.running.values():
@@ -158,6 +173,7 @@ class Lane:
                     self.commit(*waiting)
 
         def run() -> None:
+            self._jobs.painted.wait(_LONGEST_PAINTING_S)
             outcome = _attempt(work)
             self._jobs.post(lambda: finish(*outcome))
 

@@ -203,6 +203,7 @@ class Investigation(QObject):
         ):
             row = ranking.row(listing.rows[0]) if len(listing.rows) else None
         self.selected = row
+        self.session.jobs.paint_first()
         self.listed.emit()
         if fresh or (row and row.id) != (before and before.id):
             self.selection_changed.emit()
