@@ -206,18 +206,26 @@ def large() -> Iterator[str]:
         yield f"| Most memory | | {_PEAK[0] / 1e6:.0f} MB |"
 
 
-def _longest_stall(clip: Path, case: Path | None) -> float:
+def _examined(clip: Path, case: Path | None) -> tuple[float, float]:
+    """The seconds until all of a clip's faces are ranked, and the longest stall."""
     with _desk() as desk:
         if case:
             _until_ranked(desk, partial(desk.open_paths, [case]))
+        model, began = desk.model, clock()
         desk.open_paths([clip])
-        return _wait(lambda: desk.session.jobs.idle)
+        stalls = [_wait(lambda: model.scans), _wait(lambda: not model.scans)]
+        ranked: list[float] = []
+        model.when_ranked(lambda: ranked.append(clock()))
+        stalls.append(_wait(lambda: desk.session.jobs.idle))
+        return ranked[0] - began, max(stalls)
 
 
 def analysis() -> Iterator[str]:
-    yield _row("Longest stall while a crowd is examined", [_longest_stall(crowd(), None) for _ in range(3)])
+    seconds, stalls = zip(*(_examined(crowd(), None) for _ in range(3)), strict=True)
+    yield _row("Examine the crowd, until all of it is ranked", list(seconds))
+    yield _row("Longest stall meanwhile", list(stalls))
     with _large_copy() as path:
-        yield _row("… and a clip is added to the large case", [_longest_stall(DOORWAY, path)])
+        yield _row("Longest stall while a clip is added to the large case", [_examined(DOORWAY, path)[1]])
 
 
 def start() -> Iterator[str]:

@@ -26,6 +26,7 @@ from qualipred_gui.jobs import Job
 from qualipred_gui.session import Session
 
 _PREVIEWS = 60
+_FIRST_RANKING_MS, _BETWEEN_RANKINGS_MS = 100, (3000, 10_000)
 
 
 class Investigation(QObject):
@@ -51,7 +52,7 @@ class Investigation(QObject):
         """The faces that a command acts on: those highlighted in the list or the grid on show."""
         self._ranker, self._writer = Ranker(self, session, self._show), session.jobs.lane(self)
         self._opened_cases: list[Case] = []
-        self._soon = QTimer(self, singleShot=True, interval=100)
+        self._soon = QTimer(self, singleShot=True)
         self._soon.timeout.connect(self.refresh)
         self._reset()
         session.guards.append(lambda: self.case.protected_files() if self.case else [])
@@ -116,6 +117,7 @@ class Investigation(QObject):
 
     def scan_started(self, job: Job) -> None:
         self.scans.append(job)
+        self._soon.setInterval(_FIRST_RANKING_MS)
         self.listed.emit()
 
     def scan_ended(self, job: Job, profile: Profile | None = None) -> None:
@@ -193,8 +195,11 @@ class Investigation(QObject):
             self.refused.emit(*listing)
             self.listed.emit()
             return
-        # While a scan is running, ranking takes at most a fifth of one core from it.
-        self._soon.setInterval(max(300, round(4000 * self._ranker.took_s)))
+        if listing.ranking is not self.ranking and listing.ranking.faces.face_count:
+            # A scan's first faces show at once. Later rankings thin out, as each slows it.
+            shortest_ms, longest_ms = _BETWEEN_RANKINGS_MS
+            wait_ms = min(max(2 * self._soon.interval(), shortest_ms), longest_ms)
+            self._soon.setInterval(max(wait_ms, round(4000 * self._ranker.took_s)))
         ranking, fresh, before = listing.ranking, listing.ranking is not self.ranking, self.selected
         self.listing, self._numbered = listing, self.case.last_track_number
         row = ranking.find(self._chosen)
