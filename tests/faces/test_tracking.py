@@ -118,6 +118,13 @@ def test_a_frame_that_the_recorder_doubled_is_marked_as_a_repeat(detector, analy
     assert [[face.repeated for face in frame.sightings] for frame in seen] == [[False], [True]] * 6
 
 
+def test_the_faces_do_not_depend_on_how_many_frames_are_taken_at_once(film, monkeypatch):
+    clip = film([Visit(3, 40, 100, 130, 40, 8), Visit(28, 36, 500, 260, 30, -3)], 45)
+    usual = faces_in(clip)
+    monkeypatch.setattr("qualipred.faces.tracking._STRETCH_FRAMES", 1)
+    assert len(usual) == 45 and faces_in(clip).equals(usual)
+
+
 def test_noise_and_drifting_light_cost_few_searches_and_none_is_late(film):
     frames = list(read_frames(Source(film([], 120), "video")))
     schedule, times, areas = SearchSchedule(), [], []

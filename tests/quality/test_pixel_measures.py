@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from qualipred.quality.pixel_measures import FINEST_PX, fine_resolution_px, interlacing, middle_of_face
+from qualipred.media.frame import Brightness
+from qualipred.quality.pixel_measures import FINEST_PX, fine_resolution_px, interlacing
 
 
 def natural(side, seed=0):
@@ -34,6 +35,6 @@ def test_enlarging_a_picture_does_not_raise_its_resolution(true_px):
 
 @given(x=st.floats(-300, 400), y=st.floats(-300, 400), size=st.floats(1, 3000))
 def test_a_face_anywhere_in_or_beyond_the_picture_is_measured(x, y, size):
-    pixels = middle_of_face(natural(128), np.full((5, 2), (x, y)), size)
+    pixels, _ = Brightness(natural(128)).around(complex(x, y), size / 3, size / 3)
     assert 0 <= interlacing(pixels) <= 1
     assert 0 < fine_resolution_px(pixels, max(size, 65), 64) <= FINEST_PX
