@@ -90,8 +90,12 @@ def test_combed_faces_are_scored_exported_and_verified_by_one_field(cli, tmp_pat
     assert not both["one_field"].any() and one["utility"].mean() > both["utility"].mean()
 
 
-def test_a_photo_of_a_bowed_head_is_not_turned(shared):
-    assert set(faces_in(shared / "data" / "cfp" / "Leonardo_Dicaprio" / "profile_01.jpg")["rotation"]) == {0}
+@pytest.mark.parametrize(
+    "photo",
+    ["cfp/Leonardo_Dicaprio/profile_01.jpg", "cfp/Adrian_Peterson/profile_02.jpg", "fairface/01/1466.webp"],
+)
+def test_a_bowed_head_or_a_full_profile_is_not_turned(shared, photo):
+    assert set(faces_in(shared / "data" / photo)["rotation"]) == {0}
 
 
 def test_each_photo_has_its_own_way_up(tmp_path):

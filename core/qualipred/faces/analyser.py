@@ -88,6 +88,10 @@ class Face:
         """Of its landmarks."""
         return sum(self.points) / len(self.points)
 
+    @property
+    def utility(self) -> float:
+        return self.outputs[_UTILITY]
+
     def moved(self, step: complex) -> Framing:
         """Its framing after a step in the picture."""
         factor, shift = self.framing
@@ -169,8 +173,7 @@ class Analyser:
         moved = [
             row
             for row, face in enumerate(faces)
-            if (face.outputs[_UTILITY] >= least_utility or face.confidence < 0.9)
-            and not face.is_within(_SETTLED_PX)
+            if (face.utility >= least_utility or face.confidence < 0.9) and not face.is_within(_SETTLED_PX)
         ]
         again = self._look(pictures_of(grey, moved), [faces[row].framing for row in moved])
         for row, face in zip(moved, again, strict=True):

@@ -4,6 +4,7 @@ The detector gives a face its highest score when it is upright and in proportion
 out, shown to the detector in every turn and stretch, and votes for the one that is clearly best.
 """
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -24,7 +25,7 @@ from qualipred.media.frame import Frame, Pixels, as_pixels, resized, turned
 
 _UPRIGHT_SCORE, _NOT_SIDEWAYS_SCORE = 0.91, 0.89
 """The detector hardly ever gives this much to a face that is inverted, and to one on its side."""
-_SURE_SCORE = 0.9
+_SURE_SCORE, _PLAIN_SCORE = 0.9, 0.87
 _LEAST_SCORE, _LEAST_IN_FOOTAGE = 0.8, 0.84
 _NOTICED_SCORE = 0.2
 _LEAST_LEAD, _LEAD_IN_SHAPE, _OUT_OF_THE_RUNNING = 0.04, 0.02, 0.3
@@ -73,7 +74,7 @@ class Poll:
         self._rotations: tuple[int, ...] = ROTATIONS if turns else (0,)
         self._stretches = _STRETCHES if stretches else ()
         self._least_to_change = _LEAST_SCORE
-        self._score_as_it_is = 0.0
+        self._score_as_it_is, self._utility_as_it_is = 0.0, -math.inf
         self._fruitless = self._waited = 0
         self._allowance = _FIRST_ALLOWANCE
         self._places: deque[Box] = deque(maxlen=_PLACES_KEPT)
@@ -139,6 +140,8 @@ class Poll:
             return
         if self._score_as_it_is >= _NOT_SIDEWAYS_SCORE:
             self._rotations = (0, 180)
+        plain = (face.utility for face, score in faces if score >= _PLAIN_SCORE)
+        self._utility_as_it_is = max(plain, default=-math.inf)
         boxes = [face.box for face, _ in faces]
         boxes += unexplained(proposals, boxes)
         self.votes += self._ask(frame, boxes) or self._ask_of_the_whole(frame, boxes, bool(faces))
@@ -231,10 +234,13 @@ class Poll:
         return stretched if lead > 0 else plain
 
     def _is_face(self, picture: Pixels, found: Detection | None) -> bool:
+        """And a better one than a photo plainly shows as it is: the detector may prefer a profile upside down."""
         faces = self._analyser.from_boxes(
             as_pixels(picture, cv2.COLOR_BGR2GRAY), [found.box] if found else []
         )
-        return any(face.confidence >= FACE_CONFIDENCE for face in faces)
+        return any(
+            face.confidence >= FACE_CONFIDENCE and face.utility > self._utility_as_it_is for face in faces
+        )
 
     def _look(self, patch: Pixels, rotation: int, stretch: float) -> _Look:
         patch = turned(patch, rotation)
