@@ -234,7 +234,7 @@ class Poll:
         return stretched if lead > 0 else plain
 
     def _is_face(self, picture: Pixels, found: Detection | None) -> bool:
-        """And a better one than a photo plainly shows as it is: the detector may prefer a profile upside down."""
+        """And better than one that the photo plainly shows: the detector may prefer a profile inverted."""
         faces = self._analyser.from_boxes(
             as_pixels(picture, cv2.COLOR_BGR2GRAY), [found.box] if found else []
         )
