@@ -70,7 +70,9 @@ def _wait(done: Callable[[], object]) -> float:
 
     def tick() -> None:
         ticks.append(clock())
-        _PEAK[0] = max(_PEAK[0], _PROCESS.memory_info().rss)
+        # Asking at every tick would take a tenth of a core.
+        if len(ticks) % 10 == 2:
+            _PEAK[0] = max(_PEAK[0], _PROCESS.memory_info().rss)
         if done():
             loop.quit()
 

@@ -34,7 +34,7 @@ _LAST_COLUMNS = ("stream", "message")
 _OF_TRACKS = ("tracks", "track_bests", "preference")
 _TIERS = 4 * len(GRADE_TYPE.categories)
 _FACES_AT_ONCE = 1 << 15
-_FACES_IN_CACHE = 1 << 13
+_FACES_IN_CACHE = 1 << 14
 _GRADED_UNASKED = 100_000
 """So many faces take a quarter of a second to grade."""
 
