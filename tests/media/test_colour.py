@@ -41,6 +41,16 @@ def test_a_crop_is_that_part_of_the_whole(layout):
     assert np.array_equal(frame.crop(11, 5, 200, 70), frame.bgr()[5:70, 11:])
 
 
+@pytest.mark.parametrize("layout", ["yuv420p", "yuvj422p", "yuv411p"])
+@pytest.mark.parametrize("size", [(132, 76), (131, 77)])
+@pytest.mark.parametrize(
+    "geometry", [Geometry(1, False, 90), Geometry(1, True, 270), Geometry(1, False, 180)]
+)
+def test_a_crop_of_a_turned_frame_is_that_part_of_the_whole(layout, size, geometry):
+    frame = VideoFrame(noise(layout, 2, *size), geometry, 0, None)
+    assert np.array_equal(frame.crop(11, 5, 200, 70), frame.bgr()[5:70, 11:])
+
+
 def test_a_reduced_crop_shows_that_part():
     ramps = np.dstack([*np.mgrid[40:168:2, 30:222:2], np.full((64, 96), 90)]).astype(np.uint8)
     frame = VideoFrame(

@@ -63,7 +63,9 @@ class VideoFrame(Frame):
         self.geometry = geometry
         layout = picture.format.name
         self._has_luma = layout in PLANAR_FORMATS or layout == "gray"
-        self._is_plain = layout in PLANAR_FORMATS and geometry == Geometry()
+        # Turned planes lie over each other only if the edge cuts no sample of colour.
+        aligned = geometry == Geometry() or not (picture.width % 4 or picture.height % 4)
+        self._is_plain = layout in PLANAR_FORMATS and geometry.pixel_aspect == 1 and aligned
         size = displayed_size(picture.width, picture.height, geometry.pixel_aspect)
         kind = _PICTURE_TYPES[picture.pict_type]
         super().__init__(*self._turned(size), index, time_s, kind, False, bool(picture.interlaced_frame))
@@ -130,7 +132,7 @@ class VideoFrame(Frame):
 
     @cached_property
     def _planes(self) -> Planes:
-        return Planes(self.picture)
+        return Planes(self.picture, self.geometry.upright)
 
     @cached_property
     def _luma(self) -> Brightness:

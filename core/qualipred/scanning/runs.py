@@ -7,7 +7,7 @@ import numpy as np
 
 from qualipred.faces.units import Unit
 
-_DECODING_SHARE = 0.28
+_DECODING_SHARE = 0.33
 """Of the work on footage with people in it."""
 _MOST_RUNS = 6
 """More would save almost nothing, since the last has all of the group to decode."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import repeat
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from qualipred.faces.boxes import Box, Rectangle, middle
 from qualipred.faces.stills import StillFace, StillFaces, search_stills
 from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
+from qualipred.faces.votes import settled
 from qualipred.faces.way_up import Poll
 from qualipred.media.description import Description, describe
 from qualipred.media.frame import Brightness
@@ -67,8 +69,12 @@ def scan_units(units: Sequence[Unit], at_once: bool = True) -> list[UnitResult]:
     results = []
     with closing(SpanReader(heartbeat)) as reader:
         searched = _search_small_pictures(units, reader)
+        upright: set[Source] = set()
         for unit in units:
-            result = scan_unit(unit, reader, searched.pop(unit, None))
+            asked = replace(unit, decided=unit.correction) if unit.source in upright else unit
+            result = scan_unit(asked, reader, searched.pop(unit, None))
+            if unit.span and settled(result.votes, unit.correction) == unit.correction:
+                upright.add(unit.source)
             if not (at_once and unit.span and unit is not units[-1] and sent_ahead(result)):
                 results.append(result)
     return results
