@@ -69,14 +69,11 @@ def awkward(folder: Path) -> Iterator[str]:
         return _row(name, f"{timing.wall_s:.1f} s", other_name, f"{timing.wall_s / other.wall_s:.2f}×")
 
     yield from _head("Job", "Time", "Compared with", "Ratio")
-    crowd, case, clips = (
-        "`rank` on the crowd",
-        folder / "crowd.qcase",
-        (inputs.crowd(), inputs.one_key_frame()),
-    )
-    plain, one_key = medians(*(_rank(folder, clip) for clip in clips))
+    crowd, case = "`rank` on the crowd", folder / "crowd.qcase"
+    clips = inputs.crowd(), inputs.one_key_frame(), inputs.turned_crowd()
+    plain, one_key, turned = medians(*(_rank(folder, clip) for clip in clips))
     yield against("`rank`, the crowd with one key frame", one_key, crowd, plain)
-    yield against("`rank`, the crowd on its side", _rank(folder, inputs.turned_crowd())(), crowd, plain)
+    yield against("`rank`, the crowd on its side", turned, crowd, plain)
     yield against("`rank --case`", _rank(folder, inputs.crowd(), "--case", case)(), crowd, plain)
     yield against(
         "Grading that case by another policy",
