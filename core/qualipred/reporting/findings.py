@@ -71,7 +71,7 @@ def gather_findings(
         choice = choose_faces(ranking, face_ids, best, person)
         basis, chooser = choice.basis, "software" if choice.automatic else "examiner"
         positions = choice.faces["rank"].to_numpy() - 1
-        owners = np.append(everyone.numbers, -1)[everyone.place_of_track[ranking.tracks[positions]]]
+        owners = np.r_[everyone.numbers, -1][everyone.place_of_track[ranking.tracks[positions]]]
         chosen = {owner: positions[rows] for owner, rows in pd.Series(owners).groupby(owners).indices.items()}
         if dismissed := len(chosen.pop(-1, ())):
             problems.append(
