@@ -86,13 +86,14 @@ def awkward(folder: Path) -> Iterator[str]:
     )
     yield against("Its report", time_qualipred("report", case, "--out", folder / "crowd.pdf"), crowd, plain)
 
-    verified = []
+    checks = []
     for clip in (inputs.short_one_key_frame(), inputs.one_key_frame()):
         case = folder / f"{clip.stem}.qcase"
         time_qualipred("rank", clip, "--case", case)
         time_qualipred("export", case, "--out", folder / clip.stem)
-        verified.append(time_qualipred("verify", case))
-    yield against("`verify`, 1 min with one key frame", verified[1], "A third of the footage", verified[0])
+        checks.append(partial(time_qualipred, "verify", case))
+    short, long = medians(*checks)
+    yield against("`verify`, 1 min with one key frame", long, "A third of the footage", short)
 
 
 def large(folder: Path) -> Iterator[str]:

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import cv2
 import numpy as np
 import pytest
@@ -89,3 +91,10 @@ def test_a_small_face_behind_a_portrait_is_not_lost(detector, analyser, width):
     visits = [Visit(0, 1, 170, 170, 100), Visit(0, 1, 45, 50, width)]
     frame = Frame.from_array(next(staged(textured_wall(300, 300), visits, 1)))
     assert len(find_faces(frame, detector, analyser)) == 2
+
+
+def test_a_hint_in_the_padding_beyond_a_portrait_is_passed_over(detector, analyser):
+    frame = Frame.from_array(next(staged(textured_wall(260, 260), [Visit(0, 1, 130, 130, 100)], 1)))
+    (face,) = (each for each in detector.detect(frame.bgr(0.5)) if each.score > 0.8)
+    found = [face._replace(score=0.95), face._replace(score=0.3, box=(155, 20, 14, 18))]
+    assert len(find_faces(frame, SimpleNamespace(detect=lambda _: found), analyser)) == 1

@@ -94,7 +94,8 @@ def _proposals(frame: Frame, detector: Detector) -> list[Proposal]:
             and all(each.box[2] >= _LEAST_HINT_PX for each in hints)
         ):
             sure = [Proposal(each, True) for each in found if each.score >= SURE_SCORE]
-            closer = propose(frame, detector, [(_room_round(each.box).within(whole), 1) for each in hints])
+            parts = (_room_round(each.box).within(whole) for each in hints)
+            closer = propose(frame, detector, [(part, 1) for part in parts if part.area])
             return sure + [
                 each for each in closer if all(overlap(each.found.box, other.box) < 0.3 for other, _ in sure)
             ]
