@@ -10,14 +10,13 @@ from PySide6.QtCore import QObject, QRectF, Signal
 from PySide6.QtGui import QImage
 
 from qualipred.errors import QualipredError
+from qualipred.faces.boxes import Box
 from qualipred.media.correction import AS_DECLARED, Correction
 from qualipred.media.frames import FrameReader
 from qualipred.media.sources import Source
 from qualipred_gui.jobs import Jobs
 from qualipred_gui.widgets.picture import thumbnail, to_image
 from qualipred_gui.widgets.tone import Tone
-
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True, order=True)

@@ -175,10 +175,7 @@ class Analyser:
             for row, face in enumerate(faces)
             if (face.utility >= least_utility or face.confidence < 0.9) and not face.is_within(_SETTLED_PX)
         ]
-        again = self._look(pictures_of(grey, moved), [faces[row].framing for row in moved])
-        for row, face in zip(moved, again, strict=True):
-            faces[row] = face
-        return faces
+        return self._look_again(grey, faces, moved)
 
     def at_landmarks(self, grey: Greys, landmarks: NDArray) -> Analysis:
         """Analyse faces at landmarks that a person placed, and keep those."""
@@ -194,8 +191,7 @@ class Analyser:
         if not self.release.rereads_stills or not faces:
             return faces
         loose = [row for row, face in enumerate(faces) if not face.is_within(_STILL_SETTLED_PX)]
-        again = self._look(pictures_of(grey, loose), [faces[row].framing for row in loose])
-        plain = list((dict(enumerate(faces)) | dict(zip(loose, again, strict=True))).values())
+        plain = self._look_again(grey, faces, loose)
         crops, tilt = _crops(grey, [face.seen_in for face in plain])
         mirrored = self._run(np.ascontiguousarray(crops[:, :, ::-1]), -tilt, padded=True)[2]
         means = (Analysis(plain).outputs + mirrored * MIRROR_SIGNS) / 2
@@ -203,6 +199,14 @@ class Analyser:
             Face(face.points, face.confidence, mean, face.framing)
             for face, mean in zip(faces, means.tolist(), strict=True)
         ]
+
+    def _look_again(self, grey: Greys, faces: list[Face], rows: list[int]) -> list[Face]:
+        """The faces, with those in ``rows`` seen afresh at their own landmarks."""
+        again = self._look(pictures_of(grey, rows), [faces[row].framing for row in rows])
+        faces = faces.copy()
+        for row, face in zip(rows, again, strict=True):
+            faces[row] = face
+        return faces
 
     def _look(self, grey: Greys, framings: list[Framing]) -> list[Face]:
         if not framings:
