@@ -1,11 +1,13 @@
 """The one writer of tables: atomic, and safe to open in a spreadsheet."""
 
+import csv
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import chain, groupby
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import orjson
@@ -84,7 +86,7 @@ def _write_csv(parts: Iterable[pd.DataFrame], path: Path, delimiter: str, encodi
     errors = "strict" if encoding == "ascii" else "backslashreplace"
     with suppress(UnicodeEncodeError), path.open("w", encoding=encoding, errors=errors, newline="") as file:
         for number, part in enumerate(map(_as_text, parts)):
-            header = [[_quoted(name, delimiter) for name in part.columns]] * (not number)
+            header = [_quoted(part.columns, delimiter)] * (not number)
             rows = zip(*_cells(part, delimiter), strict=True) if len(part) else ()
             # A row of one empty cell would pass for a blank line.
             file.writelines((delimiter.join(row) or '""') + os.linesep for row in chain(header, rows))
@@ -102,10 +104,10 @@ def _cells(table: pd.DataFrame, delimiter: str) -> Iterator[Iterable[str]]:
             continue
         for column in run:
             if column.dtype == object:
-                yield [_quoted(cell, delimiter) for cell in column.to_numpy(object, na_value="")]
+                yield _quoted(column.to_numpy(object, na_value=""), delimiter)
             else:
                 codes, cells = pd.factorize(column)
-                texts = [*(_quoted(cell, delimiter) for cell in cells.to_numpy(object)), ""]
+                texts = [*_quoted(cells.to_numpy(object), delimiter), ""]
                 yield np.array(texts, object)[codes].tolist()
 
 
@@ -115,10 +117,12 @@ def _finite_floats(column: pd.Series) -> str:
     return column.dtype.name if finite else ""
 
 
-def _quoted(cell: object, delimiter: str) -> str:
-    text = str(cell)
-    special = delimiter in text or '"' in text or "\n" in text or "\r" in text
-    return '"' + text.replace('"', '""') + '"' if special else text
+def _quoted(cells: Iterable[object], delimiter: str) -> list[str]:
+    """Each cell as it stands in a row of several."""
+    rows: list[str] = []
+    writer = csv.writer(SimpleNamespace(write=rows.append), delimiter=delimiter, lineterminator="")
+    writer.writerows(("", cell) for cell in cells)
+    return [row[1:] for row in rows]
 
 
 def _as_text(frame: pd.DataFrame) -> pd.DataFrame:
