@@ -20,7 +20,7 @@ from qualipred.faces.search import (
     propose,
     thorough_scale,
 )
-from qualipred.media.frame import Frame, resized
+from qualipred.media.frame import Frame, halved, resized
 
 _CROP_SHAPES = (0.5, 1.5)
 _CROP_LEAST_PX = 12
@@ -81,9 +81,8 @@ def _proposals(frame: Frame, detector: Detector) -> list[Proposal]:
     """A portrait is searched at half size, which will do unless that hints at small faces or at a crowd."""
     whole = Rectangle(0, 0, frame.width, frame.height)
     if _PORTRAIT_PX[0] <= frame.width <= 1.25 * frame.height <= _PORTRAIT_PX[1]:
-        found = [
-            each.placed(0, 0, 0.5) for each in detector.detect(frame.bgr(0.5)) if each.score >= _HINT_SCORE
-        ]
+        seen = detector.detect(halved(frame.bgr()))
+        found = [each.placed(0, 0, 0.5) for each in seen if each.score >= _HINT_SCORE]
         hints = [each for each in found if each.score < SURE_SCORE]
         if (
             found

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL.ExifTags import IFD, Base
+from PIL.Image import Image
 
 from qualipred.media.frames import video_index
 from qualipred.media.images import count_pages, opened_image
@@ -70,23 +71,26 @@ class Description:
 def describe(source: Source) -> Description:
     if source.kind == "sequence":
         return Description("numbered pictures", 0, 0, len(source.members))
-    return _describe_image(source) if source.kind == "image" else _describe_video(source)
-
-
-def _describe_image(source: Source) -> Description:
-    camera, clock = "", []
+    if source.kind == "video":
+        return _describe_video(source)
     with opened_image(source.path) as image:
-        name, (width, height) = image.format or "", image.size
-        # For PNG, asking for absent EXIF would decode the picture.
-        if name != "PNG" or "exif" in image.info:
-            with suppress(Exception):
-                exif = image.getexif()
-                camera = str(exif.get(Base.Model, "")).strip("\0 ")
-                tags = exif.get_ifd(IFD.Exif)
-                zone = tags.get(Base.OffsetTimeOriginal, "").strip("\0 :")
-                at = datetime.fromisoformat(tags[Base.DateTimeOriginal][:19].replace(":", "-", 2) + zone)
-                clock.append(ClockReading(0, None, at.isoformat()))
-        pages = count_pages(image, source.path)
+        return describe_image(image, source.path)
+
+
+def describe_image(image: Image, path: Path) -> Description:
+    """Of what ``opened_image`` gave."""
+    camera, clock = "", []
+    name, (width, height) = image.format or "", image.size
+    # For PNG, asking for absent EXIF would decode the picture.
+    if name != "PNG" or "exif" in image.info:
+        with suppress(Exception):
+            exif = image.getexif()
+            camera = str(exif.get(Base.Model, "")).strip("\0 ")
+            tags = exif.get_ifd(IFD.Exif)
+            zone = tags.get(Base.OffsetTimeOriginal, "").strip("\0 :")
+            at = datetime.fromisoformat(tags[Base.DateTimeOriginal][:19].replace(":", "-", 2) + zone)
+            clock.append(ClockReading(0, None, at.isoformat()))
+    pages = count_pages(image, path)
     origin = "the photo's EXIF data" if clock else ""
     return Description(name, width, height, pages, None, (), camera, tuple(clock), origin)
 

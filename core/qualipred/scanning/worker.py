@@ -15,9 +15,10 @@ from qualipred.faces.tracking import Follower, SeenFrame
 from qualipred.faces.units import FaceRows, ScanSettings, Unit, UnitResult
 from qualipred.faces.votes import settled
 from qualipred.faces.way_up import Poll
-from qualipred.media.description import Description, describe
+from qualipred.media.description import Description, describe, describe_image
 from qualipred.media.frame import Brightness
 from qualipred.media.frames import Frame, Loss, Span, SpanReader, key_frame_before, plan_spans, video_index
+from qualipred.media.images import StillFrame, opened_image
 from qualipred.media.sources import Source
 from qualipred.quality.pixel_measures import interlacing
 from qualipred.scanning.measured_faces import MeasuredFaces
@@ -68,7 +69,7 @@ def scan_units(units: Sequence[Unit], at_once: bool = True) -> list[UnitResult]:
     """The units' results. Those of a run of footage are sent ahead ``at_once``, as each unit ends."""
     results = []
     with closing(SpanReader(heartbeat)) as reader:
-        searched = _search_small_pictures(units, reader)
+        searched = _search_small_pictures(units)
         upright: set[Source] = set()
         for unit in units:
             asked = replace(unit, decided=unit.correction) if unit.source in upright else unit
@@ -86,16 +87,14 @@ class _Searched(NamedTuple):
     found: StillFaces
 
 
-def _search_small_pictures(units: Sequence[Unit], reader: SpanReader) -> dict[Unit, _Searched]:
+def _search_small_pictures(units: Sequence[Unit]) -> dict[Unit, _Searched]:
     """Together they take half the time. Whatever is amiss with one is left for ``scan_unit`` to report."""
     read: dict[Unit, tuple[Description, Frame]] = {}
-    for unit in units:
-        with suppress(InputError):
-            if unit.source.kind == "image":
-                about = describe(unit.source)
-                if about.frames == 1 and about.width * about.height <= _SMALL_PICTURE_PIXELS:
-                    (frame,) = reader.frames(unit.source, None, unit.correction, [])
-                    read[unit] = about, frame
+    for unit in (unit for unit in units if unit.source.kind == "image"):
+        with suppress(InputError), opened_image(path := unit.source.path) as image:
+            about = describe_image(image, path)
+            if about.frames == 1 and about.width * about.height <= _SMALL_PICTURE_PIXELS:
+                read[unit] = about, StillFrame(path, 0, image).corrected(unit.correction)
     if not read:
         return {}
     networks = load_networks(units[0].settings)
