@@ -1,6 +1,6 @@
 """Video's colour to BGR, with the same values on every processor, so that any machine can verify a frame."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from functools import cache
 
 import av
@@ -41,8 +41,9 @@ def to_bgr(picture: av.VideoFrame, size: tuple[int, int]) -> Pixels:
 class Planes:
     """A picture of a planar format, from which parts are converted to BGR."""
 
-    def __init__(self, picture: av.VideoFrame, upright: Callable[[Pixels], Pixels] = np.asarray) -> None:
-        self._luma, *self._colour = (upright(plane_pixels(picture, number)) for number in range(3))
+    def __init__(self, picture: av.VideoFrame, upright: Sequence[Pixels] = ()) -> None:
+        """``upright`` are its planes as displayed, where those are not as stored."""
+        self._luma, *self._colour = upright or [plane_pixels(picture, number) for number in range(3)]
         # So many rows and columns share a sample of colour.
         self._down, self._across = (round(self._luma.shape[n] / self._colour[0].shape[n]) for n in (0, 1))
         self._matrix = colour_matrix(int(picture.colorspace), has_full_range(picture))

@@ -128,11 +128,12 @@ class VideoFrame(Frame):
     def _make_grey(self) -> Pixels:
         if not self._has_luma:
             return super()._make_grey()
-        return resized(np.array(self._luma.levelled(self._luma.plane)), (self.width, self.height))
+        return resized(np.ascontiguousarray(self._luma.levelled(self._luma.plane)), (self.width, self.height))
 
     @cached_property
     def _planes(self) -> Planes:
-        return Planes(self.picture, self.geometry.upright)
+        colour = (self.geometry.upright(plane_pixels(self.picture, number)) for number in (1, 2))
+        return Planes(self.picture, [self._luma.plane, *colour])
 
     @cached_property
     def _luma(self) -> Brightness:
