@@ -117,7 +117,7 @@ def test_workers_that_cannot_start_are_not_blamed_on_the_evidence(tmp_path, monk
 
 @pytest.mark.parametrize(("cores", "free_gb", "expected"), [(16, 32, 16), (16, 3, 5), (4, 0.1, 1)])
 def test_the_number_of_workers_follows_cores_and_free_memory(monkeypatch, cores, free_gb, expected):
-    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(cores), raising=False)
+    monkeypatch.setattr("os.process_cpu_count", lambda: cores)
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(available=free_gb * 1e9))
     assert executors.default_workers() == expected
 

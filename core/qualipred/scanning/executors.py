@@ -35,7 +35,7 @@ def open_executor(workers: int | None = None, scheduler: str | None = None, mode
 
 def default_workers() -> int:
     """One for each core that this process may use, as far as the free memory allows."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = os.process_cpu_count() or 1
     return max(1, min(cores, int(psutil.virtual_memory().available * _SHARE_OF_FREE_MEMORY / WORKER_BYTES)))
 
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from qualipred.faces.alignment import face_size
 from qualipred.faces.analyser import Analyser, Analysis
+from qualipred.faces.boxes import Box
 from qualipred.faces.detection import Detector
 from qualipred.faces.way_up import upright_photo
 from qualipred.media.frame import Frame
@@ -23,7 +24,6 @@ from qualipred.screening.photometry import (
     face_photometry,
     framing,
 )
-from qualipred.screening.verdict import Box
 
 _LYING_AT = {0: 0, 90: -90, 180: 180, 270: 90}
 """The clockwise angle of a photo that needs each turn."""

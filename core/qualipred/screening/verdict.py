@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from qualipred.faces.boxes import Box
 from qualipred.screening.checks import CHECKS, GRADING_CHECKS, Check, Region
 from qualipred.screening.policy import Policy
-
-Box = tuple[float, float, float, float]
 
 
 @dataclass(frozen=True)
