@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from qualipred.faces.linking import LooseEnd
     from qualipred.media.description import Description
 
-SEARCH_VERSION = 3
+SEARCH_VERSION = 4
 """Raise this with any release that finds or follows faces differently, so that ``verify`` knows."""
 
 
