@@ -1,4 +1,5 @@
 import struct
+import sys
 import zlib
 
 import cv2
@@ -131,6 +132,18 @@ def test_folders_keep_every_input_once_and_pass_over_paperwork(tmp_path):
         (tmp_path / name).write_text("a,b\n1,2\n")
     inputs = [tmp_path, tmp_path / "Überwachung" / "a.JPG", tmp_path / "absent.mp4"]
     assert [source.path.name for source in find_sources(inputs)] == ["export.g64", "a.JPG", "absent.mp4"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need a privilege there")
+def test_a_picture_counts_once_however_links_lead_to_it(tmp_path):
+    (tmp_path / "real").mkdir()
+    for name in ("a.png", "b.png"):
+        picture(0).save(tmp_path / "real" / name)
+    (tmp_path / "alias").symlink_to("real")
+    (tmp_path / "real" / "c.png").symlink_to("a.png")
+    (tmp_path / "real" / "up").symlink_to("..")
+    found = find_sources([tmp_path / "alias", tmp_path / "real" / "b.png", tmp_path])
+    assert [source.path for source in found] == [tmp_path / "alias" / name for name in ("a.png", "b.png")]
 
 
 @pytest.mark.parametrize(

@@ -53,28 +53,35 @@ def find_sources(inputs: Iterable[Path | str], sequence: bool = False) -> list[S
     seen: set[str] = set()
     sources: list[Source] = []
     for given in map(Path, inputs):
-        for path, named in _walk(given, set()) if given.is_dir() else [(given, True)]:
-            real = os.path.normcase(real_path(path))
+        for path, real, named in _walk(given, set()) if given.is_dir() else [(given, _real(given), True)]:
             if real not in seen:
                 seen.add(real)
                 sources += _sources_in(path, named)
     return _as_sequences(sources) if sequence else sources
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[tuple[Path, bool]]:
-    if real_path(folder) in visited:
+def _real(path: Path) -> str:
+    return os.path.normcase(real_path(path))
+
+
+def _walk(folder: Path, visited: set[str]) -> Iterator[tuple[Path, str, bool]]:
+    """Each file, its real path, and whether it counts as named. Only a link's real path is looked up."""
+    if (real := _real(folder)) in visited:
         return
-    visited.add(real_path(folder))
+    visited.add(real)
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: natural_key(entry.name))
     except OSError:
-        yield folder, True
+        yield folder, real, True
         return
     for entry in entries:
-        if not os.path.isdir(entry):  # noqa: PTH112 (unlike the others, it is False for a loop of links)
-            yield folder / entry.name, False
+        path = folder / entry.name
+        if entry.is_file(follow_symlinks=False):
+            yield path, os.path.join(real, os.path.normcase(entry.name)), False  # noqa: PTH118 (for speed)
+        elif not os.path.isdir(entry):  # noqa: PTH112 (unlike the others, it is False for a loop of links)
+            yield path, _real(path), False
         elif entry.name not in _FOLDERS_OF_THE_SYSTEM:
-            yield from _walk(folder / entry.name, visited)
+            yield from _walk(path, visited)
 
 
 def _sources_in(path: Path, named: bool) -> list[Source]:
