@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -57,6 +58,11 @@ class ScanSettings:
             raise InputError("A region is X,Y,W,H in pixels from the top left, with W and H above 0.")
         self.applied_to(Correction())
 
+    @cached_property
+    def asked(self) -> Correction:
+        """The correction of a source whose faces show the need of none."""
+        return self.applied_to(Correction())
+
     def applied_to(self, found: Correction) -> Correction:
         """A correction that the faces showed, with whatever these settings ask for in its place."""
         aspect = found.pixel_aspect if self.pixel_aspect is None else self.pixel_aspect
@@ -91,7 +97,7 @@ class Unit:
 
     @property
     def correction(self) -> Correction:
-        return self.decided or self.settings.applied_to(Correction())
+        return self.decided or self.settings.asked
 
     @property
     def is_polled(self) -> bool:

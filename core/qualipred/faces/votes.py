@@ -1,6 +1,5 @@
 """Count the votes of faces on how their source should be turned, stretched and deinterlaced."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,7 +41,7 @@ def elected(votes: Sequence[Vote], applied: Correction, is_photo: bool) -> Corre
 
 
 def _majority[Choice](choices: Sequence[Choice], least: int) -> Choice | None:
-    for choice, count in Counter(choices).most_common(1):
-        if count >= max(least, _MAJORITY * len(choices)):
-            return choice
-    return None
+    if len(choices) < least:
+        return None
+    choice = max(set(choices), key=choices.count)
+    return choice if choices.count(choice) >= max(least, _MAJORITY * len(choices)) else None

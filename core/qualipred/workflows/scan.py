@@ -8,7 +8,7 @@ from pathlib import Path
 from qualipred.errors import InputError
 from qualipred.faces.table import FaceGatherer, FaceTable, corrected_rows
 from qualipred.faces.units import ScanSettings, UnitResult, UnitStore
-from qualipred.media.correction import AS_DECLARED, CORRECTION_COLUMNS, Correction
+from qualipred.media.correction import CORRECTION_COLUMNS, Correction
 from qualipred.media.sources import Source, find_sources, natural_key
 from qualipred.progress import Progress, silent
 from qualipred.scanning.engine import Scan
@@ -45,7 +45,7 @@ def list_problems(results: Iterable[UnitResult]) -> list[str]:
 
 def correction_notes(faces: FaceTable, settings: ScanSettings) -> list[str]:
     """A message for each correction that sources got without its being asked for."""
-    rows, asked = faces.rows, settings.applied_to(AS_DECLARED)
+    rows, asked = faces.rows, settings.asked
     corrected = rows.loc[corrected_rows(rows), ["source", *CORRECTION_COLUMNS]]
     sources: dict[Correction, list[str]] = {}
     for source, *columns in corrected.drop_duplicates().itertuples(index=False):
