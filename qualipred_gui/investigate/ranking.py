@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from qualipred.case.store import CaseSource
 from qualipred.faces.alignment import LANDMARK_COLUMNS
 from qualipred.faces.status import FACE_STATUSES, Status
+from qualipred.faces.table import FaceTable
 from qualipred.people.best_frames import Positions
 from qualipred.people.persons import Person, Persons
 from qualipred.performance.profile import Profile
@@ -64,17 +65,33 @@ class _Places(NamedTuple):
     source_id: NDArray[np.int32]
     is_face: NDArray[np.bool_]
     in_range: NDArray[np.bool_]
-    by_track: NDArray[np.int32]
-    """The faces' positions in order of track, source and frame."""
+    of_row: NDArray[np.int32]
+    """The position of each row of the table of faces."""
 
     @staticmethod
     def of(faces: RankedFaces) -> _Places:
         frame = faces.faces.rows["frame"].to_numpy(np.int32, na_value=-1)[faces.order]
-        track, source_id = faces.tracks, faces.column("source_id")
-        keys = tuple(key[: faces.face_count] for key in (track, source_id, frame))
-        by_track = stable_order(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
+        of_row = np.empty(len(faces), np.int32)
+        of_row[faces.order] = np.arange(len(faces), dtype=np.int32)
         in_range = faces.column("status") == Status.OK
-        return _Places(faces.ids, frame, source_id, track >= 0, in_range, by_track.astype(np.int32))
+        return _Places(faces.ids, frame, faces.column("source_id"), faces.tracks >= 0, in_range, of_row)
+
+
+class _Tracks(NamedTuple):
+    """What another profile leaves as it was too."""
+
+    rows: NDArray[np.int32]
+    """Those of the faces in their table, in order of track, source and frame."""
+    ends: NDArray[np.intp]
+
+    @staticmethod
+    def of(faces: FaceTable) -> _Tracks:
+        rows = np.flatnonzero(faces.is_face).astype(np.int32)
+        keys = [
+            faces.rows[name].to_numpy(np.int32, na_value=-1)[rows] for name in ("track", "source_id", "frame")
+        ]
+        order = stable_order(np.ravel_multi_index(keys, [key.max(initial=0) + 1 for key in keys]))
+        return _Tracks(rows[order], np.append(0, np.bincount(keys[0]).cumsum()))
 
 
 class Ranking:
@@ -99,16 +116,21 @@ class Ranking:
             bests = other_core.submit(lambda: faces.track_bests)
             shared = earlier and earlier.track is self.track
             self._places: _Places = earlier._places if earlier and shared else _Places.of(faces)
-        self.ids, self.frame, self.source_id, self.is_face, self.in_range, self.by_track = self._places
+            shared = earlier and faces.faces.rows["track"].equals(earlier.faces.faces.rows["track"])
+            self._tracks: _Tracks = earlier._tracks if earlier and shared else _Tracks.of(faces.faces)
+        self.ids, self.frame, self.source_id, self.is_face, self.in_range, self._of_row = self._places
         known = {feature.name: feature for feature in (*BUILTIN_FEATURES, *self.profile.features)}
         self.features = [known.get(name, Feature(name)) for name in faces.features]
-        self._track_ends = np.append(0, np.bincount(self.track[: faces.face_count]).cumsum())
         self.sentence = faces.sentence
         self.persons = Persons(faces)
         self.people = [each.name for each in self.persons.at(self.persons.named)]
         self.person_of_track = self.persons.place_of_track
         self.review_of_track = np.full(len(self.person_of_track), "", object)
         self.review_of_track[self.track[bests.result()]] = faces.column("review", bests.result())
+
+    def by_track(self) -> NDArray[np.int32]:
+        """Every face's position, in order of track, source and frame."""
+        return self._of_row[self._tracks.rows]
 
     def column(self, name: str, positions: Positions | slice = slice(None)) -> NDArray[np.float64]:
         return np.asarray(self.faces.column(name, positions))
@@ -151,7 +173,8 @@ class Ranking:
 
     def of_track(self, track: int) -> Positions:
         """A track's faces, in order of time."""
-        return self.by_track[self._track_ends[track] : self._track_ends[track + 1]].astype(np.intp)
+        rows, ends = self._tracks
+        return self._of_row[rows[ends[track] : ends[track + 1]]].astype(np.intp)
 
     def person_at(self, position: int) -> Person | None:
         number = self.person_of_track[self.track[position]]

@@ -123,7 +123,8 @@ class Strips:
             listing.passing
             & np.isin(np.arange(max(ranking.sources, default=0) + 1), source_ids)[ranking.source_id]
         )
-        positions, is_best = ranking.by_track[wanted[ranking.by_track]], np.zeros_like(wanted)
+        by_track = ranking.by_track()
+        positions, is_best = by_track[wanted[by_track]], np.zeros_like(wanted)
         is_best[ranking.faces.track_bests] = True
         track, wanted = ranking.track[positions], is_best[positions]
         wanted[:: 1 + len(positions) // _MOST_FACES] = wanted[-1:] = True

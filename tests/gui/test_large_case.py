@@ -39,6 +39,24 @@ def test_a_large_case_first_shows_its_best_faces_and_ends_as_a_small_one(user, c
     assert model.case.profile()[1] == 0.01 and len(model.case.predictions()) == len(table)
 
 
+def test_a_track_stays_in_order_of_time_through_another_profile_and_a_split(user, desk):
+    def tracks():
+        ranking = desk.model.ranking
+        table = ranking.faces.table().sort_values("frame")
+        known = {track: list(ids) for track, ids in table.groupby("track").groups.items()}
+        assert {track: ranking.ids[ranking.of_track(track)].tolist() for track in known} == known
+        return len(known), ranking.ids.tolist()
+
+    count, order = tracks()
+    desk.model.set_profile(load_profile("pca"), 0.001)
+    user.wait()
+    assert tracks()[0] == count and tracks()[1] != order
+    user.click_card(desk.ranked.cards, 0)
+    user.press(",")
+    user.press("S")
+    assert tracks()[0] == count + 1
+
+
 def test_a_glimpse_of_a_case_has_its_best_face_under_its_own_track_number(clip, tmp_path):
     with shutil.copyfile(clip, tmp_path / "a.mp4").open("ab") as file:
         file.write(b"\0\0\0\x08free")
