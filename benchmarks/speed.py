@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed [scanning] [awkward] [large]
 
-Run it on an idle machine. It takes a quarter of an hour, and the first run longer, to make its inputs.
+Run it on an idle machine. It takes half an hour, and the first run longer, to make its inputs.
 """
 
 import sys
@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from statistics import median_low
 
 from benchmarks import inputs
 from benchmarks.large_case import FACES
@@ -18,10 +19,23 @@ from benchmarks.timing import Timing, time_python, time_qualipred
 _SFACE = inputs.MODELS / "face_recognition_sface_2021dec_int8bq.onnx"
 
 
-def medians(*jobs: Callable[[], Timing], runs: int = 3) -> list[Timing]:
-    """The jobs take turns, so that a passing load on the machine meets them all."""
-    rounds = [[job() for job in jobs] for _ in range(runs)]
-    return [sorted(timings)[runs // 2] for timings in zip(*rounds, strict=True)]
+def in_turn(*jobs: Callable[[], Timing]) -> list[tuple[Timing, ...]]:
+    """Each job's three timings. The jobs take turns, so that a passing load on the machine meets them all."""
+    return list(zip(*([job() for job in jobs] for _ in range(3)), strict=True))
+
+
+def medians(*jobs: Callable[[], Timing]) -> list[Timing]:
+    return list(map(median_low, in_turn(*jobs)))
+
+
+def _ratios(over: tuple[Timing, ...], under: tuple[Timing, ...], digits: int) -> str:
+    """The median of the rounds, and their range."""
+    low, middle, high = sorted(one.wall_s / other.wall_s for one, other in zip(over, under, strict=True))
+    return f"{middle:.{digits}f}× ({low:.{digits}f}–{high:.{digits}f})"
+
+
+def _seconds(timings: tuple[Timing, ...]) -> str:
+    return f"{median_low(timings).wall_s:.1f} s"
 
 
 def _rank(folder: Path, *arguments: object) -> Callable[[], Timing]:
@@ -39,26 +53,25 @@ def _head(*names: str) -> Iterator[str]:
 
 def scanning(folder: Path) -> Iterator[str]:
     yield from _head("Input", "`rank`", "Baseline", "Speed-up", "Decoding", "Over decoding", "Memory")
-    jobs: tuple[tuple[str, list[object], int, bool], ...] = (
-        ("Crowd, 800×600, 1 min", [inputs.crowd()], 3, True),
-        ("Staged crowd, 960×540, 1 min", [inputs.staged_crowd()], 1, True),
-        ("Mostly empty, 1080p, 1 min", [inputs.empty()], 3, False),
-        ("Mostly empty, 1080p, 3 min", [inputs.long_empty()], 1, False),
-        ("10,000 pictures of 250×250", [inputs.small_images()], 1, True),
-        ("4,000 tight crops", [inputs.tight_crops()], 3, True),
-        ("600 frames of the crowd as JPEG", [inputs.exported_frames()], 1, True),
-        ("The same, with `--sequence`", [inputs.exported_frames(), "--sequence"], 1, True),
+    jobs: tuple[tuple[str, list[object], bool], ...] = (
+        ("Crowd, 800×600, 1 min", [inputs.crowd()], True),
+        ("Staged crowd, 960×540, 1 min", [inputs.staged_crowd()], True),
+        ("Mostly empty, 1080p, 1 min", [inputs.empty()], False),
+        ("Mostly empty, 1080p, 3 min", [inputs.long_empty()], False),
+        ("10,000 pictures of 250×250", [inputs.small_images()], True),
+        ("4,000 tight crops", [inputs.tight_crops()], True),
+        ("600 frames of the crowd as JPEG", [inputs.exported_frames()], True),
+        ("The same, with `--sequence`", [inputs.exported_frames(), "--sequence"], True),
     )
-    for name, (path, *options), runs, scripted in jobs:
+    for name, (path, *options), scripted in jobs:
         baseline = partial(time_python, "-m", "benchmarks.baseline")
         others = [partial(baseline, "decode", path)]
         others += [partial(baseline, "script", path, inputs.MODELS)] * scripted
-        ours, decoding, *scripts = medians(_rank(folder, path, *options), *others, runs=runs)
-        script = scripts[0] if scripted else None
+        ours, decoding, *script = in_turn(_rank(folder, path, *options), *others)
         yield _row(
-            *(name, f"{ours.wall_s:.1f} s"),
-            *((f"{script.wall_s:.1f} s", f"{script.wall_s / ours.wall_s:.1f}×") if script else ("", "")),
-            *(f"{decoding.wall_s:.1f} s", f"{ours.wall_s / decoding.wall_s:.2f}×", f"{ours.peak_mb:.0f} MB"),
+            *(name, _seconds(ours)),
+            *((_seconds(script[0]), _ratios(script[0], ours, 1)) if script else ("", "")),
+            *(_seconds(decoding), _ratios(ours, decoding, 2), f"{median_low(ours).peak_mb:.0f} MB"),
         )
 
 
