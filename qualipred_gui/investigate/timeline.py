@@ -103,6 +103,7 @@ class Timeline(Plot):
         self.caption = f"Who was seen when. {_KEY}."
         self._fit()
         self._reveal()
+        self.viewport().update()
 
     @property
     def _strip_px(self) -> float:

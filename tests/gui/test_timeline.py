@@ -6,11 +6,13 @@ from datetime import datetime
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QApplication
 
 from qualipred.case.store import Case
 from qualipred.faces.units import ScanSettings
 from qualipred.workflows.casework import kept_ranking
 from qualipred.workflows.scan import scan
+from qualipred_gui.investigate.timeline import Timeline
 
 
 def on_bar(timeline, track, value):
@@ -36,6 +38,23 @@ def test_a_click_on_the_timeline_or_on_a_box_selects_that_face(user, desk):
     middle = QPointF(other["x"] + other["w"] / 2, other["y"] + other["h"] / 2)
     user.click_at(desk.viewer.picture, desk.viewer.picture.to_screen().map(middle))
     assert desk.model.selected.id == other.name
+
+
+def test_new_bars_are_painted_when_they_arrive(user, case_file, monkeypatch):
+    draw, painted = Timeline.drawForeground, []
+
+    def noted(timeline, painter, exposed):
+        if exposed.contains(timeline.view.sceneBoundingRect().center()):
+            painted.append(timeline.strips)
+        draw(timeline, painter, exposed)
+
+    monkeypatch.setattr(Timeline, "drawForeground", noted)
+    desk = user.launch(case_file)
+    before = desk.timeline.strips
+    desk.model.set_filters(ranges={"yaw": (-5, 5)})
+    user.wait()
+    QApplication.processEvents()
+    assert painted[-1] is desk.timeline.strips is not before
 
 
 @pytest.fixture
