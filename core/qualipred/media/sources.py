@@ -76,10 +76,10 @@ def _walk(folder: Path, visited: set[str]) -> Iterator[tuple[Path, str, bool]]:
         return
     for entry in entries:
         path = folder / entry.name
-        if entry.is_file(follow_symlinks=False):
-            yield path, os.path.join(real, os.path.normcase(entry.name)), False  # noqa: PTH118 (for speed)
-        elif not os.path.isdir(entry):  # noqa: PTH112 (unlike the others, it is False for a loop of links)
-            yield path, _real(path), False
+        # Unlike the entry's own tests, these raise nothing for a loop of links or a closed folder.
+        if not os.path.isdir(entry):  # noqa: PTH112
+            plain = f"{real.rstrip(os.sep)}{os.sep}{os.path.normcase(entry.name)}"
+            yield path, _real(path) if os.path.islink(entry) else plain, False  # noqa: PTH114
         elif entry.name not in _FOLDERS_OF_THE_SYSTEM:
             yield from _walk(path, visited)
 
